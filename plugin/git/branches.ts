@@ -1,6 +1,7 @@
 import { InputError } from '../../generators/faults.js';
 import { gitIn, type Git } from './git.js';
-import { tipOf, type Repository } from './repository.js';
+import { refusalIn } from './push-refused.js';
+import { isShallow, tipOf, type Repository } from './repository.js';
 
 /** Where branches live: in this repository, or on its remote. */
 export interface Branches {
@@ -8,6 +9,8 @@ export interface Branches {
   tips(branches: readonly string[]): Promise<(string | undefined)[]>;
   /** Moves the branch forward to `commit`, and fails unless it is still at `expected`. */
   move(branch: string, commit: string, expected: string | undefined): Promise<void>;
+  /** Fetches what a shallow clone lacks of the branches last asked for, where there is a remote to ask. */
+  completeHistory?(): Promise<void>;
 }
 
 export function refOf(branch: string): string {
@@ -45,23 +48,35 @@ export function localBranches({ git }: Repository): Branches {
 export function remoteBranches({ git, top }: Repository, remote: string, abort?: AbortSignal): Branches {
   const read = gitIn(top, {}, abort);
   let fetched = new Set<string | undefined>();
+  let existing: readonly string[] = [];
+  let isComplete = false;
+  async function fetch(branches: readonly string[], ...flags: string[]): Promise<void> {
+    // Without a ref to show what we have, Git would send it all again each time.
+    const refspecs = branches.map((branch) => `+${refOf(branch)}:refs/remotes/${remote}/${branch}`);
+    await read('fetch', '--progress', '--no-tags', '--no-write-fetch-head', ...flags, remote, ...refspecs);
+  }
   return {
     async tips(branches) {
       const refs = branches.map(refOf);
       const lines = (await read('ls-remote', remote, ...refs)).split('\n').map((line) => line.split('\t'));
       const tips = refs.map((ref) => lines.find(([, name]) => name === ref)?.[0]);
       const moved = branches.filter((_branch, at) => tips[at] && !fetched.has(tips[at]));
-      // Without a ref to show what we have, Git would send it all again each time.
-      const refspecs = moved.map((branch) => `+${refOf(branch)}:refs/remotes/${remote}/${branch}`);
-      if (moved.length > 0)
-        await read('fetch', '--progress', '--no-tags', '--no-write-fetch-head', remote, ...refspecs);
+      if (moved.length > 0) await fetch(moved);
+      existing = branches.filter((_branch, at) => tips[at]);
       fetched = new Set(tips);
       return tips;
     },
     async move(branch, commit, expected) {
       // The commit descends from `expected`, so this is a fast-forward. The lease also catches a branch that was rewound.
-      await git('push', `--force-with-lease=${refOf(branch)}:${expected ?? ''}`, remote, `${commit}:${refOf(branch)}`);
+      const lease = `--force-with-lease=${refOf(branch)}:${expected ?? ''}`;
+      await git('push', '--porcelain', lease, remote, `${commit}:${refOf(branch)}`).catch((error: unknown) => {
+        throw refusalIn(error, branch) ?? error;
+      });
       fetched.add(commit);
+    },
+    async completeHistory() {
+      if (!isComplete && (await isShallow(git))) await fetch(existing, '--unshallow');
+      isComplete = true;
     },
   };
 }

@@ -36,6 +36,10 @@ export async function tipOf(git: Git, ref: string): Promise<string | undefined> 
     ?.split(' ')[0];
 }
 
+export async function isShallow(git: Git): Promise<boolean> {
+  return (await git('rev-parse', '--is-shallow-repository')) === 'true';
+}
+
 /** How many commits `tip` has that `base` lacks. */
 export async function commitsAhead(git: Git, tip: string, base: string): Promise<number> {
   return Number(await git('rev-list', '--count', `${base}..${tip}`));

@@ -4,9 +4,9 @@ import type { Syncer } from '../../generators/config.js';
 import { InputError } from '../../generators/faults.js';
 import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
 import { Checkout } from './checkout.js';
-import { entriesOf } from './git.js';
+import { entriesOf, type Git } from './git.js';
 import { openHome, type Home, type HomeOptions } from './home.js';
-import { commitsAhead, committedAt } from './repository.js';
+import { commitsAhead, committedAt, type Repository } from './repository.js';
 
 export interface WorkspaceOptions extends HomeOptions {
   readonly out?: string;
@@ -87,6 +87,21 @@ export class Workspace {
     return this.#checkout.dir;
   }
 
+  /** Git at work on the checkout, whose index has the bot's files laid over the source's. */
+  get git(): Git {
+    return this.#checkout.git;
+  }
+
+  get repository(): Repository {
+    return this.#home.repository;
+  }
+
+  /** The commit of the source's branch at the last sync. */
+  get sourceTip(): string {
+    if (!this.#tips) throw new Error('sourceTip before sync');
+    return this.#tips.source;
+  }
+
   get branch(): string {
     return this.options.branch ?? this.#home.sourceBranch;
   }
@@ -137,6 +152,11 @@ export class Workspace {
     this.#isDirty = false;
     await this.#home.follow?.(commit);
     return 'committed';
+  }
+
+  /** Unshallows a shallow clone, if there is a remote that we fetch from. */
+  async completeHistory(): Promise<void> {
+    await this.#home.branches.completeHistory?.();
   }
 
   /** When a file of the checkout was last committed, in epoch milliseconds. */

@@ -1,18 +1,14 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { withoutCredentials } from '../../plugin/terminal.js';
+import { executable } from '../git/repository.js';
 import { git, run, startWavegate, tempFolder, wavegate, WAVEGATE, writeFiles } from '../support/cli.js';
 import { decode } from './harness/graph-source.js';
 import { scenario } from './harness/scenario.js';
 import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
-
-function executable(folder, name, script) {
-  chmodSync(join(writeFiles(folder, { [name]: `#!/bin/sh\n${script}\n` }), name), 0o755);
-  return folder;
-}
 
 /** The real Git, after which the command that ran it is killed, if this was the named subcommand. */
 async function gitThatKillsAfter(subcommand) {

@@ -4,43 +4,11 @@ import { join } from 'node:path';
 import { commitChanges } from '../../plugin/advance/commit-changes.js';
 import { loadFolder } from '../../plugin/advance/folders.js';
 import { Workspace } from '../../plugin/git/workspace.js';
-import { dgd, load, recordedFolder } from '../render/folder.js';
+import { dgd, load } from '../render/folder.js';
 import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { commitAll, repository, STATE } from './repository.js';
 
 // `pause` and `resume` commit exactly as `advance` does, and need no cluster.
-
-const STATE = '.wavegate/default.chat/state.json';
-
-async function commitAll(cwd, message) {
-  await git(cwd, 'add', '--all');
-  await git(cwd, 'commit', '--message', message);
-}
-
-async function repository() {
-  const [cwd, remote] = [recordedFolder({ 'graph.yaml': dgd(), 'notes.txt': 'one\n' }), tempFolder()];
-  await git(remote, 'init', '--bare');
-  await git(cwd, 'init');
-  await commitAll(cwd, 'Start');
-  await git(cwd, 'remote', 'add', 'origin', remote);
-  await git(cwd, 'push', '--set-upstream', 'origin', 'main');
-  async function succeed(...args) {
-    const { code, stderr } = await wavegate(args, { cwd });
-    assert.equal(code, 0, stderr);
-    return stderr;
-  }
-  async function fail(...args) {
-    const { code, stderr } = await wavegate(args, { cwd });
-    assert.equal(code, 2, stderr);
-    return stderr;
-  }
-  async function publish(files) {
-    await commitAll(writeFiles(cwd, files), 'Edit');
-    await git(cwd, 'push');
-  }
-  const filesOn = async (branch) => (await git(remote, 'ls-tree', '-r', '--name-only', branch)).split('\n');
-  const isPaused = async (branch) => JSON.parse(await git(remote, 'show', `${branch}:${STATE}`)).paused;
-  return { cwd, remote, succeed, fail, publish, filesOn, isPaused };
-}
 
 describe('committing to a ledger', () => {
   it("neither commits nor discards the user's staged, changed and untracked files", async () => {

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { Workspace } from '../../plugin/git/workspace.js';
+import { dgd, recordedFolder } from '../render/folder.js';
+import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+
+export const STATE = '.wavegate/default.chat/state.json';
+
+export async function commitAll(cwd, message) {
+  await git(cwd, 'add', '--all');
+  await git(cwd, 'commit', '--message', message);
+}
+
+export async function repository() {
+  const [cwd, remote] = [recordedFolder({ 'graph.yaml': dgd(), 'notes.txt': 'one\n' }), tempFolder()];
+  await git(remote, 'init', '--bare');
+  await git(cwd, 'init');
+  await commitAll(cwd, 'Start');
+  await git(cwd, 'remote', 'add', 'origin', remote);
+  await git(cwd, 'push', '--set-upstream', 'origin', 'main');
+  async function succeed(...args) {
+    const { code, stderr } = await wavegate(args, { cwd });
+    assert.equal(code, 0, stderr);
+    return stderr;
+  }
+  async function fail(...args) {
+    const { code, stderr } = await wavegate(args, { cwd });
+    assert.equal(code, 2, stderr);
+    return stderr;
+  }
+  async function publish(files) {
+    await commitAll(writeFiles(cwd, files), 'Edit');
+    await git(cwd, 'push');
+  }
+  const filesOn = async (branch) => (await git(remote, 'ls-tree', '-r', '--name-only', branch)).split('\n');
+  const isPaused = async (branch) => JSON.parse(await git(remote, 'show', `${branch}:${STATE}`)).paused;
+  return { cwd, remote, succeed, fail, publish, filesOn, isPaused };
+}
+
+export function executable(folder, name, script) {
+  chmodSync(join(writeFiles(folder, { [name]: `#!/bin/sh\n${script}\n` }), name), 0o755);
+  return folder;
+}
+
+export async function shallowClone(remote) {
+  const clone = tempFolder();
+  await git(clone, 'clone', '--depth=1', `file://${remote}`, '.');
+  return clone;
+}
+
+export async function inWorkspace(folder, options, work) {
+  const workspace = await Workspace.open(folder, options);
+  try {
+    await workspace.sync();
+    return await work(workspace);
+  } finally {
+    workspace.close();
+  }
+}
+
+export const step = (workspace, text = '') =>
+  workspace.publish('A step', () => writeFiles(workspace.dir, { step: text }) && ['step']);
