@@ -3,7 +3,9 @@ import { sha256 } from '../digest.js';
 import { Findings, InputError, parseWith, type Origin, type RawDocument } from '../faults.js';
 import { FINGERPRINT_SCHEME } from '../graph/fingerprint.js';
 import { isFields, Manifest, type Fields } from '../manifest.js';
+import { fieldsOf, withSortedKeys } from '../records.js';
 import { Generation } from './generation.js';
+import { inWrittenOrder } from './key-order.js';
 import type { GraphName, Ledger } from './ledger.js';
 import { RolloutState } from './state.js';
 
@@ -39,11 +41,22 @@ function checksumOf(generation: unknown): string {
   return sha256(JSON.stringify(generation));
 }
 
+/** Those that were read from a file keep their order of keys, and so their checksum. */
+const alreadyWritten = new WeakSet<Generation>();
+
+/** The generation in the order that its checksum was taken in, which a tool such as `jq -S` may have changed. */
+function matchingChecksum(checksum: string, generation: Generation): Generation | undefined {
+  const ordered = inWrittenOrder(generation);
+  // Version 0.1.0 wrote an adopted generation's objects sorted.
+  const adopted = Generation.parse({ ...withSortedKeys(generation), source: ordered.source });
+  return [ordered, adopted].find((candidate) => checksumOf(candidate) === checksum);
+}
+
 /** By file name. The state comes last, so that a reader never finds it without the files that it names. */
 export function ledgerFiles({ namespace, name, state, generations, shared }: Ledger): Map<string, Fields> {
   const files = new Map<string, Fields>();
   for (const frozen of generations) {
-    const generation = Generation.parse(frozen);
+    const generation = alreadyWritten.has(frozen) ? frozen : inWrittenOrder(Generation.parse(frozen));
     files.set(generationFileName(generation.id), { checksum: checksumOf(generation), generation });
   }
   files.set(SHARED_FILE, SharedFile.parse({ objects: shared }));
@@ -76,11 +89,18 @@ export function parseGeneration({ value, origin }: RawDocument): Generation {
   if (generation.scheme > FINGERPRINT_SCHEME) {
     throw newerRelease(origin, ['generation', 'scheme'], generation.scheme, FINGERPRINT_SCHEME);
   }
-  if (!isFields(value) || checksum !== checksumOf(value.generation)) {
-    const message = `this frozen generation was edited, which would restart its workers in place: ${RESTORE}`;
+  const stored = fieldsOf(value).generation;
+  const verified = checksum === checksumOf(stored) ? generation : matchingChecksum(checksum, generation);
+  if (!verified) {
+    const isSorted = checksumOf(stored) === checksumOf(withSortedKeys(stored));
+    const orSorted = isSorted
+      ? ', or its keys were sorted and the order that an earlier Wavegate gave them is lost'
+      : '';
+    const message = `this frozen generation was edited, which would restart its workers in place${orSorted}: ${RESTORE}`;
     throw new InputError({ origin, path: ['checksum'], message });
   }
-  return generation;
+  alreadyWritten.add(verified);
+  return verified;
 }
 
 /** `read` gives a file of the graph's ledger folder by name, or throws. */

@@ -1,12 +1,24 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT, wavegate, writeFiles } from '../support/cli.js';
+import { sha256 } from '../../generators/digest.js';
+import { withSortedKeys } from '../../generators/records.js';
+import { PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { dgd, edit, finish, load, recordedFolder, render } from '../render/folder.js';
 
 const LEDGER = '.wavegate/default.chat';
 const STATE = `${LEDGER}/state.json`;
 const generationFiles = (folder) => readdirSync(join(folder, LEDGER)).filter((name) => name.startsWith('generation-'));
+const RELEASED_LEDGERS = readdirSync(join(PROJECT, 'fixtures/released/ledgers')).map(
+  (name) => `released/ledgers/${name}`,
+);
+const ODD_ORDER = { main: { readinessProbe: { successThreshold: 1, initialDelaySeconds: 5 } } };
+
+/** As `jq -S` does. */
+function sortKeys(ledger) {
+  for (const name of readdirSync(ledger))
+    edit(ledger, name, (text) => JSON.stringify(withSortedKeys(JSON.parse(text))));
+}
 
 describe('the ledger', () => {
   for (const [what, change, message] of [
@@ -66,6 +78,47 @@ describe('the ledger', () => {
     }
     writeFiles(folder, { '.wavegate/README.md': 'notes', '.wavegate/default.gone/.DS_Store': '' });
     assert.deepEqual(render(folder), before);
+  });
+
+  it('renders the same once its keys are sorted, and is then written back as it was', () => {
+    // The renderer puts these keys in an order that the content does not tell.
+    const folder = recordedFolder({ 'graph.yaml': dgd(ODD_ORDER) });
+    const file = join(folder, LEDGER, generationFiles(folder)[0]);
+    const [before, written] = [render(folder), readFileSync(file, 'utf8')];
+    sortKeys(join(folder, LEDGER));
+    assert.deepEqual(render(folder), before);
+    writeFiles(folder, { 'graph.yaml': dgd({ ...ODD_ORDER, replicas: 3 }) });
+    finish(folder);
+    assert.equal(readFileSync(file, 'utf8'), written);
+    // Version 0.1.0 checks the text as it stands.
+    const { checksum, generation } = JSON.parse(written);
+    assert.equal(checksum, sha256(JSON.stringify(generation)));
+  });
+
+  for (const fixture of ['ledger-format-1/source', ...RELEASED_LEDGERS]) {
+    it(`renders ${fixture} the same once its keys are sorted, and still refuses an edit`, () => {
+      const folder = tempFolder();
+      cpSync(join(PROJECT, 'fixtures', fixture), folder, { recursive: true });
+      const before = render(folder);
+      const ledger = join(folder, '.wavegate', readdirSync(join(folder, '.wavegate'))[0]);
+      sortKeys(ledger);
+      assert.deepEqual(render(folder), before);
+      for (const name of readdirSync(ledger)) edit(ledger, name, (text) => text.replaceAll('Qwen3', 'Qwen4'));
+      assert.throws(() => load(folder), /checksum: this frozen generation was edited/);
+    });
+  }
+
+  it('keeps the checksum of a generation in another order, and names the cause if that order is lost', () => {
+    const folder = recordedFolder({ 'graph.yaml': dgd() });
+    const file = `${LEDGER}/${generationFiles(folder)[0]}`;
+    const { generation } = JSON.parse(readFileSync(join(folder, file), 'utf8'));
+    generation.source = Object.fromEntries(Object.entries(generation.source).reverse());
+    const checksum = sha256(JSON.stringify(generation));
+    writeFiles(folder, { [file]: JSON.stringify({ checksum, generation }), 'graph.yaml': dgd({ replicas: 3 }) });
+    finish(folder);
+    assert.equal(JSON.parse(readFileSync(join(folder, file), 'utf8')).checksum, checksum);
+    sortKeys(join(folder, LEDGER));
+    assert.throws(() => load(folder), /checksum: .* or its keys were sorted .*restore the file from Git/);
   });
 
   it("keeps a generation's file unchanged for its life, and removes it afterwards", () => {
