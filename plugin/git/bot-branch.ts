@@ -4,6 +4,7 @@ import { InputError } from '../../generators/faults.js';
 import { STATE_FILE } from '../../generators/rollout/ledger-files.js';
 import type { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
+import { contains, isShallow } from './repository.js';
 
 const SOURCE_TRAILER = 'Wavegate-Source';
 const LEDGERS = `:(glob)**/${LEDGER_FOLDER}/**`;
@@ -52,18 +53,53 @@ export async function checkNoBotFollows(git: Git, sourceBranch: string, path: st
 }
 
 /**
+ * The commit of the source that the bot's files were last laid over. It is a parent of one of the bot's commits, so it
+ * outlives a rewrite of the source's branch.
+ */
+async function lastCopiedSource(
+  git: Git,
+  source: string,
+  bot: string,
+): Promise<{ commit: string; isDropped: boolean }> {
+  const ours = ['--first-parent', '--basic-regexp', `--grep=^${SOURCE_TRAILER}: `];
+  const commits = (await git('rev-list', '--parents', ...ours, bot, `^${source}`))
+    .split('\n')
+    .map((line) => line.split(' '));
+  const [id, ...parents] = commits.find((ids) => ids.length > 2) ?? commits.at(-1) ?? [];
+  // None is listed once the bot's branch has been merged into the source's.
+  const copied = id ? parents.at(-1) : source;
+  if (!copied) {
+    throw new InputError(
+      (await isShallow(git))
+        ? "this clone is too shallow to tell Wavegate's files from the source's: run git fetch --unshallow, or add --push"
+        : "--branch names a branch that has lost the history that tells Wavegate's files from the source's: restore it, or run `wavegate adopt` with a new --branch",
+    );
+  }
+  const isDropped = !(await contains(git, source, copied));
+  // Someone may have merged a later one by hand.
+  return { commit: isDropped ? copied : await git('merge-base', source, bot), isDropped };
+}
+
+/**
  * Lays the bot's ledgers and rendered output over a checkout of the source. A ledger on the source's branch counts only
  * when it is new there, as after `init`: an older one is stale, and would bring back a graph that the bot has removed.
+ * Gives the commit of the source that the bot last copied.
  */
-export async function overlayBotFiles({ git }: Checkout, source: string, bot: string): Promise<void> {
+export async function overlayBotFiles({ git }: Checkout, source: string, bot: string): Promise<string> {
   await checkIsBots(git, bot);
-  const lastCopied = await git('merge-base', source, bot);
+  const { commit: lastCopied, isDropped } = await lastCopiedSource(git, source, bot);
   const unknownToBot = new Set(await ledgersAdded(git, bot, source));
-  const seeds = (await ledgersAdded(git, lastCopied, source)).filter((folder) => unknownToBot.has(folder));
+  const seeds: string[] = [];
+  for (const folder of await ledgersAdded(git, lastCopied, source)) {
+    // A rewrite can bring back a ledger that had left both branches.
+    const isBack = isDropped && (await git('rev-list', '-1', '--full-history', bot, '--', `:(literal)${folder}`));
+    if (unknownToBot.has(folder) && !isBack) seeds.push(folder);
+  }
   const ledgers = [LEDGERS, ...seeds.map((folder) => `:(exclude,literal)${folder}`)];
   const outputs = (await outputFolders(git, lastCopied, bot)).map((folder) => `:(literal)${folder}`);
   const restore = (paths: string[]): Promise<string> =>
     git('restore', '--staged', '--worktree', `--source=${bot}`, '--', ...paths);
   if (await git('diff-tree', '-r', '--name-only', source, bot, '--', ...ledgers)) await restore(ledgers);
   if (outputs.length > 0) await restore(outputs);
+  return lastCopied;
 }

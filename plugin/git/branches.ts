@@ -1,7 +1,8 @@
 import { InputError } from '../../generators/faults.js';
+import { fastForward } from './fast-forward.js';
 import { gitIn, type Git } from './git.js';
 import { refusalIn } from './push-refused.js';
-import { isShallow, tipOf, type Repository } from './repository.js';
+import { isShallow, openRepository, tipOf, type Repository } from './repository.js';
 
 /** Where branches live: in this repository, or on its remote. */
 export interface Branches {
@@ -38,8 +39,7 @@ export function localBranches({ git }: Repository): Branches {
       const [, tip, workTree] = /^(\w+) (.*)$/m.exec(found) ?? [];
       if (tip !== expected) throw new InputError(`${branch} has moved`);
       if (!workTree) await git('update-ref', refOf(branch), commit, expected ?? '');
-      // A fast-forward brings the work tree along, and keeps whatever else is changed or staged there.
-      else await gitIn(workTree)('merge', '--ff-only', '--no-autostash', commit);
+      else await fastForward(await openRepository(workTree), commit);
     },
   };
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitIn, type Git } from './git.js';
+import { makeScratch } from './scratch.js';
 
 /** Whatever the user's settings: a missing file would look like a removed graph, and a CRLF would change a hash. */
 const AS_THE_SYNCER_SEES_IT = ['core.sparseCheckout=false', 'core.autocrlf=false', 'core.eol=lf', 'core.symlinks=true'];
@@ -11,7 +11,7 @@ export class Checkout {
   readonly dir: string;
   /** Git, at work on this folder and this index. */
   readonly git: Git;
-  readonly #scratch = realpathSync(mkdtempSync(join(tmpdir(), 'wavegate-')));
+  readonly #scratch = makeScratch();
 
   constructor(gitDir: string) {
     this.dir = join(this.#scratch, 'files');

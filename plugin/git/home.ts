@@ -1,13 +1,14 @@
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, posix } from 'node:path';
+import { rmSync, statSync } from 'node:fs';
+import { dirname, posix } from 'node:path';
 import { LEDGER_FOLDER } from '../../generators/config.js';
 import { InputError } from '../../generators/faults.js';
 import { say } from '../terminal.js';
 import { checkNoBotFollows } from './bot-branch.js';
 import { currentBranch, localBranches, refOf, remoteBranches, upstreamOf, type Branches } from './branches.js';
-import { entriesOf, gitIn } from './git.js';
-import { commitsAhead, openRepository, tipOf, type Repository } from './repository.js';
+import { fastForward, undoKilledFastForwards } from './fast-forward.js';
+import { gitIn } from './git.js';
+import { contains, openRepository, tipOf, uncommittedFiles, type Repository } from './repository.js';
+import { makeScratch } from './scratch.js';
 
 export interface HomeOptions {
   readonly push?: boolean;
@@ -33,7 +34,7 @@ async function cloneHome(url: string, path: string, ref: string | undefined, abo
   if (posix.isAbsolute(prefix) || prefix.split('/').includes('..')) {
     throw new InputError(`${path}: with --repo, give a path inside that repository`);
   }
-  const gitDir = mkdtempSync(join(tmpdir(), 'wavegate-clone-'));
+  const gitDir = makeScratch();
   const dispose = (): void => rmSync(gitDir, { recursive: true, force: true });
   try {
     const branchFlags = ref ? [`--branch=${ref}`] : [];
@@ -59,17 +60,7 @@ async function cloneHome(url: string, path: string, ref: string | undefined, abo
 
 /** The syncer sees only commits, so nothing else may go into a decision. */
 async function checkUncommitted({ git, prefix }: Repository): Promise<void> {
-  const status = await git(
-    '--no-optional-locks',
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    '--untracked-files=all',
-    '--',
-    `:(literal)${prefix}`,
-  );
-  const files = entriesOf(status).map((entry) => entry.slice(3));
+  const files = await uncommittedFiles(git, prefix);
   const inLedger = files.find((file) => file.split('/').includes(LEDGER_FOLDER));
   if (inLedger) throw new InputError(`${inLedger} has uncommitted changes: commit the ledger, or restore it with Git`);
   if (files.length > 0) say(`warning: only committed files count, and ${files[0]} has uncommitted changes`);
@@ -85,14 +76,20 @@ async function remoteHome(
   const { remote = 'origin', branch: sourceBranch = localBranch } = (await upstreamOf(git, localBranch)) ?? {};
   const branches = remoteBranches(repository, remote, abort);
   const [[remoteTip], localTip] = [await branches.tips([sourceBranch]), await tipOf(git, refOf(localBranch))];
-  if (!options.readOnly && remoteTip && localTip && (await commitsAhead(git, localTip, remoteTip)) > 0) {
-    throw new InputError(
-      `${localBranch} has commits that the remote lacks, and the syncer cannot see them: push them first`,
-    );
+  if (!options.readOnly && remoteTip && localTip && !(await contains(git, remoteTip, localTip))) {
+    // The reflog tells commits that the remote has dropped from those that it never had.
+    const tracking = `refs/remotes/${remote}/${sourceBranch}`;
+    const lastPushed = await git('merge-base', '--fork-point', tracking, localTip).catch(() => undefined);
+    if (lastPushed !== localTip) {
+      throw new InputError(
+        `${localBranch} has commits that the remote lacks, and the syncer cannot see them: push them first`,
+      );
+    }
+    if (!options.branch) throw new InputError(`${sourceBranch} was rewritten on the remote: run git pull --rebase`);
   }
   async function follow(commit: string): Promise<void> {
     if (options.branch || localBranch !== (await currentBranch(git))) return;
-    await git('merge', '--ff-only', '--no-autostash', commit).catch(() => {
+    await fastForward(repository, commit).catch(() => {
       say(`warning: the commit is pushed, but your checkout of ${localBranch} could not follow it: run git pull`);
     });
   }
@@ -108,8 +105,11 @@ export async function openHome(path: string, options: HomeOptions, abort?: Abort
   const branch = options.ref ?? (await currentBranch(repository.git));
   if (!branch)
     throw new InputError('no branch is checked out: switch to the one that the syncer follows, or name it with --ref');
-  if (!options.readOnly) await checkUncommitted(repository);
-  if (!options.readOnly && !options.branch) await checkNoBotFollows(repository.git, branch, repository.prefix);
+  if (!options.readOnly) {
+    await undoKilledFastForwards(repository);
+    await checkUncommitted(repository);
+    if (!options.branch) await checkNoBotFollows(repository.git, branch, repository.prefix);
+  }
   if (options.push) return remoteHome(repository, branch, options, abort);
   return { repository, branches: localBranches(repository), sourceBranch: branch };
 }

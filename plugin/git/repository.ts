@@ -1,6 +1,6 @@
 import { InputError } from '../../generators/faults.js';
 import { messageOf } from '../terminal.js';
-import { gitIn, type Git } from './git.js';
+import { entriesOf, gitIn, type Git } from './git.js';
 
 export interface Repository {
   /** The top of the work tree. */
@@ -40,12 +40,21 @@ export async function isShallow(git: Git): Promise<boolean> {
   return (await git('rev-parse', '--is-shallow-repository')) === 'true';
 }
 
-/** How many commits `tip` has that `base` lacks. */
-export async function commitsAhead(git: Git, tip: string, base: string): Promise<number> {
-  return Number(await git('rev-list', '--count', `${base}..${tip}`));
+export async function contains(git: Git, tip: string, commit: string): Promise<boolean> {
+  return (await git('rev-list', '--count', `${tip}..${commit}`)) === '0';
 }
 
-/** When a path last changed in the history of a revision, in epoch milliseconds. */
+/** The files under a path that are staged, changed or untracked. */
+export async function uncommittedFiles(git: Git, path: string): Promise<string[]> {
+  const flags = ['--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  const status = await git('--no-optional-locks', 'status', ...flags, '--', `:(literal)${path}`);
+  return entriesOf(status).map((entry) => entry.slice(3));
+}
+
+/**
+ * When a path last changed in the history of a revision, in epoch milliseconds. A shallow clone may give a later time,
+ * never an earlier one.
+ */
 export async function committedAt(git: Git, revision: string, path: string): Promise<number | undefined> {
   const seconds = await git('log', '-1', '--no-show-signature', '--format=%ct', revision, '--', `:(literal)${path}`);
   return seconds ? Number(seconds) * 1000 : undefined;

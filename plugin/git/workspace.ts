@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import type { Syncer } from '../../generators/config.js';
@@ -6,7 +7,7 @@ import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
 import { openHome, type Home, type HomeOptions } from './home.js';
-import { commitsAhead, committedAt, type Repository } from './repository.js';
+import { committedAt, contains, type Repository } from './repository.js';
 
 export interface WorkspaceOptions extends HomeOptions {
   readonly out?: string;
@@ -18,6 +19,11 @@ export interface WorkspaceOptions extends HomeOptions {
 export type Publication = 'committed' | 'unchanged' | 'outrun';
 
 const SUBMODULE_MODE = '160000';
+
+/** Without it, two runs that take one step in one second build the same commit, and each takes it for its own. */
+function attemptTrailer(): string {
+  return `Wavegate-Attempt: ${randomBytes(6).toString('hex')}`;
+}
 
 function outDirOf({ out, branch }: WorkspaceOptions, path: string): string | undefined {
   if (out === undefined) return branch && posix.join('rendered', path);
@@ -58,6 +64,8 @@ export class Workspace {
   #committer?: Awaited<ReturnType<typeof committerFlags>>;
   /** The tips of the source's branch and of the one that we commit to. They are one branch without --branch. */
   #tips?: { source: string; own: string | undefined };
+  /** The commit of the source that the branch we commit to was last built on. */
+  #lastCopied?: string;
   #isDirty = false;
 
   static async open(path: string, options: WorkspaceOptions, abort?: AbortSignal): Promise<Workspace> {
@@ -124,7 +132,9 @@ export class Workspace {
     this.#isDirty = true;
     await this.#checkout.switchTo(source);
     if (wasDirty) await this.#checkout.clean();
-    if (own && own !== source) await overlayBotFiles(this.#checkout, source, own);
+    const hasOverlay = own && own !== source;
+    if (hasOverlay) await this.completeHistory();
+    this.#lastCopied = hasOverlay ? await overlayBotFiles(this.#checkout, source, own) : own;
     this.submodules = await this.#listSubmodules();
     this.#tips = { source, own };
     this.#isDirty = false;
@@ -142,13 +152,15 @@ export class Workspace {
       this.#isDirty = false;
       return 'unchanged';
     }
-    const bringsSource = !own || (own !== source && (await commitsAhead(git, source, own)) > 0);
+    const bringsSource = source !== this.#lastCopied;
     const parents = [...(own ? [own] : []), ...(bringsSource ? [source] : [])].flatMap((parent) => ['-p', parent]);
     const { config, sign } = (this.#committer ??= await committerFlags(this.#home));
-    const trailer = this.options.branch ? ['-m', sourceTrailer(this.#home.sourceBranch, this.path)] : [];
-    const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, ...trailer, tree);
+    const follows = this.options.branch ? [sourceTrailer(this.#home.sourceBranch, this.path)] : [];
+    const trailers = [...follows, attemptTrailer()].join('\n');
+    const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, '-m', trailers, tree);
     if (!(await this.#move(commit, own))) return 'outrun';
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
+    this.#lastCopied = this.#tips.source;
     this.#isDirty = false;
     await this.#home.follow?.(commit);
     return 'committed';
@@ -161,6 +173,8 @@ export class Workspace {
 
   /** When a file of the checkout was last committed, in epoch milliseconds. */
   async committedAt(file: string): Promise<number | undefined> {
+    // In a shallow clone every file seems as new as the oldest commit, so no step would ever be late.
+    await this.completeHistory();
     return committedAt(
       this.#home.repository.git,
       this.#tips?.own ?? this.#tips?.source ?? 'HEAD',
@@ -182,7 +196,7 @@ export class Workspace {
       // The branch itself tells a lost race from a refusal, and from a push whose answer was lost.
       const [tip] = await branches.tips([this.branch]).catch(() => [expected]);
       if (tip === expected) throw error;
-      return tip === commit;
+      return tip !== undefined && contains(this.repository.git, tip, commit);
     }
   }
 

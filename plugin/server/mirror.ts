@@ -1,9 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { Checkout } from '../git/checkout.js';
 import { gitIn } from '../git/git.js';
 import { resolveCommit } from '../git/repository.js';
+import { makeScratch } from '../git/scratch.js';
 import { messageOf } from '../terminal.js';
 import { listElements, type FolderElement } from './elements.js';
 import { HttpError } from './http-error.js';
@@ -18,7 +17,7 @@ const REMEMBERED_LISTINGS = 100;
 
 /** A shallow clone of one allowed repository, which serves one request at a time. */
 export class Mirror {
-  readonly #gitDir = mkdtempSync(join(tmpdir(), 'wavegate-mirror-'));
+  readonly #gitDir = makeScratch();
   readonly #git = gitIn(this.#gitDir, { GIT_DIR: this.#gitDir });
   readonly #checkout = new Checkout(this.#gitDir);
   /** Argo CD asks again whenever one of the Applications changes, mostly about the same commit. */

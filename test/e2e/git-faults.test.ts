@@ -4,18 +4,15 @@ import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { withoutCredentials } from '../../plugin/terminal.js';
-import { executable } from '../git/repository.js';
+import { executable, pathWithGit, shallowClone } from '../git/repository.js';
 import { git, run, startWavegate, tempFolder, wavegate, WAVEGATE, writeFiles } from '../support/cli.js';
 import { decode } from './harness/graph-source.js';
 import { scenario } from './harness/scenario.js';
 import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
 
 /** The real Git, after which the command that ran it is killed, if this was the named subcommand. */
-async function gitThatKillsAfter(subcommand) {
-  const real = (await run('sh', ['-c', 'command -v git'])).stdout.trim();
-  const script = `"${real}" "$@"; code=$?\ncase " $* " in *" ${subcommand} "*) kill -KILL $PPID;; esac\nexit $code`;
-  return `${executable(tempFolder(), 'git', script)}:${process.env.PATH}`;
-}
+const gitThatKillsAfter = (subcommand) =>
+  pathWithGit(`"$REAL" "$@"; code=$?\ncase " $* " in *" ${subcommand} "*) kill -KILL $PPID;; esac\nexit $code`);
 
 /** Runs a script in a mount namespace of its own, where `$DISK` is a small file system. */
 const onSmallDisk = (script, options) =>
@@ -99,11 +96,8 @@ describe('advance, when Git or its own process fails', () => {
         [await git(clone, 'rev-parse', 'HEAD'), await git(clone, 'status', '--porcelain')],
         [head(), ''],
       );
-      await s.advance.start();
-      await s.until('the watcher to be refused', () => s.advance.output().includes('main is protected'));
       rmSync(join(remote, 'hooks/pre-receive'));
-      await s.settled();
-      await assertEachStepOnce(s);
+      await finish(s);
     },
   );
 
@@ -191,4 +185,26 @@ describe('advance, when Git or its own process fails', () => {
     assert.deepEqual([code, s.repository.head('another')], [2, undefined]);
     assert.match(stderr, /wavegate adopt/);
   });
+
+  scenario(
+    "serves each command from a shallow clone once the source's history is squashed",
+    { flux: {} },
+    async (s) => {
+      await s.deploy(decode('a', { replicas: 1 }));
+      await s.advance.stop();
+      const { remote } = s.repository;
+      await s.edit(decode('b', { replicas: 1 }));
+      await git(remote, 'update-ref', 'refs/heads/main', await git(remote, 'commit-tree', '-m', 'Squashed', 'main:'));
+      async function inFreshClone(command, ...flags) {
+        const options = { cwd: await shallowClone(remote), env: { KUBECONFIG: s.world.plane.kubeconfig } };
+        const { code, stdout, stderr } = await wavegate([command, s.path, '--branch', 'rendered', ...flags], options);
+        assert.equal(code, command === 'status' ? 1 : 0, stderr);
+        return stdout + stderr;
+      }
+      assert.match(await inFreshClone('status'), /rolling/);
+      await inFreshClone('adopt', '--push');
+      await inFreshClone('advance', '--push', '--for', 'flux', '--until-done');
+      assert.equal(s.pods({ image: 'b' }).length, 1);
+    },
+  );
 });

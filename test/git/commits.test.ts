@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitChanges } from '../../plugin/advance/commit-changes.js';
-import { loadFolder } from '../../plugin/advance/folders.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { dgd, load } from '../render/folder.js';
 import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
-import { commitAll, repository, STATE } from './repository.js';
+import { commitAll, renderOnBot, repository, STATE } from './repository.js';
 
 // `pause` and `resume` commit exactly as `advance` does, and need no cluster.
 
@@ -104,14 +102,6 @@ describe('committing to a ledger', () => {
 
   describe("on a bot's branch", () => {
     const onBot = ['--push', '--branch', 'live'];
-
-    /** What `advance --branch` does when no step is due. */
-    async function renderOnBot(folder, out?) {
-      const workspace = await Workspace.open(folder, { push: true, branch: 'live', for: 'flux', out });
-      await workspace.sync();
-      await commitChanges(workspace, [], [loadFolder(workspace, workspace.path)]);
-      workspace.close();
-    }
 
     it('commits the ledger and the output together, follows the source, and leaves its branch alone', async () => {
       const { cwd, remote, succeed, publish, isPaused } = await repository();

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PushRefused } from '../../plugin/git/push-refused.js';
-import { git, tempFolder, writeFiles } from '../support/cli.js';
-import { executable, inWorkspace, repository, shallowClone, step } from './repository.js';
+import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { executable, inWorkspace, pathWithGit, repository, shallowClone, step } from './repository.js';
 
 const failureOf = (cwd, text = '') =>
   inWorkspace(cwd, { push: true }, (workspace) => step(workspace, text).then(assert.fail, (error) => error));
@@ -52,6 +52,42 @@ describe('a push that fails', () => {
     await git(cwd, 'config', 'remote.origin.pushurl', tempFolder());
     assert.equal((await failureOf(cwd)).constructor.name, 'GitFailure');
   });
+});
+
+describe('two runs that take the same step in the same second', () => {
+  const dates = { GIT_AUTHOR_DATE: '1700000000 +0000', GIT_COMMITTER_DATE: '1700000000 +0000' };
+  before(() => Object.assign(process.env, dates));
+  after(() => Object.keys(dates).forEach((name) => Reflect.deleteProperty(process.env, name)));
+
+  for (const push of [true, false]) {
+    it(`count it once ${push ? 'on the remote' : 'locally'}`, async () => {
+      const { cwd } = await repository();
+      const results = await inWorkspace(cwd, { push }, async (slower) => [
+        await inWorkspace(cwd, { push }, step),
+        await step(slower),
+      ]);
+      assert.deepEqual(results, ['committed', 'outrun']);
+    });
+  }
+});
+
+describe('a push whose answer is lost', () => {
+  const onTop =
+    '"$REAL" push origin $("$REAL" -c user.name=a -c user.email=a@b commit-tree -p origin/main -m Next origin/main:):main';
+  for (const [when, meanwhile] of [
+    ['at the tip', ':'],
+    ['under a later commit', onTop],
+  ]) {
+    it(`counts when it is found ${when}`, async () => {
+      const { cwd } = await repository();
+      const PATH = await pathWithGit(
+        `[ "$1" = push ] || exec "$REAL" "$@"\n{ "$REAL" "$@"; ${meanwhile}; } > /dev/null 2>&1; exit 128`,
+      );
+      const { code, stderr } = await wavegate(['pause', '--push'], { cwd, env: { PATH } });
+      assert.equal(code, 0, stderr);
+      assert.match(stderr, /^Committed pause/m);
+    });
+  }
 });
 
 describe('a shallow clone', () => {

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
+import { commitChanges } from '../../plugin/advance/commit-changes.js';
+import { loadFolder } from '../../plugin/advance/folders.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { dgd, recordedFolder } from '../render/folder.js';
-import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { git, run, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 
 export const STATE = '.wavegate/default.chat/state.json';
 
@@ -57,6 +59,18 @@ export async function inWorkspace(folder, options, work) {
   } finally {
     workspace.close();
   }
+}
+
+/** What `advance --branch` does when no step is due. */
+export const renderOnBot = (folder, out?) =>
+  inWorkspace(folder, { push: true, branch: 'live', for: 'flux', out }, (workspace) =>
+    commitChanges(workspace, [], [loadFolder(workspace, workspace.path)]),
+  );
+
+/** A PATH whose `git` is this script, in which `$REAL` is the real one. */
+export async function pathWithGit(script) {
+  const real = (await run('sh', ['-c', 'command -v git'])).stdout.trim();
+  return `${executable(tempFolder(), 'git', `REAL="${real}"\n${script}`)}:${process.env.PATH}`;
 }
 
 export const step = (workspace, text = '') =>
