@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../faults.js';
 import type { Manifest, StringMap } from '../manifest.js';
 import { selects } from './label-selector.js';
+import { parseLive } from './live-object.js';
 
 export const OWNER_LABEL = 'nvidia.com/gpu-operator.driver.owner';
 
@@ -20,9 +21,9 @@ const DriverSpec = z.object({
 export function driversOf(objects: readonly Manifest[]): Driver[] {
   return objects
     .filter(({ metadata }) => !metadata.deletionTimestamp)
-    .map(({ metadata, spec }) => {
-      const parsed = DriverSpec.parse(spec ?? {});
-      return { name: metadata.name, isDefault: parsed.default, selector: parsed.nodeSelector };
+    .map((object) => {
+      const parsed = parseLive(DriverSpec, object, 'spec');
+      return { name: object.metadata.name, isDefault: parsed.default, selector: parsed.nodeSelector };
     });
 }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../faults.js';
 import { compareText, type Manifest } from '../manifest.js';
+import { parseLive } from './live-object.js';
 
 /** What the GPU Operator's ClusterPolicy or GPUCluster says about node labels. */
 export interface GpuPolicy {
@@ -39,7 +40,7 @@ export function gpuPolicyOf(
   }
   if (gpuCluster) return { isDra: true, hasSandbox: false, isKata: false, disablesMig: false, assignsOwners: true };
   if (!oldest) return undefined;
-  const { sandboxWorkloads, migManager, driver } = ClusterPolicySpec.partial().parse(oldest.spec ?? {});
+  const { sandboxWorkloads, migManager, driver } = parseLive(ClusterPolicySpec.partial(), oldest, 'spec');
   return {
     isDra: false,
     hasSandbox: sandboxWorkloads?.enabled ?? false,

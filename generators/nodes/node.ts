@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import type { Manifest, StringMap } from '../manifest.js';
+import { parseLive } from './live-object.js';
 import { EFFECTS, type Taint } from './taint.js';
 
 const NodeTaint = z.looseObject({ key: z.string(), value: z.string().optional(), effect: z.enum(EFFECTS) });
-const NodeSpec = z.object({ taints: z.array(NodeTaint).default([]) }).default({ taints: [] });
+const NodeSpec = z.object({ taints: z.array(NodeTaint).default([]) });
 
 /** A node's taints with all their fields, such as `timeAdded`, so that they can be written back. */
 export function taintsOf(node: Manifest): Taint[] {
-  return NodeSpec.parse(node.spec).taints;
+  return parseLive(NodeSpec, node, 'spec').taints;
 }
 
 export function labelsOf(object: Manifest): StringMap {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../faults.js';
 import type { Manifest } from '../manifest.js';
+import { parseLive } from './live-object.js';
 import { labelsOf } from './node.js';
 import { formatTaint, parseTaint, type Taint } from './taint.js';
 
@@ -27,7 +28,7 @@ export interface Operator {
 export function findOperators(deployments: readonly Manifest[]): Operator[] {
   return deployments.flatMap((deployment) => {
     const { name, namespace } = deployment.metadata;
-    const { spec, status } = Deployment.parse(deployment);
+    const { spec, status } = parseLive(Deployment, deployment);
     const labels = labelsOf(deployment);
     const variables = spec.template.spec.containers.flatMap(({ env }) => env);
     const taintVariable = variables.findLast((variable) => variable.name === TAINT_VARIABLE);

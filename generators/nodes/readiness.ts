@@ -3,6 +3,7 @@ import type { Manifest } from '../manifest.js';
 import { groupBy } from '../records.js';
 import type { GatePlan } from './gate-plan.js';
 import { LabelSelector, selects } from './label-selector.js';
+import { parseLive } from './live-object.js';
 import { labelsOf, someOf, taintsOf } from './node.js';
 import { eraOf, gateTaintsOf, SKYHOOK_TAINT, taintInForce } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
@@ -23,7 +24,7 @@ const Tuning = z.object({
 export type Tuning = z.infer<typeof Tuning>;
 
 export function parseTunings(objects: readonly Manifest[]): Tuning[] {
-  return objects.map((object) => Tuning.parse(object));
+  return objects.map((object) => parseLive(Tuning, object));
 }
 
 export interface GateTaints {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseLive } from '../../generators/nodes/live-object.js';
 import type { Cluster } from '../cluster/client.js';
 import { PODS, RESOURCE_CLAIMS } from '../cluster/resources.js';
 
@@ -12,7 +13,7 @@ const ClaimStatus = z.object({
 export async function nodesFreeOfClaims(cluster: Cluster, nodes: readonly string[]): Promise<Set<string>> {
   const holders = new Set(
     (await cluster.list(RESOURCE_CLAIMS))
-      .map(({ status }) => ClaimStatus.parse(status ?? {}))
+      .map((claim) => parseLive(ClaimStatus, claim, 'status'))
       .filter(({ allocation }) => allocation?.devices?.results?.some(({ driver }) => driver === 'gpu.nvidia.com'))
       .flatMap(({ reservedFor }) => reservedFor.map(({ uid }) => uid)),
   );
