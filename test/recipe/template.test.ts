@@ -71,6 +71,25 @@ describe('manifest templates', () => {
     assert.deepEqual(parseDocuments(text, 'file.yaml')[0].value, { top: awkward });
   });
 
+  it('keeps text that Go would read as a number, as the real Helm does', async () => {
+    const texts = '0B1 1_0e3 0X1F 0O17 -0B1 +0x_f 0_b1 1_.5 1e1_0 +_1 08 1E3 .5e3 1.2.3 8Gi 0B2'.split(' ');
+    const values = { texts, keys: Object.fromEntries(texts.map((text) => [text, 1])) };
+    const source = '{{ toYaml .Values }}';
+    const chart = tempFolder({
+      'Chart.yaml': 'apiVersion: v2\nname: cases\nversion: 1.0.0\n',
+      'values.yaml': JSON.stringify(values),
+      'templates/results.yaml': source,
+    });
+    const outputs = [
+      (await run('helm', ['template', chart])).stdout,
+      renderTemplate(source, 'file', { Values: values }),
+    ];
+    for (const output of outputs) {
+      assert.deepEqual(parseDocuments(output, 'file')[0].value, values);
+      assert.match(output, /- 1\.2\.3\n *- 8Gi\n *- 0B2/);
+    }
+  });
+
   const REFUSED: [string, RegExp][] = [
     ['a\n{{ .Values.gone }}', /^file\.yaml:2: \{\{ \.Values\.gone \}\}: the value is missing/],
     ['# {{ .Values.gone.deeper }}', /the value is missing/],
