@@ -1,4 +1,7 @@
 import { isFields, type Fields } from '../manifest.js';
+import { fieldChanges, type FieldChange } from '../plan/changes.js';
+import type { GraphPlan } from '../plan/plan-graph.js';
+import type { Project } from '../project.js';
 
 /** A shorter value is hidden where it is known to stand, but elsewhere it would match ordinary words. */
 const SHORTEST_SOUGHT = 6;
@@ -68,6 +71,11 @@ export class Secrets {
 
   hide<Value>(value: Value): Value {
     return this.rewrite(value, (text) => this.hideIn(text, IN_TEXT)) as Value;
+  }
+
+  /** Each side is hidden whole, since a value is often known by the name or flag beside it. */
+  changes(before: unknown, after: unknown): FieldChange[] {
+    return fieldChanges(this.hide(before), this.hide(after));
   }
 
   /** In a fault, `token: ` is followed by the message. It quotes a number that should be text, which may be a PIN. */
@@ -165,6 +173,18 @@ export class Secrets {
     });
     return Object.fromEntries(fields);
   }
+}
+
+/** The plans of the project's graphs, in their order, with no secret value in their causes. */
+export function withSecretsHidden(plans: readonly GraphPlan[], project: Project, rendered: unknown): GraphPlan[] {
+  const sides = plans.map(({ causes, predecessor }, at) => {
+    const { ledger, source } = project.graphs[at] ?? {};
+    const before = ledger?.generations.find(({ id }) => id === predecessor)?.source;
+    return causes.length > 0 ? { before, after: source?.workerSource } : undefined;
+  });
+  const secrets = new Secrets();
+  if (sides.some(Boolean)) secrets.learn([sides, rendered]);
+  return plans.map((plan, at) => ({ ...plan, causes: secrets.changes(sides[at]?.before, sides[at]?.after) }));
 }
 
 function literally(text: string): string {

@@ -6,7 +6,7 @@ import { envOf, replicasOf, roleOf } from '../../generators/adopt/live-workload.
 import { STANDS_FOR_ANNOTATION } from '../../generators/adopt/marks.js';
 import { CONFIG_FILE } from '../../generators/config.js';
 import { byIdentity, identityOf, kindAndName, type Manifest } from '../../generators/manifest.js';
-import { fieldChanges } from '../../generators/plan/changes.js';
+import { Secrets } from '../../generators/preview/secrets.js';
 import { isEmpty, unlessEmpty } from '../../generators/records.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import { isWorkload } from '../../generators/workloads/kinds.js';
@@ -39,7 +39,15 @@ export function generationLine({ generation, provenance, workloads }: FoundGener
   return `generation ${generation.id}, ${FOUND_IN[provenance]}: ${counts.join(', ')}`;
 }
 
-function differenceLines({ graph: { source }, ledger, running }: Adoption): string[] {
+/** A report ends up in logs, which have more readers than the repository or the cluster. */
+function secretsOf({ project, graph: { source }, ledger, running }: Adoption): Secrets {
+  const secrets = new Secrets();
+  secrets.learn(project.passthrough.map(({ manifest }) => manifest));
+  secrets.learn([source?.workerSource, source?.shared(), ledger.generations, running?.graph?.shared()]);
+  return secrets;
+}
+
+function differenceLines({ graph: { source }, ledger, running }: Adoption, secrets: Secrets): string[] {
   if (!source) return ['It is not in the source, so `advance` will drain and remove it.'];
   if (source.target === 'operator') return [];
   const target = ledger.generations.find(({ fingerprint }) => fingerprint === source.fingerprint);
@@ -61,14 +69,14 @@ function differenceLines({ graph: { source }, ledger, running }: Adoption): stri
   }
   return [
     `The source differs from what runs, so ${rolls}:`,
-    ...fieldChanges(before, source.workerSource).map((change) => `  ${changeText(change)}`),
+    ...secrets.changes(before, source.workerSource).map((change) => `  ${changeText(change)}`),
     ...(running?.lacksClassLabel
       ? ["The workers lack the class label, so the graph's InferencePool selects none until new ones are ready."]
       : []),
   ];
 }
 
-function frontendLines(adoption: Adoption): string[] {
+function frontendLines(adoption: Adoption, secrets: Secrets): string[] {
   const { graph, ledger, live, running } = adoption;
   if (!graph.source || !running) return [];
   const before = byIdentity(running.graph?.shared());
@@ -81,7 +89,7 @@ function frontendLines(adoption: Adoption): string[] {
     if (wanted.metadata.annotations?.[STANDS_FOR_ANNOTATION]) return [`${name} keeps its pods.`];
     if (isDcd(wanted)) return [`${name} stays, and rolls in place if its controller then renders other pods.`];
     const was = before.get(identityOf(wanted));
-    const changes = was ? fieldChanges(was.spec, wanted.spec) : [];
+    const changes = was ? secrets.changes(was.spec, wanted.spec) : [];
     return [`${name} rolls in place at the first sync.`, ...changes.map((change) => `  ${changeText(change)}`)];
   });
 }
@@ -91,7 +99,8 @@ export function reportOf(adoption: Adoption): string {
     generationLine(found),
     ...tableOf(found.workloads.map((workload) => [roleOf(workload), kindAndName(workload)])),
   ]);
-  const lines = [...rows, ...differenceLines(adoption), ...frontendLines(adoption)];
+  const secrets = secretsOf(adoption);
+  const lines = [...rows, ...differenceLines(adoption, secrets), ...frontendLines(adoption, secrets)];
   return [`${keyOf(adoption.graph)}: ${headlineOf(adoption)}`, ...lines.map((line) => `  ${line}`)].join('\n');
 }
 
@@ -129,7 +138,7 @@ export function warningsOf(adoption: Adoption): string[] {
     (object) =>
       `the operator made ${kindAndName(object)}, and the source does not ask for it. It stays, managed by nothing: add it to the source, or delete it`,
   );
-  const { env, imagePullSecrets } = running.injected;
+  const { env, imagePullSecrets } = secretsOf(adoption).hide(running.injected);
   const missing = JSON.stringify({ env: unlessEmpty(env), imagePullSecrets: unlessEmpty(imagePullSecrets) });
   if (missing !== '{}') {
     warnings.push(

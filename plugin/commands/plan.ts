@@ -1,6 +1,7 @@
 import { InputError } from '../../generators/faults.js';
 import { planGraph } from '../../generators/plan/plan-graph.js';
 import { refusalFaults } from '../../generators/plan/refusals.js';
+import { withSecretsHidden } from '../../generators/preview/secrets.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject, type LoadOptions } from '../load-project.js';
 import { planText } from '../reports/plan-text.js';
@@ -10,8 +11,9 @@ import { printJson } from '../yaml/print.js';
 export function plan(path: string, options: LoadOptions & { readonly output: 'text' | 'json' }): void {
   const project = loadProject(path, options);
   // A plan for a folder that the syncer cannot render would never start.
-  renderProject(project);
-  const graphs = project.graphs.map((graph) => planGraph(project, graph));
+  const rendered = renderProject(project);
+  const plans = project.graphs.map((graph) => planGraph(project, graph));
+  const graphs = withSecretsHidden(plans, project, rendered);
   const refusals = project.graphs.flatMap((graph, at) => refusalFaults(graph, graphs[at]?.refusal));
   if (refusals.length > 0) throw new InputError(refusals);
   sayWarnings(project.warnings);

@@ -70,6 +70,21 @@ describe("the ledger of an operator's graph", () => {
 });
 
 describe('a source that differs from the live DGD', () => {
+  it('is told without its credentials', () => {
+    const env = [
+      { name: 'HF_TOKEN', value: 'hf_hunter1' },
+      { name: 'UPSTREAM', value: 'nats://me:hunter2@nats' },
+    ];
+    const objects = operated(dgdOf(), { env: { NATS_SERVER: env[1].value } });
+    const adoption = adopted([dgdOf({ env }, { env })], objects);
+    const printed = [reportOf(adoption), ...warningsOf(adoption)].join('\n');
+    assert.match(
+      printed,
+      /Decode.main.env.*‹hidden-\d›[^]*rolls in place[^]*HF_TOKEN.*‹hidden-\d›[^]*would lack.*‹hidden/,
+    );
+    assert.doesNotMatch(printed, /hunter/);
+  });
+
   it('is told by field, rolls, and stops rolling once it is put back', () => {
     const source = dgdOf({ image: 'runtime:1.4.1' });
     const adoption = adopted([source], operated(dgdOf()));
