@@ -1,9 +1,9 @@
 // The library. What is exported here is kept stable, so its results are copied out of the internal types field by field.
 import type * as z from 'zod';
-import { cleanObject } from './clean.js';
+import { parseObject, parseSettings } from './blanks.js';
 import { Config, Syncer } from './config.js';
 import { Findings, formatFault, InputError, parseWith } from './faults.js';
-import { isFields, Manifest } from './manifest.js';
+import type { Manifest } from './manifest.js';
 import { planGraph } from './plan/plan-graph.js';
 import { refuseImpossibleBudgets } from './plan/refusals.js';
 import { buildProject, type Project } from './project.js';
@@ -49,10 +49,12 @@ const LibraryConfig = Config.omit({ recipe: true });
 
 function projectOf(source: Source, ledgers: readonly Ledger[] = []): Project {
   const findings = new Findings();
-  const config = findings.attempt(() => parseWith(LibraryConfig, source.config ?? {}, { file: 'config' }));
+  const config = findings.attempt(() =>
+    parseSettings(LibraryConfig, source.config ?? {}, { file: 'config' }, findings),
+  );
   const documents = source.documents.flatMap((value, index) => {
     const origin = { file: `documents[${index}]` };
-    const manifest = findings.attempt(() => parseWith(Manifest, isFields(value) ? cleanObject(value) : value, origin));
+    const manifest = findings.attempt(() => parseObject(value, origin, findings));
     return manifest ? [{ manifest, origin }] : [];
   });
   const project = buildProject({ config: config ?? Config.parse({}), documents, ledgers }, findings);

@@ -1,15 +1,8 @@
-import {
-  Findings,
-  InputError,
-  parseWith,
-  type Origin,
-  type RawDocument,
-  type SourceDocument,
-} from '../../generators/faults.js';
+import { parseObject } from '../../generators/blanks.js';
+import { Findings, InputError, type Origin, type RawDocument, type SourceDocument } from '../../generators/faults.js';
 import { LIMITS } from '../../generators/limits.js';
-import { GRAPH_KIND, isFields, Manifest, type Fields } from '../../generators/manifest.js';
+import { GRAPH_KIND, isFields, type Fields } from '../../generators/manifest.js';
 import { readableDocuments } from '../yaml/parse.js';
-import { cleanObject } from '../../generators/clean.js';
 import { TOO_LARGE } from './files.js';
 
 export interface SourceText {
@@ -24,11 +17,17 @@ const TEMPLATE_OR_JSON_COMMENT = /\{\{ ?[-.$\w]|^[ \t]*\/[/*]/m;
 const GRAPH_LINE = new RegExp(`^[ -]{0,12}"?kind"?: "?${GRAPH_KIND}"?,?$`, 'gm');
 const TOO_MANY = `more than ${LIMITS.graphs} graphs, which is the limit: split them into several Wavegate folders`;
 
+/** A RecipeResult, whatever its kind says. */
+function resemblesRecipe({ componentRefs }: Fields): boolean {
+  return Array.isArray(componentRefs);
+}
+
 /** Errs towards yes: a broken manifest that is taken for some other file would be pruned from the cluster. */
 function resemblesManifest(value: unknown): boolean {
   if (typeof value === 'string') return true;
   if (Array.isArray(value)) return value.some((item) => isFields(item) && ('apiVersion' in item || 'metadata' in item));
   if (!isFields(value)) return false;
+  if (resemblesRecipe(value)) return true;
   if ('apiVersion' in value || 'spec' in value || (isFields(value.metadata) && 'name' in value.metadata)) return true;
   // Some charts' values have a `kind`, among other settings.
   const others = Object.keys(value).filter((key) => !/^(kind|metadata|data|stringData|items|api_?version)$/i.test(key));
@@ -92,8 +91,10 @@ export class Collector {
       const message = 'not a Kubernetes object: expected a mapping with apiVersion, kind and metadata';
       this.findings.error({ origin, message });
     } else if (value.kind === 'RecipeResult') this.recipeResults.push({ value, origin });
-    else if (isList(value)) this.addItems(value.items ?? [], origin);
-    else this.findings.attempt(() => this.addObject(cleanObject(value), origin));
+    else if (resemblesRecipe(value)) {
+      this.findings.error({ origin, path: ['kind'], message: 'this looks like a recipe: write kind: RecipeResult' });
+    } else if (isList(value)) this.addItems(value.items ?? [], origin);
+    else this.findings.attempt(() => this.addObject(value, origin));
     limitGraphs(this.graphs, origin.file);
   }
 
@@ -115,7 +116,7 @@ export class Collector {
   }
 
   private addObject(object: Fields, origin: Origin): void {
-    const manifest = parseWith(Manifest, object, origin);
+    const manifest = parseObject(object, origin, this.findings);
     if (manifest.kind === GRAPH_KIND) this.graphs++;
     this.documents.push({ manifest, origin });
   }

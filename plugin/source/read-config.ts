@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseSettings } from '../../generators/blanks.js';
 import { Config, CONFIG_FILE } from '../../generators/config.js';
 import { InputError, parseWith, type Findings, type Origin } from '../../generators/faults.js';
 import { isFields } from '../../generators/manifest.js';
 import { parseDocuments } from '../yaml/parse.js';
-import { withoutNulls } from '../../generators/clean.js';
 import { accessing, displayPath, readText, type FileScope } from './files.js';
 import { CONFIG_LIKE_NAME } from './find-folders.js';
 
@@ -46,7 +46,7 @@ export function readConfig(path: string | undefined, scope: FileScope, findings:
     return first;
   });
   const configOrigin = document?.origin ?? { file };
-  const value = withoutNulls(document?.value ?? {});
-  const config = findings.attempt(() => parseWith(Config, value, configOrigin)) ?? defaults();
+  const value = document?.value ?? {};
+  const config = findings.attempt(() => parseSettings(Config, value, configOrigin, findings)) ?? defaults();
   return { config, configOrigin, recipePaths: recipePathsOf(value) };
 }

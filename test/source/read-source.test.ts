@@ -109,11 +109,20 @@ describe('readSource', () => {
     assert.equal(graph.spec.services.Blank, null);
   });
 
+  for (const kind of ['kind: RecipeResults', 'kind: reciperesult', 'kind: Recipe', 'kind: ""', 'kind:', '']) {
+    it(`names the kind as the fault of a recipe with ${kind || 'no kind'}`, () => {
+      for (const head of ['apiVersion: aicr.nvidia.com/v1alpha1\nmetadata: {version: v1}\n', '']) {
+        const { faults } = read({ 'recipe.yaml': `${kind}\n${head}componentRefs: [{name: a}]\n` });
+        assert.match(faults.join('\n'), /^recipe.yaml:[12]: kind: this looks like a recipe: write kind: RecipeResult$/);
+      }
+    });
+  }
+
   describe('settings', () => {
     it('are the defaults without a file, with an empty one, and for blank fields', () => {
       const { config, configOrigin } = read({});
       assert.deepEqual([config.target, configOrigin], ['native', undefined]);
-      for (const text of ['', '# none\n', 'env:\nnamespace:\n']) {
+      for (const text of ['', '# none\n', 'env:\nsoakSeconds:\n']) {
         const source = read({ 'wavegate.yaml': text });
         assert.deepEqual([source.config, source.configOrigin?.file, source.faults], [config, 'wavegate.yaml', []]);
       }
