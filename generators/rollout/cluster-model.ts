@@ -1,5 +1,5 @@
-import type { Observation, ObservedReplica, ObservedRole } from './observation.js';
-import type { RolloutState, WorkloadState } from './state.js';
+import { countReplicas, type Observation, type ObservedReplica, type ObservedRole } from './observation.js';
+import type { RolloutState } from './state.js';
 
 // A model of one graph on a cluster with a prompt syncer and healthy pods. Its whole state is an observation.
 
@@ -25,7 +25,7 @@ export function applyState(cluster: Observation, state: RolloutState): Observati
           guarded: entry.guarded,
           reconciled: true,
         };
-        return { generation: id, role, workload, replicas: scale(before?.replicas ?? [], entry) };
+        return { generation: id, role, workload, replicas: scale(before?.replicas ?? [], entry.replicas) };
       }),
   );
   const roles = [...applied, ...[...leftovers].filter(({ workload }) => workload?.guarded)];
@@ -59,14 +59,19 @@ function isStarting({ terminating, readySince }: ObservedReplica): boolean {
   return !terminating && readySince === undefined;
 }
 
-/** Replicas become ready in the order of their indexes here, so the highest are also the unready ones. */
-function scale(replicas: readonly ObservedReplica[], { replicas: count }: WorkloadState): ObservedReplica[] {
-  const active = replicas.filter(({ terminating }) => !terminating);
+/**
+ * Replicas become ready in the order of their indexes here, and soak at once. So three runs describe them all, and a
+ * step costs the same at any size.
+ */
+function scale(replicas: readonly ObservedReplica[], count: number): ObservedReplica[] {
+  const active = countReplicas(replicas.filter(({ terminating }) => !terminating));
+  const started = replicas.filter(({ readySince }) => readySince !== undefined);
+  const ready = Math.min(count, countReplicas(started));
   return [
-    ...Array.from({ length: count }, (_, index) => active[index] ?? { index, terminating: false }),
-    ...active.slice(count).map(({ index }) => ({ index, terminating: true })),
-    ...replicas.filter(({ terminating }) => terminating),
-  ];
+    { index: 0, count: ready, terminating: false, readySince: started.at(-1)?.readySince },
+    { index: ready, count: count - ready, terminating: false },
+    { index: count, count: countReplicas(replicas) - Math.min(count, active), terminating: true },
+  ].filter((run) => run.count > 0);
 }
 
 function mapReplicas(

@@ -1,5 +1,9 @@
+import { sum } from '../arithmetic.js';
+
 /** One pod of a Deployment, or one whole group of a LeaderWorkerSet or PodCliqueSet. */
 export interface ObservedReplica {
+  /** It stands for so many alike, with consecutive indexes. Default 1, and never 0. */
+  readonly count?: number;
   /** The group's index, where the controller numbers them. */
   readonly index?: number;
   /** Since when all its pods have been ready, in epoch milliseconds. Absent while any is not, and once it terminates. */
@@ -36,4 +40,8 @@ export interface Observation {
   readonly roles: readonly ObservedRole[];
   /** The sync of the ledger's current step was held by a wave and has been ended: no more of it will be applied. */
   readonly syncEnded?: boolean;
+}
+
+export function countReplicas(replicas: readonly ObservedReplica[]): number {
+  return sum(replicas, ({ count = 1 }) => count);
 }

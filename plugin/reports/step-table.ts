@@ -20,7 +20,7 @@ export function stepTable(plan: Omit<GraphPlan, 'causes'>, { steps }: Projection
   const states = [from, ...steps.map(({ state }) => state)];
   const columns = roleNamesOf(plan).map((role) => {
     const counts = states.map((state) => countsOf(state, role, generation));
-    return { role, most: Math.max(...counts.map(({ old, fresh }) => old + fresh)) };
+    return { role, most: counts.reduce((most, { old, fresh }) => Math.max(most, old + fresh), 0) };
   });
   function cellsOf(state: RolloutState): string[] {
     return columns.flatMap(({ role, most }) => {

@@ -4,6 +4,7 @@ import { Argument, program } from 'commander';
 import '../support/programs.js';
 import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
+import { planSize } from './plan-row.js';
 import { rollout } from './rollout-row.js';
 import { watch } from './watch-row.js';
 
@@ -13,6 +14,7 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
   'ten-thousand': tenThousandGraphs,
   recipe,
   preview,
+  plan: planSize,
   watch,
   rollout,
 };

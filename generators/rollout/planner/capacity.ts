@@ -1,5 +1,6 @@
 import { sum } from '../../arithmetic.js';
-import type { Role, Survey, SurveyedGeneration, Workload } from './survey.js';
+import { countReplicas } from '../observation.js';
+import { countBelow, type Role, type Survey, type SurveyedGeneration, type Workload } from './survey.js';
 
 /** Proposed replica counts. A workload that is not listed keeps the count that is asked of it now. */
 export type Counts = ReadonlyMap<Workload, number>;
@@ -20,11 +21,9 @@ export function changesIn(counts: Counts): Counts {
 /** How many ready or soaked replicas are sure to be left once a workload is scaled to `count`. */
 export function survivors(workload: Workload, count: number, measure: Measure): number {
   const replicas = workload[measure];
-  if (workload.shape.drops === 'highest-index') {
-    return replicas.filter((replica) => (replica.index ?? workload.asked - 1) < count).length;
-  }
+  if (workload.shape.drops === 'highest-index') return countBelow(replicas, count, workload.asked - 1);
   // A ReplicaSet removes unready pods first. Among ready ones it looks at their nodes before their age.
-  return Math.max(0, replicas.length - Math.max(0, workload.ready.length - count));
+  return Math.max(0, countReplicas(replicas) - Math.max(0, countReplicas(workload.ready) - count));
 }
 
 /** Prefill and decode pair only within a generation, so one that lacks a needed role serves nothing. */

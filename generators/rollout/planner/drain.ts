@@ -1,4 +1,5 @@
 import { nearestAcceptable, sum } from '../../arithmetic.js';
+import { countReplicas } from '../observation.js';
 import { changesIn, countOf, serving, servingIn, survivors, UNCHANGED, type Counts } from './capacity.js';
 import type { Role, Survey, SurveyedGeneration, Workload } from './survey.js';
 
@@ -53,7 +54,7 @@ export function totalServing(generation: SurveyedGeneration): number {
 }
 
 function totalReady(generation: SurveyedGeneration): number {
-  return sum(generation.workloads, ({ ready }) => ready.length);
+  return sum(generation.workloads, ({ ready }) => countReplicas(ready));
 }
 
 /** The lowest count at which a workload still gives its generation's other roles a partner. */

@@ -1,4 +1,5 @@
 import { nearestAcceptable } from '../../arithmetic.js';
+import { countReplicas } from '../observation.js';
 import { changesIn, UNCHANGED, type Counts } from './capacity.js';
 import { FULL_RESTRAINT, leastUsefulFirst, planDrain, totalServing, type Restraint } from './drain.js';
 import { lacksRole, planSurge } from './surge.js';
@@ -75,7 +76,7 @@ function isRendered({ state }: Survey, { id, workloads }: SurveyedGeneration): b
 function isAtStandstill(survey: Survey, receiver: SurveyedGeneration): boolean {
   return survey.workloads.every(({ generation, asked, replicas, ready, soaked, leaving }) => {
     if (leaving > 0 || soaked.length < ready.length) return false;
-    if (ready.length >= asked) return true;
+    if (countReplicas(ready) >= asked) return true;
     if (generation === survey.target?.id) return false;
     return generation !== receiver.id || replicas.some((replica) => replica.failing || replica.unschedulable);
   });

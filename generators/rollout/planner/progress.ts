@@ -1,4 +1,5 @@
 import type { PlannerInput } from '../decision.js';
+import { countReplicas } from '../observation.js';
 import { serving, servingIn } from './capacity.js';
 import { takeSurvey, wantedOf } from './survey.js';
 
@@ -39,9 +40,9 @@ export function summariseProgress(input: PlannerInput): RoleProgress[] {
           id: generation.id,
           target: generation === survey.target,
           asked,
-          ready: ready.length,
+          ready: countReplicas(ready),
           serving: servingIn(generation, role),
-          terminating: replicas.filter(({ terminating }) => terminating).length,
+          terminating: countReplicas(replicas.filter(({ terminating }) => terminating)),
         })),
     ),
   }));

@@ -1,7 +1,7 @@
 import { sum } from '../../arithmetic.js';
 import type { PlannerInput } from '../decision.js';
 import { floorOf, type RoleGoal, type RoleShape } from '../goal.js';
-import type { LiveWorkload, ObservedReplica, ObservedRole } from '../observation.js';
+import { countReplicas, type LiveWorkload, type ObservedReplica, type ObservedRole } from '../observation.js';
 import type { WorkloadState } from '../state.js';
 
 export interface Role {
@@ -70,7 +70,8 @@ export function takeSurvey(input: PlannerInput): Survey {
     const asked = rendered ? entry.replicas : (live?.replicas ?? 0);
     const ready = replicas.filter((replica) => !replica.terminating && replica.readySince !== undefined);
     const soaked = ready.filter((replica) => goal.soakSeconds === 0 || soakEnd(input, replica) <= observation.now);
-    const leaving = replicas.length - Math.min(asked, replicas.filter((replica) => stays(replica, asked)).length);
+    const active = replicas.filter(({ terminating }) => !terminating);
+    const leaving = countReplicas(replicas) - Math.min(asked, countBelow(active, asked, 0));
     return { generation, role, shape, entry, live, rendered, asked, replicas, ready, soaked, leaving };
   }
 
@@ -112,8 +113,9 @@ export function describeWorkload({ role, generation }: Workload): string {
   return `${role.name} of ${generation}`;
 }
 
-function stays(replica: ObservedReplica, asked: number): boolean {
-  return !replica.terminating && (replica.index ?? 0) < asked;
+/** How many replicas have an index below `limit`. One that has none is taken to be at `unknown`. */
+export function countBelow(replicas: readonly ObservedReplica[], limit: number, unknown: number): number {
+  return sum(replicas, ({ index = unknown, count = 1 }) => Math.max(0, Math.min(count, limit - index)));
 }
 
 function wantedRole(name: string, goal: RoleGoal): Role {

@@ -2,7 +2,7 @@ import { sum } from '../../arithmetic.js';
 import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../../graph/dynamo-keys.js';
 import { startReplicas } from '../cluster-model.js';
 import type { Wait, WaitReason } from '../decision.js';
-import type { ObservedReplica } from '../observation.js';
+import { countReplicas, type ObservedReplica } from '../observation.js';
 import { heldGpus, heldReplicas } from './capacity.js';
 import { nextMove, receiverOf } from './moves.js';
 import { firstClaim, limitOf, targetGpus } from './surge.js';
@@ -60,12 +60,12 @@ function unreadyCause(workloads: readonly Workload[]): Cause | undefined {
       `No node has room for ${pending}. Add GPUs, or raise ${UNAVAILABLE_ANNOTATION} so that old replicas stop first.`,
     ];
   }
-  const starting = tally(workloads, ({ asked, ready }) => asked - ready.length);
+  const starting = tally(workloads, ({ asked, ready }) => asked - countReplicas(ready));
   return starting ? ['PodsStarting', `Waiting for ${starting} to become ready.`] : undefined;
 }
 
 function soakingCause({ workloads, goal }: Survey): Cause | undefined {
-  const soaking = tally(workloads, ({ ready, soaked }) => ready.length - soaked.length);
+  const soaking = tally(workloads, ({ ready, soaked }) => countReplicas(ready) - countReplicas(soaked));
   return soaking ? ['Soaking', `Waiting for ${soaking} to stay ready for ${goal.soakSeconds} s.`] : undefined;
 }
 
@@ -75,7 +75,7 @@ function terminatingCause(workloads: readonly Workload[]): Cause | undefined {
 }
 
 function countUnready({ replicas }: Workload, test: (replica: ObservedReplica) => boolean | undefined): number {
-  return replicas.filter((replica) => !replica.terminating && replica.readySince === undefined && test(replica)).length;
+  return countReplicas(replicas.filter((one) => !one.terminating && one.readySince === undefined && test(one)));
 }
 
 /** Such as `2 replicas of decode (1a2b3c4d)`, or an empty string if there are none. */
