@@ -5,9 +5,22 @@ import type { Goal, RoleGoal } from './goal.js';
 import { targetGpus } from './planner/surge.js';
 import { takeSurvey } from './planner/survey.js';
 import { projectRollout, type ProjectionInput } from './projection.js';
+import type { RolloutState } from './state.js';
+
+/** The planner asks at every pod's event, none of which changes the answer. */
+const lastChecks = new WeakMap<RolloutState, { readonly key: string; readonly refusal: string | undefined }>();
 
 /** If no plan can keep the budgets, says so and names the smallest change that works. */
 export function checkBudgets(input: ProjectionInput): string | undefined {
+  if (alwaysHasRoom(input)) return undefined;
+  const key = JSON.stringify([input.goal, input.shapes]);
+  const last = lastChecks.get(input.state);
+  const refusal = last?.key === key ? last.refusal : refusalOf(input);
+  lastChecks.set(input.state, { key, refusal });
+  return refusal;
+}
+
+function refusalOf(input: ProjectionInput): string | undefined {
   const { state, goal } = input;
   const gpus = targetGpus(takeSurvey({ ...input, observation: EMPTY_CLUSTER }));
   const overBudget = gpus > (goal.gpuBudget ?? Infinity);
@@ -16,7 +29,7 @@ export function checkBudgets(input: ProjectionInput): string | undefined {
       ? `the workers need ${gpus} GPUs, but gpuBudget is ${goal.gpuBudget}: raise it to ${gpus}`
       : undefined;
   }
-  if (alwaysHasRoom(input) || works(input, {})) return undefined;
+  if (canFinish(input)) return undefined;
 
   const remedies = [
     gpuRemedy(input),
@@ -37,7 +50,7 @@ function alwaysHasRoom({ state, goal }: ProjectionInput): boolean {
   );
 }
 
-function works(input: ProjectionInput, change: Partial<Goal>): boolean {
+export function canFinish(input: ProjectionInput, change: Partial<Goal> = {}): boolean {
   return !projectRollout({ ...input, goal: { ...input.goal, ...change } }).blocked;
 }
 
@@ -46,7 +59,7 @@ function gpuRemedy(input: ProjectionInput): string | undefined {
   if (gpuBudget === undefined) return undefined;
   const { blocked, peakGpus } = projectRollout({ ...input, goal: unbounded });
   if (blocked) return undefined;
-  const least = nearestAcceptable(peakGpus, gpuBudget, (budget) => works(input, { gpuBudget: budget }));
+  const least = nearestAcceptable(peakGpus, gpuBudget, (budget) => canFinish(input, { gpuBudget: budget }));
   return least > gpuBudget ? `raise gpuBudget from ${gpuBudget} to ${least}` : undefined;
 }
 
@@ -58,7 +71,7 @@ function roleRemedy(
   most: number,
 ): string | undefined {
   function worksAt(value: number): boolean {
-    return works(input, { roles: { ...input.goal.roles, [name]: { ...role, [budget]: value } } });
+    return canFinish(input, { roles: { ...input.goal.roles, [name]: { ...role, [budget]: value } } });
   }
   if (most <= role[budget] || !worksAt(most)) return undefined;
   const least = nearestAcceptable(most, role[budget], worksAt);
@@ -78,7 +91,7 @@ function combinedRemedy(input: ProjectionInput): string {
   let raised = Object.keys(input.goal.roles);
   for (const name of [...raised]) {
     const others = raised.filter((other) => other !== name);
-    if (works(input, { roles: withSurge(others), gpuBudget: undefined })) raised = others;
+    if (canFinish(input, { roles: withSurge(others), gpuBudget: undefined })) raised = others;
   }
   const roles = withSurge(raised);
   const changes = raised.map((name) => `raise ${SURGE_ANNOTATION} of ${name} to ${roles[name]?.surge}`);

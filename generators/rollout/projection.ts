@@ -1,7 +1,7 @@
 import { applyState, EMPTY_CLUSTER, passTime, steadyCluster } from './cluster-model.js';
 import type { PlannerInput, Wait } from './decision.js';
 import { heldGpus, serving } from './planner/capacity.js';
-import { decide } from './planner/decide.js';
+import { pursue } from './planner/pursue.js';
 import { takeSurvey, type Survey } from './planner/survey.js';
 import type { RolloutState } from './state.js';
 
@@ -36,7 +36,7 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
   const start = takeSurvey({ state, goal, shapes, observation });
   const steps: ProjectedStep[] = [];
   let [rounds, interrupted] = [0, false];
-  let decision = decide(start);
+  let decision = pursue(start);
 
   while (decision.kind !== 'done') {
     if (decision.kind === 'step') {
@@ -51,7 +51,7 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
       observation = later.cluster;
       if (later.round) rounds += 1;
     }
-    decision = decide({ state, goal, shapes, observation });
+    decision = pursue(takeSurvey({ state, goal, shapes, observation }));
   }
 
   const lowestServing = Object.entries(servingByRole(start))

@@ -26,10 +26,10 @@ export function survivors(workload: Workload, count: number, measure: Measure): 
   return Math.max(0, countReplicas(replicas) - Math.max(0, countReplicas(workload.ready) - count));
 }
 
-/** Prefill and decode pair only within a generation, so one that lacks a needed role serves nothing. */
+/** Prefill and decode pair only within a generation, so one that lacks an essential role serves nothing. */
 function isComplete(generation: SurveyedGeneration, counts: Counts): boolean {
   return generation.workloads.every(
-    (workload) => workload.role.floor === 0 || survivors(workload, countOf(counts, workload), 'ready') > 0,
+    (workload) => !workload.role.essential || survivors(workload, countOf(counts, workload), 'ready') > 0,
   );
 }
 

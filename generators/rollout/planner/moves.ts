@@ -73,7 +73,7 @@ function isRendered({ state }: Survey, { id, workloads }: SurveyedGeneration): b
 }
 
 /** No replica is on its way in or out, so waiting will not make room. */
-function isAtStandstill(survey: Survey, receiver: SurveyedGeneration): boolean {
+export function isAtStandstill(survey: Survey, receiver: SurveyedGeneration): boolean {
   return survey.workloads.every(({ generation, asked, replicas, ready, soaked, leaving }) => {
     if (leaving > 0 || soaked.length < ready.length) return false;
     if (countReplicas(ready) >= asked) return true;

@@ -15,6 +15,8 @@ export interface Role {
   readonly recreate: boolean;
   /** It has left the source: it was renamed or dropped, or the graph was removed. */
   readonly retired: boolean;
+  /** A generation that has it serves only while a replica of it is ready. */
+  readonly essential: boolean;
   /** Each generation that runs should have a replica of it, and its budgets leave room for that. */
   readonly paired: boolean;
 }
@@ -123,11 +125,12 @@ function wantedRole(name: string, goal: RoleGoal): Role {
   const floor = floorOf(goal);
   const ceiling = replicas + surge;
   const paired = floor > 0 || (replicas > 0 && ceiling > 1 && !recreate);
-  return { name, desired: replicas, floor, ceiling, recreate, retired: false, paired };
+  return { name, desired: replicas, floor, ceiling, recreate, retired: false, essential: floor > 0, paired };
 }
 
 function retiredRole(name: string, { state }: PlannerInput): Role {
   const recorded = Object.entries(state.desired ?? {}).find(([role]) => role === name)?.[1];
   const desired = recorded ?? sum(state.generations, ({ roles }) => roles[name]?.replicas ?? 0);
-  return { name, desired, floor: 0, ceiling: 0, recreate: false, retired: true, paired: true };
+  // The source can do without it, but the generations that were built with it cannot, unless they ran with none.
+  return { name, desired, floor: 0, ceiling: 0, recreate: false, retired: true, essential: desired > 0, paired: true };
 }

@@ -75,6 +75,24 @@ describe('a drain', () => {
     assert.equal(waitOf(situation(goal, { 'a/prefill': 'sK', ...others }, INDEXED)).reason, 'PodsStarting');
   });
 
+  const STRANDED = { 'a/prefill': 'K', 'a/decode': 'KKKK', 'b/prefill': 'f', 'b/decode': 'KKKKKKKK' };
+  const fixes = {
+    drops: [{}, { 'c/decode': '' }, 'drain a=1+4 b=0+0 c=0'],
+    renames: [{ ctx: PAIR.prefill }, { 'c/ctx': '', 'c/decode': '' }, 'drain a=1+4 b=0+0 c=0+0'],
+  } as const;
+  for (const [name, [roles, fix, expected]] of Object.entries(fixes)) {
+    it(`does not count on decode replicas that never had a prefill, when the fix ${name} that role`, () => {
+      const goal = goalOf('c', { ...roles, decode: budget(8, 4, 4) });
+      assert.equal(next(goal, { ...STRANDED, ...fix }, { state: { desired: { prefill: 1, decode: 8 } } }), expected);
+    });
+  }
+
+  it('counts on decode replicas whose prefill was scaled to zero before it was dropped', () => {
+    const workloads = { 'a/prefill': '', 'a/decode': 'KKKK', 'b/decode': 's' };
+    const input = situation(goalOf('b', { decode: PAIR.decode }), workloads, { state: { desired: { prefill: 0 } } });
+    assert.equal(stepOf(input).evidence[1], 'decode: 4 serving, 3 after this step, floor 3');
+  });
+
   it('sizes a renamed role by what the source last asked of it', () => {
     const goal = goalOf('a', { w: budget(10, 0, 1) }, 10);
     const workloads = { 'a/w': 'KKKKK', 'b/renamed': 'KKKKK' };

@@ -1,62 +1,33 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
 import type { Decision, PlannerInput } from '../../../../generators/rollout/decision.js';
 import type { ObservedRole } from '../../../../generators/rollout/observation.js';
 import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { explore, type Scenario } from '../simulation/explorer.js';
-import { EMPHASES, walk, walks } from '../simulation/random-walk.js';
-import { DROPS, oneRoleGraphs, smallGraph, upgrades } from '../simulation/scenarios.js';
+import { pursue } from '../../../../generators/rollout/planner/pursue.js';
+import { takeSurvey } from '../../../../generators/rollout/planner/survey.js';
+import { inEveryState, onWalks } from '../simulation/checks.js';
+import { explore } from '../simulation/explorer.js';
+import { reshapedGraph, smallGraph, tightGraph, upgrades } from '../simulation/scenarios.js';
 import { budget } from '../simulation/world.js';
 
-function countStates(scenarios: Scenario[]): number {
-  return scenarios.reduce((total, scenario) => total + explore(scenario).states, 0);
+describe('the promises hold', () => {
+  inEveryState('one replica under the default budgets, through edits of every kind', 5000, () => [
+    smallGraph({ worker: budget(1, 1, 0) }, 'unready-first'),
+  ]);
+  inEveryState('two groups that go by index, through upgrades and reverts', 500, () => [
+    smallGraph({ worker: budget(2, 1, 0) }, 'highest-index', { edits: upgrades, lag: 1 }),
+  ]);
+  inEveryState('a graph whose prefill is dropped, and returns under another name', 1000, () => [reshaped()]);
+  inEveryState('one replica with no surge in a tight gpuBudget', 1000, () => [tight()]);
+  onWalks({ seed: 1, numRuns: 40 });
+});
+
+function reshaped(planner = decide) {
+  return reshapedGraph(budget(1, 1, 0), budget(1, 1, 0), ['e'], 'unready-first', { planner, lag: 1 });
 }
 
-describe('the promises', function () {
-  this.timeout(600_000);
-
-  describe('hold in every reachable state of one role', () => {
-    it('of up to 3 replicas, under every budget, through upgrades and reverts', () => {
-      const states = countStates(
-        [1, 2, 3].flatMap((replicas) => oneRoleGraphs(replicas, 'unready-first', { edits: upgrades })),
-      );
-      assert.ok(states > 100_000, `only ${states} states`);
-    });
-
-    it('of 1 replica, under every budget, through edits of every kind and an ended sync', () => {
-      const states = countStates(DROPS.flatMap((drops) => oneRoleGraphs(1, drops, {}, { termination: 1 })));
-      assert.ok(states > 50_000, `only ${states} states`);
-    });
-
-    it('of 3 groups that go by index, under the default budgets, through edits of every kind', () => {
-      const states = countStates([smallGraph({ worker: budget(3, 1, 0) }, 'highest-index')]);
-      assert.ok(states > 10_000, `only ${states} states`);
-    });
-  });
-
-  describe('hold on seeded random walks', () => {
-    const LANDMARKS = {
-      'rescales of two roles': [/consolidating/, /return to the live counts/, /^skip/],
-      withdrawals: [/withdraw /, /render .* again/, /take back/],
-      'GPU budgets': [/edit to fix/],
-      'edits of every kind': [/drain: .*worker: d/, /edit to nothing/],
-    };
-    for (const [name, emphasis] of Object.entries(EMPHASES)) {
-      it(`through ${name}`, () => {
-        const labels: string[] = [];
-        fc.assert(
-          fc.property(walks(emphasis), (plan) => void labels.push(...walk(plan))),
-          { seed: 1, numRuns: 400 },
-        );
-        for (const landmark of LANDMARKS[name])
-          assert.ok(
-            labels.some((label) => landmark.test(label)),
-            `no walk met ${landmark}`,
-          );
-      });
-    }
-  });
-});
+function tight(planner = decide) {
+  return tightGraph(budget(1, 0, 1), 1, 'unready-first', { planner, lag: 1 });
+}
 
 function misinformed(distort: (role: ObservedRole) => ObservedRole) {
   return (input: PlannerInput) =>
@@ -106,6 +77,12 @@ function neverWithdraws(input: PlannerInput): Decision {
   return withdraws ? { kind: 'wait', reason: 'WaitingForSync', message: '' } : decision;
 }
 
+function excusesDroppedRoles(input: PlannerInput): Decision {
+  const survey = takeSurvey(input);
+  for (const role of survey.roles) Object.assign(role, { essential: role.floor > 0 });
+  return pursue(survey);
+}
+
 describe('the exhaustive check catches a planner that', () => {
   const faults: [string, typeof decide, RegExp][] = [
     ['drains before the last step is live', drainsBeforeLive, /^floor/],
@@ -120,9 +97,19 @@ describe('the exhaustive check catches a planner that', () => {
   ];
   for (const [name, planner, message] of faults) {
     it(name, () => {
-      assert.throws(() => explore(smallGraph({ worker: budget(2, 1, 0) }, 'unready-first', { planner })), { message });
+      const scenario = smallGraph({ worker: budget(2, 1, 0) }, 'unready-first', { planner }, { failure: 0 });
+      assert.throws(() => explore(scenario), { message });
     });
   }
+
+  it('lets a generation serve without a role that the source has dropped', () => {
+    assert.throws(() => explore(reshaped(excusesDroppedRoles)), { message: /^floor/ });
+  });
+
+  it('drains for a rollout that cannot finish', () => {
+    const scenario = tight((input) => pursue(takeSurvey(input)));
+    assert.throws(() => explore(scenario), { message: /^refusal/ });
+  });
 
   it('takes a LeaderWorkerSet for a Deployment', () => {
     const { shapes } = smallGraph({ worker: budget(2, 1, 1) }, 'unready-first').rules;

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { Goal } from '../../../../generators/rollout/goal.js';
 import { playBack, spell, type Story } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 
@@ -212,6 +213,14 @@ describe('step sequences', () => {
       });
     });
   }
+
+  it('finish when a fix drops or renames the role that never started', () => {
+    const [prefill, decode] = [budget(1, 1, 0), budget(8, 4, 4)];
+    for (const roles of [{ decode }, { ctx: prefill, decode }] as Goal['roles'][]) {
+      const broken = story({ prefill, decode }, ['b'], { broken: ['b/prefill'] });
+      assert.equal(playBack({ ...broken, edits: [...broken.edits, { goal: goalOf('c', roles) }] }).end.kind, 'done');
+    }
+  });
 
   it('charge a replica of several nodes with all its GPUs', () => {
     const roles = { worker: budget(2, 2, 0) };

@@ -22,15 +22,15 @@ describe('a wait', () => {
     ['Soaking', [TO_B, { 'a/w': 'KKK', 'b/w': 'rr' }], /2 replicas of w \(b\) to stay ready for 30 s/],
     ['PodsTerminating', [TO_B, { 'a/w': 'Ktt', 'b/w': 'KK' }], /2 replicas of w \(a\) to terminate/],
     ['Paused', [TO_B, { 'a/w': 'KKKK' }, { state: { paused: true } }], /wavegate resume/],
-    ['BudgetTooSmall', [{ ...TO_B, gpuBudget: 3 }, { 'b/w': 'KKK' }], /raise gpuBudget to 4\.$/],
-    ['BudgetTooSmall', [goalOf('b', { w: budget(2, 0, 0) }), { 'a/w': 'KK', 'b/w': '' }], /max-surge of w to 1\.$/],
+    ['BudgetTooSmall', [{ ...TO_B, gpuBudget: 3 }, { 'b/w': 'KKK' }], /raise gpuBudget from \d to 4\.$/],
+    ['BudgetTooSmall', [goalOf('b', { w: budget(2, 0, 0) }), { 'a/w': 'KK', 'b/w': '' }], /surge of w from 0 to 1/],
     [
       'BudgetTooSmall',
       [
         { ...TO_B, gpuBudget: 0 },
         { 'a/w': 'fff', 'b/w': '' },
       ],
-      /raise gpuBudget to 4\.$/,
+      /raise gpuBudget from \d to 4\.$/,
     ],
     ['PodsFailing', [TO_C, CROWDED], /merged into a first\. To skip that, raise .*max-surge of prefill to 2/],
     [

@@ -1,10 +1,12 @@
 import type { Decision } from '../../../../generators/rollout/decision.js';
-import { boundsAt, checkCommit, checkSync } from './oracle.js';
+import { boundsAt, checkCommit, checkSync, givesUpCapacity } from './oracle.js';
 import {
   applyWorkload,
   describeGoal,
+  isBroken,
   lookUp,
   rendered,
+  unusedAfter,
   withPods,
   type Commit,
   type Live,
@@ -31,7 +33,7 @@ export function disturbances(world: World, rules: Rules): Event[] {
     events.push({
       kind,
       label,
-      happen: () => ({ ...world, ...change(), left: { ...world.left, [kind]: world.left[kind] - 1 } }),
+      happen: () => ({ ...world, ...change(), drained: false, left: { ...world.left, [kind]: world.left[kind] - 1 } }),
     });
   }
   for (const goal of world.left.edit > 0 ? rules.edits(world) : []) {
@@ -61,7 +63,15 @@ function commitEvents(world: World, decision: Decision, rules: Rules): Event[] {
   function happen(): World {
     const commit: Commit = { state, bounds: boundsAt(world, rules), since: 'nothing' };
     checkCommit(world, commit, rules);
-    return { ...world, state, queue: [...world.queue, commit], outstanding: commit.bounds, syncEnded: false };
+    return {
+      ...world,
+      state,
+      queue: [...world.queue, commit],
+      outstanding: commit.bounds,
+      syncEnded: false,
+      unused: unusedAfter(world.goal, world.unused),
+      drained: world.drained || givesUpCapacity(world, commit, rules),
+    };
   }
   return [{ kind: 'commit', label: `commit ${state.sequence}, ${state.phase}: ${summary}`, happen }];
 }
@@ -113,7 +123,7 @@ function podEvents(world: World, rules: Rules): Event[] {
   );
   for (const one of world.live) {
     if (one.terminating > 0) add(one, 'is gone', { ...one, terminating: one.terminating - 1 });
-    if (rules.broken.includes(one.generation)) continue;
+    if (isBroken(one, rules)) continue;
     for (const after of podChanges(one, { s: 'r' }, rules)) add(one, 'is ready', after, readied);
     for (const after of podChanges(one, { r: 'K' }, rules)) add(one, 'has soaked', after);
   }

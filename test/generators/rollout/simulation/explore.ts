@@ -2,11 +2,11 @@ import { parseArgs } from 'node:util';
 import fc from 'fast-check';
 import { explore, type Scenario } from './explorer.js';
 import { EMPHASES, walk, walks } from './random-walk.js';
-import { DROPS, oneRoleGraphs, twoRoleGraphs } from './scenarios.js';
+import { DROPS, oneRoleGraphs, tightGraphs, twoRoleGraphs } from './scenarios.js';
 
 // The checks of the planner that take too long for the test suite. A broken promise ends it with the events that led there.
 
-const USAGE = 'usage: explore.ts [--minutes 15] [--seed 1] [two-roles | one-role | walks]';
+const USAGE = 'usage: explore.ts [--minutes 15] [--seed 1] [two-roles | one-role | gpu-budgets | walks]';
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { minutes: { type: 'string', default: '15' }, seed: { type: 'string', default: '1' } },
@@ -47,6 +47,8 @@ const check = {
   'two-roles': () => exploreAll(twoRoleGraphs()),
   'one-role': () =>
     exploreAll([1, 2, 3].flatMap((replicas) => DROPS.flatMap((drops) => oneRoleGraphs(replicas, drops)))),
+  'gpu-budgets': () =>
+    exploreAll([1, 2, 3].flatMap((replicas) => DROPS.flatMap((drops) => tightGraphs(replicas, drops)))),
   walks: walkAll,
 }[positionals[0] ?? 'two-roles'];
 if (!check || !(deadline > 0)) throw new Error(USAGE);

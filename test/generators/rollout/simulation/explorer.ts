@@ -1,3 +1,6 @@
+import type { Decision } from '../../../../generators/rollout/decision.js';
+import { pursue } from '../../../../generators/rollout/planner/pursue.js';
+import { takeSurvey } from '../../../../generators/rollout/planner/survey.js';
 import type { RolloutState } from '../../../../generators/rollout/state.js';
 import { calmEvents, disturbances } from './events.js';
 import { checkRest, Violation } from './oracle.js';
@@ -33,7 +36,7 @@ export function explore({ name, world: start, rules }: Scenario, shouldStop = (_
     finished.set(key, false);
     const decision = ask(world, rules);
     const calm = calmEvents(world, decision, rules);
-    if (calm.length === 0) checkRest(world, decision, rules);
+    if (calm.length === 0) checkEnd(world, decision, rules);
     for (const event of [...calm, ...disturbances(world, rules)]) {
       trail.push([event.label, world]);
       if (!visit(event.happen())) return false;
@@ -48,6 +51,18 @@ export function explore({ name, world: start, rules }: Scenario, shouldStop = (_
     return { states: finished.size, complete };
   } catch (error) {
     throw withTrail(error, name, trail);
+  }
+}
+
+/** The promises of a state of rest. And a refusal must not be needless: pressing on must not finish the rollout. */
+export function checkEnd(start: World, decision: Decision, rules: Rules): void {
+  checkRest(start, decision, rules);
+  if (decision.kind !== 'wait' || decision.reason !== 'BudgetTooSmall') return;
+  const heedless: Rules = { ...rules, planner: (input) => pursue(takeSurvey(input)) };
+  for (let world: World | undefined = start; world;) {
+    const next = ask(world, heedless);
+    if (next.kind === 'done') throw new Violation('fix: a rollout that can finish was refused');
+    world = calmEvents(world, next, heedless).at(0)?.happen();
   }
 }
 
@@ -70,11 +85,11 @@ function stateKeys(): (world: World) => string {
     cache.set(part, number);
     return number;
   }
-  return ({ goal, state, queue, outstanding, anchor, live, syncEnded, left }) => {
+  return ({ goal, state, queue, outstanding, anchor, live, syncEnded, unused, drained, left }) => {
     const oldest = Math.max(1, queue.length);
     const parts: unknown[] = [numbered(goal, describeGoal), numbered(state, spellState), Number(syncEnded)];
     parts.push(left.edit, left.failure, left.termination, Math.min(oldest, state.sequence - (anchor ?? -oldest)));
-    parts.push(outstanding && numbered(outstanding, JSON.stringify));
+    parts.push(unused.join('+'), Number(drained === true), outstanding && numbered(outstanding, JSON.stringify));
     for (const { state: queued, bounds, since } of queue) {
       parts.push(numbered(queued, spellState), numbered(bounds, JSON.stringify), since[0]);
     }

@@ -3,6 +3,7 @@ import type { Goal } from '../../../../generators/rollout/goal.js';
 import type { RolloutState } from '../../../../generators/rollout/state.js';
 import {
   applyWorkload,
+  isBroken,
   lookUp,
   rendered,
   type Bounds,
@@ -25,11 +26,11 @@ function floorOf(goal: Goal, role: string): number {
   return !wanted || wanted.recreate ? 0 : Math.max(0, wanted.replicas - wanted.unavailable);
 }
 
-/** Pods of a role in one of the `letters`, in generations that have a ready pod of each of their roles in `needed`. */
-function countServing(live: readonly Live[], role: string, letters: string, needed: string[], rules: Rules): number {
+/** Pods of a role in one of the `letters`, in generations that have a ready pod of each of their own roles. */
+function countServing(live: readonly Live[], role: string, letters: string, exempt: readonly string[], rules: Rules) {
   let count = 0;
   for (const { generation, pods } of live.filter((one) => one.role === role)) {
-    const own = needed.filter((name) => name in rules.shapes[generation]);
+    const own = Object.keys(rules.shapes[generation]).filter((name) => !exempt.includes(name));
     if (!own.every((name) => /[rK]/.test(lookUp(live, { generation, role: name })?.pods ?? ''))) continue;
     for (const pod of pods) if (letters.includes(pod)) count += 1;
   }
@@ -41,24 +42,29 @@ function countPods(live: readonly Live[], weigh: (one: Live) => number): number 
 }
 
 /** A commit that follows one not yet applied carries that one's replicas too, under the ceilings that they had. */
-export function boundsAt({ goal, live, outstanding }: World, rules: Rules): Bounds {
-  const needed = Object.keys(goal.roles).filter((role) => floorOf(goal, role) > 0);
+export function boundsAt({ goal, live, outstanding, unused }: World, rules: Rules): Bounds {
   const least = {};
-  for (const role of needed) least[role] = Math.min(floorOf(goal, role), countServing(live, role, 'K', needed, rules));
+  // To be dropped from the source excuses no role, unless it had been scaled to zero.
+  const exempt = [
+    ...Object.keys(goal.roles).filter((role) => floorOf(goal, role) === 0),
+    ...unused.filter((role) => !(role in goal.roles)),
+  ];
+  for (const role of Object.keys(goal.roles)) {
+    least[role] = Math.min(floorOf(goal, role), countServing(live, role, 'K', exempt, rules));
+  }
   const most = { ...outstanding?.most };
   for (const [role, { replicas, surge }] of Object.entries(goal.roles)) {
     most[role] = Math.max(replicas + surge, most[role] ?? 0);
   }
-  return { least, most, gpus: Math.max(goal.gpuBudget ?? Infinity, outstanding?.gpus ?? 0) };
+  return { least, most, exempt, gpus: Math.max(goal.gpuBudget ?? Infinity, outstanding?.gpus ?? 0) };
 }
 
 /** Promises 1, 2 and 4, whenever the syncer changes the cluster. */
 export function checkSync(before: readonly Live[], after: readonly Live[], { bounds, since }: Commit, rules: Rules) {
   // The floor is promised as of the observation. A pod that became ready since may survive in place of a soaked one.
   const letters = since === 'nothing' ? 'K' : 'rK';
-  const needed = Object.keys(bounds.least);
-  for (const role of since === 'failed' ? [] : needed) {
-    const serving = countServing(after, role, letters, needed, rules);
+  for (const role of since === 'failed' ? [] : Object.keys(bounds.least)) {
+    const serving = countServing(after, role, letters, bounds.exempt, rules);
     demand(serving >= bounds.least[role], 'floor', `${role} serves ${serving}, not ${bounds.least[role]}`);
   }
   for (const role of new Set(after.map((one) => one.role))) {
@@ -95,6 +101,18 @@ export function checkCommit(world: World, commit: Commit, rules: Rules): void {
   checkOneThing(world, state);
 }
 
+/** Whether a drain takes serving replicas that the source did not ask to be rid of by lowering a count. */
+export function givesUpCapacity({ goal, live }: World, { state, bounds }: Commit, rules: Rules): boolean {
+  if (state.phase !== 'drain') return false;
+  return rendered(state).some((wanted) => {
+    const own = live.filter(({ generation }) => generation === wanted.generation);
+    const [before, after] = [own, applyWorkload(own, wanted, state.sequence)].map((pods) =>
+      countServing(pods, wanted.role, 'rK', bounds.exempt, rules),
+    );
+    return after < before && wanted.replicas < (goal.roles[wanted.role]?.replicas ?? 0);
+  });
+}
+
 function checkOneThing({ state: last }: World, state: RolloutState): void {
   const changes = rendered(state).map(({ generation, role, replicas }) => {
     const before = rendered(last).find((old) => old.generation === generation && old.role === role);
@@ -115,9 +133,12 @@ export function checkRest(world: World, decision: Decision, rules: Rules): void 
   const landed = roles.every(
     ([role]) => lookUp(live, { generation: goal.generation!, role })?.sequence === state.sequence,
   );
-  demand(landed && world.anchor === state.sequence, 'fix', 'the target never reached the cluster');
   const reason = decision.kind === 'wait' ? decision.reason : decision.kind;
-  if (rules.broken.includes(goal.generation!) || needsLargerBudget(world, decision)) return;
+  const isRefused = reason === 'BudgetTooSmall';
+  demand(!isRefused || !world.drained, 'refusal', 'workers were drained for a rollout that cannot finish');
+  demand((landed || isRefused) && world.anchor === state.sequence, 'fix', 'the target never reached the cluster');
+  const isDoomed = roles.some(([role]) => isBroken({ generation: goal.generation!, role }, rules));
+  if (isDoomed || needsLargerBudget(world, decision)) return;
 
   demand(reason === 'done', 'target', `the rollout rests at ${reason}`);
   demand(
@@ -140,7 +161,8 @@ export function checkRest(world: World, decision: Decision, rules: Rules): void 
  * with a role that has left the source, since that role may not grow. The walks check that the advice then helps.
  */
 export function needsLargerBudget({ goal, state }: World, decision: Decision): boolean {
-  const unmergeable = state.generations.length > 2 && rendered(state).some(({ role }) => !(role in goal.roles));
+  const old = state.generations.filter(({ id }) => id !== goal.generation);
+  const unmergeable = old.length > 1 && rendered(state).some(({ role }) => !(role in goal.roles));
   const advises = decision.kind === 'wait' && /raise .* to \d+/.test(decision.message);
   return advises && (goal.gpuBudget !== undefined || unmergeable);
 }

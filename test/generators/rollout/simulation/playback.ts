@@ -5,7 +5,7 @@ import { firstInstall } from '../../../../generators/rollout/planner/first-insta
 import type { RolloutState } from '../../../../generators/rollout/state.js';
 import { calmEvents } from './events.js';
 import { checkRest, Violation } from './oracle.js';
-import { ask, settledWorld, type Rules, type World } from './world.js';
+import { ask, isBroken, settledWorld, type Rules, type World } from './world.js';
 
 const MOST_STEPS = 200;
 
@@ -15,6 +15,8 @@ export interface Story extends Partial<Pick<Rules, 'broken' | 'refused' | 'synce
   /** Each is made once so many steps were committed in all, or else when the rollout rests. The first is made at once. */
   readonly edits: readonly { readonly goal: Goal; readonly after?: number }[];
   readonly shape?: RoleShape;
+  /** By generation, the GPUs of a replica, where they differ from the shape's. */
+  readonly gpus?: Readonly<Record<string, number>>;
 }
 
 export interface Playback {
@@ -24,11 +26,14 @@ export interface Playback {
 }
 
 /** One order of events under the oracle: a prompt syncer, and pods that stop before others start, all at one pace. */
-export function playBack({ from, edits, shape = { gpus: 1, drops: 'unready-first' }, ...changes }: Story): Playback {
+export function playBack(story: Story): Playback {
+  const { from, edits, shape = { gpus: 1, drops: 'unready-first' }, gpus, ...changes } = story;
   const shapes = Object.fromEntries(
     [from, ...edits.map(({ goal }) => goal)].map(({ generation, roles }) => [
       generation,
-      Object.fromEntries(Object.keys(roles).map((role) => [role, shape])),
+      Object.fromEntries(
+        Object.keys(roles).map((role) => [role, { ...shape, gpus: gpus?.[generation!] ?? shape.gpus }]),
+      ),
     ]),
   );
   const rules: Rules = {
@@ -54,15 +59,13 @@ export function playBack({ from, edits, shape = { gpus: 1, drops: 'unready-first
     const stopping = world.live.some(({ terminating }) => terminating > 0);
     if (!stopping) rounds += 1;
     const live = world.live.map((one) =>
-      stopping || rules.broken.includes(one.generation)
-        ? { ...one, terminating: 0 }
-        : { ...one, pods: 'K'.repeat(one.pods.length) },
+      stopping || isBroken(one, rules) ? { ...one, terminating: 0 } : { ...one, pods: 'K'.repeat(one.pods.length) },
     );
     return { ...world, live };
   }
 
   for (const [index, { goal }] of edits.entries()) {
-    world = { ...world, goal };
+    world = { ...world, goal, drained: false };
     for (;;) {
       const decision = ask(world, rules);
       const [event] = calmEvents(world, decision, rules);

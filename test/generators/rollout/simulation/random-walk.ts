@@ -4,17 +4,18 @@ import type { Goal, Shapes } from '../../../../generators/rollout/goal.js';
 import { decide } from '../../../../generators/rollout/planner/decide.js';
 import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
 import { calmEvents, disturbances, type Event } from './events.js';
-import { withTrail } from './explorer.js';
-import { checkRest, needsLargerBudget, Violation } from './oracle.js';
+import { checkEnd, withTrail } from './explorer.js';
+import { needsLargerBudget, Violation } from './oracle.js';
 import { ask, budget, describeGoal, goalOf, settledWorld, type Rules, type World } from './world.js';
 
-/** Generation d renames a role, and e drops one. */
+/** Generations d and f rename a role, and e drops one. */
 const ROLES_OF = {
   a: ['prefill', 'decode'],
   b: ['prefill', 'decode'],
   c: ['prefill', 'decode'],
   d: ['prefill', 'worker'],
   e: ['decode'],
+  f: ['ctx', 'decode'],
 };
 type Id = keyof typeof ROLES_OF;
 
@@ -42,8 +43,9 @@ export const EMPHASES = {
     gpuBudget: false,
   },
   'GPU budgets': { generations: ['a', 'b', 'c'], refusable: [], gpuBudget: true },
+  'dropped and renamed roles': { generations: ['b', 'b', 'd', 'e', 'f'], refusable: [], gpuBudget: false },
   'edits of every kind': {
-    generations: ['a', 'b', 'c', 'd', 'e', null],
+    generations: ['a', 'b', 'c', 'd', 'e', 'f', null],
     refusable: ['c/decode', 'd/worker'],
     gpuBudget: true,
   },
@@ -65,7 +67,7 @@ export function walks({ generations, refusable, gpuBudget }: Emphasis) {
     installed: fc.oneof(fc.constant(true), fc.boolean()),
     edits: fc.array(edit, { minLength: 1, maxLength: 6 }),
     shapes: fc.array(shape, { minLength: 1, maxLength: 9 }),
-    broken: fc.subarray(['a', 'b', 'c'], { maxLength: 1 }),
+    broken: fc.subarray(['a', 'b', 'b/prefill', 'c'], { maxLength: 1 }),
     refused: fc.subarray([...refusable]),
     syncer: fc.constantFrom('argocd' as const, 'flux' as const),
     /** How much likelier progress is than an edit. */
@@ -103,7 +105,7 @@ export function walk(plan: Walk, planner = decide): string[] {
     for (let calmSteps = 0; calmSteps < MOST_CALM_EVENTS; calmSteps++) {
       const decision = ask(world, rules);
       const calm = calmEvents(world, decision, rules);
-      if (calm.length === 0) checkRest(world, decision, rules);
+      if (calm.length === 0) checkEnd(world, decision, rules);
       if (calm.length === 0 && world.left.edit === 0) return;
       const event = pick([...calm, ...disturbances(world, rules)], weights, random);
       trail.push([event.label, world]);
@@ -113,7 +115,7 @@ export function walk(plan: Walk, planner = decide): string[] {
   }
   function edit(goal: Goal): void {
     trail.push([`edit to ${describeGoal(goal)}`, world]);
-    world = { ...world, goal };
+    world = { ...world, goal, drained: false };
     play();
   }
 
@@ -132,13 +134,14 @@ export function walk(plan: Walk, planner = decide): string[] {
   return trail.map(([label]) => label);
 }
 
-/** Raises the budgets that a message names, to the values that it names. */
+/** Raises the budgets that a message names, to the values that it names. Of several remedies it takes the first. */
 function followAdvice(goal: Goal, message: string): Goal {
   const roles = { ...goal.roles };
-  for (const [, name, surge] of message.matchAll(/max-surge of (\w+) to (\d+)/g)) {
-    roles[name] = { ...roles[name], surge: Number(surge) };
+  const [remedy] = message.replaceAll(/ from \d+/g, '').split(', or raise');
+  for (const [, knob, name, value] of remedy.matchAll(/max-(surge|unavailable) of (\w+) to (\d+)/g)) {
+    roles[name] = { ...roles[name], [knob]: Number(value) };
   }
-  const gpus = /gpuBudget to (\d+)/.exec(message);
+  const gpus = /gpuBudget to (\d+)/.exec(remedy);
   const advised = goalOf(goal.generation, roles, gpus ? Number(gpus[1]) : goal.gpuBudget);
   if (describeGoal(advised) === describeGoal(goal)) throw new Violation(`target: no help in "${message}"`);
   return advised;
@@ -150,7 +153,7 @@ function startOf(plan: Walk, rules: Rules, edits: number): World {
   const world = settledWorld(goal, state, rules, { edit: edits, failure: 3, termination: 2 });
   if (plan.installed) return world;
   const most = { prefill: plan.first.prefill.replicas, decode: plan.first.decode.replicas };
-  const bounds = { least: {}, most, gpus: Infinity };
+  const bounds = { least: {}, most, gpus: Infinity, exempt: [] };
   return { ...world, live: [], anchor: undefined, queue: [{ state, bounds, since: 'nothing' }], outstanding: bounds };
 }
 
@@ -159,7 +162,7 @@ function goalsOf({ first, edits }: Walk): Goal[] {
   return edits.map((edit) => {
     [prefill, decode] = [edit.prefill ?? prefill, edit.decode ?? decode];
     const names = edit.generation === null ? [] : ROLES_OF[edit.generation];
-    const roles = Object.fromEntries(names.map((name) => [name, name === 'prefill' ? prefill : decode]));
+    const roles = Object.fromEntries(names.map((name) => [name, ['prefill', 'ctx'].includes(name) ? prefill : decode]));
     return goalOf(edit.generation, roles, edit.gpuBudget);
   });
 }

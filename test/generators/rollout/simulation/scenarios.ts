@@ -82,6 +82,54 @@ export function oneRoleGraphs(
   return everyBudget(replicas).map((worker) => smallGraph({ worker }, drops, changes, left));
 }
 
+/**
+ * A prefill and a decode. Edits upgrade both (b), upgrade to a prefill that never starts (p), drop prefill (e) or
+ * rename it (f). The first is one of `first`, and the second is e or f.
+ */
+export function reshapedGraph(
+  prefill: RoleGoal,
+  decode: RoleGoal,
+  first: readonly string[],
+  drops: RoleShape['drops'],
+  changes?: Partial<Rules>,
+): Scenario {
+  const pair = { prefill, decode };
+  const goals = [goalOf('b', pair), goalOf('p', pair), goalOf('e', { decode }), goalOf('f', { ctx: prefill, decode })];
+  const shapes = Object.fromEntries(
+    [goalOf('a', pair), ...goals].map(({ generation, roles }) => [
+      generation,
+      Object.fromEntries(Object.keys(roles).map((name) => [name, { gpus: 1, drops }])),
+    ]),
+  );
+  function edits({ goal }: World): Goal[] {
+    return goals.filter(
+      (next) => (goal.generation === 'a' ? first : ['e', 'f']).includes(next.generation!) && next !== goal,
+    );
+  }
+  return smallGraph(pair, drops, { shapes, broken: ['p/prefill'], edits, ...changes });
+}
+
+/** One role, whose edits all keep to `gpuBudget`. A replica needs one GPU, but two in generation h. */
+export function tightGraph(
+  worker: RoleGoal,
+  gpuBudget: number,
+  drops: RoleShape['drops'],
+  changes?: Partial<Rules>,
+): Scenario {
+  function edits(world: World): Goal[] {
+    const others = ['h', 'x'].filter((id) => id !== world.goal.generation).map((id) => goalOf(id, world.goal.roles));
+    return [...upgradesAndRescales(world), ...others].map((goal) => ({ ...goal, gpuBudget }));
+  }
+  const { name, world, rules } = smallGraph({ worker }, drops, { edits, ...changes });
+  const shapes = { ...rules.shapes, h: { worker: { gpus: 2, drops } } };
+  return { name: `${name}, in ${gpuBudget} GPUs`, world, rules: { ...rules, shapes } };
+}
+
+/** Every budget, with no GPU to spare and with one. */
+export function tightGraphs(replicas: number, drops: RoleShape['drops']): Scenario[] {
+  return everyBudget(replicas).flatMap((worker) => [0, 1].map((spare) => tightGraph(worker, replicas + spare, drops)));
+}
+
 /** Smallest first, with a surge or an unavailable budget of 1, or both, for each role. */
 export function twoRoleGraphs(): Scenario[] {
   const sizes = [

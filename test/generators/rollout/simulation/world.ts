@@ -8,7 +8,7 @@ import type { RolloutState } from '../../../../generators/rollout/state.js';
 export interface Rules {
   readonly planner: (input: PlannerInput) => Decision;
   readonly shapes: Shapes;
-  /** Generations whose pods never become ready. */
+  /** Each `generation`, or `generation/role`, whose pods never become ready. */
   readonly broken: readonly string[];
   /** `generation/role` of the workloads that admission refuses. */
   readonly refused: readonly string[];
@@ -40,6 +40,8 @@ export interface Bounds {
   readonly least: Readonly<Record<string, number>>;
   readonly most: Readonly<Record<string, number>>;
   readonly gpus: number;
+  /** The roles that a generation serves without. */
+  readonly exempt: readonly string[];
 }
 
 export interface Commit {
@@ -59,6 +61,10 @@ export interface World {
   readonly anchor?: number;
   readonly live: readonly Live[];
   readonly syncEnded: boolean;
+  /** The roles that the source last asked no replicas of, as of the last commit. */
+  readonly unused: readonly string[];
+  /** A commit has given up serving replicas for the target, and no edit or failure has happened since. */
+  readonly drained?: boolean;
   /** How many more of each disturbance may happen. */
   readonly left: { readonly edit: number; readonly failure: number; readonly termination: number };
 }
@@ -85,6 +91,15 @@ export function rendered(state: RolloutState) {
 
 export function lookUp<One extends Named>(live: readonly One[], { generation, role }: Named) {
   return live.find((other) => other.generation === generation && other.role === role);
+}
+
+export function isBroken({ generation, role }: Named, { broken }: Rules): boolean {
+  return broken.includes(generation) || broken.includes(`${generation}/${role}`);
+}
+
+export function unusedAfter({ roles }: Goal, before: readonly string[] = []): string[] {
+  const unused = Object.keys(roles).filter((role) => roles[role].replicas === 0);
+  return [...unused, ...before.filter((role) => !(role in roles))];
 }
 
 export function observe(world: World, rules: Rules): Observation {
@@ -133,12 +148,12 @@ export function applyWorkload(live: readonly Live[], wanted: ReturnType<typeof r
   return [...live, after].sort((a, b) => (a.generation + a.role < b.generation + b.role ? -1 : 1));
 }
 
-/** A world in which `state` is live, and the pods of every generation but a broken one serve. */
+/** A world in which `state` is live, and all pods serve but the broken. */
 export function settledWorld(goal: Goal, state: RolloutState, rules: Rules, left: World['left']): World {
   const live = rendered(state)
     .reduce<Live[]>((all, wanted) => applyWorkload(all, wanted, state.sequence), [])
-    .map((one) => (rules.broken.includes(one.generation) ? one : { ...one, pods: one.pods.replaceAll('s', 'K') }));
-  return { goal, state, queue: [], anchor: state.sequence, live, syncEnded: false, left };
+    .map((one) => (isBroken(one, rules) ? one : { ...one, pods: one.pods.replaceAll('s', 'K') }));
+  return { goal, state, queue: [], anchor: state.sequence, live, syncEnded: false, unused: unusedAfter(goal), left };
 }
 
 export function describeGoal({ generation, roles, gpuBudget }: Goal): string {
