@@ -84,8 +84,17 @@ export function plan(before: Source, after: Source): GraphPlan[] {
   const ledgers = running.graphs.map((graph) => firstLedger(running, graph));
   const project = projectOf(after, ledgers);
   return project.graphs.map((graph) => {
-    const { name, namespace, verdict, causes, projection } = planGraph(project, graph);
+    // The caller gives both sides, so a graph that `after` lacks was taken out.
+    const absence = graph.absence && ({ kind: 'deleted' } as const);
+    const { name, namespace, verdict, causes, projection } = planGraph(project, { ...graph, absence });
     const steps = (projection?.steps ?? []).map(({ summary, serving, gpus }) => ({ summary, serving, gpus }));
-    return { name, namespace, verdict, causes: [...causes], steps, downtime: projection?.downtime };
+    return {
+      name,
+      namespace,
+      verdict: verdict === 'held' ? 'remove' : verdict,
+      causes: [...causes],
+      steps,
+      downtime: projection?.downtime,
+    };
   });
 }

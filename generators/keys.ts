@@ -9,6 +9,7 @@ export const SEQUENCE_ANNOTATION = 'wavegate.dev/sequence';
 export const PHASE_ANNOTATION = 'wavegate.dev/phase';
 export const GENERATION_ANNOTATION = 'wavegate.dev/generation';
 export const ROLE_ANNOTATION = 'wavegate.dev/role';
+export const UID_ANNOTATION = 'wavegate.dev/uid';
 
 export const SYNC_WAVE_ANNOTATION = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS_ANNOTATION = 'argocd.argoproj.io/sync-options';

@@ -1,17 +1,36 @@
 import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopt/kept.js';
-import type { Config } from './config.js';
+import { CONFIG_FILE, type Config } from './config.js';
 import { Findings, type Fault, type SourceDocument } from './faults.js';
 import { compileGraphs } from './graph/compile.js';
 import type { CompiledGraph } from './graph/compiled-graph.js';
 import { isGraphDocument } from './manifest.js';
-import { withNamespace } from './namespaces.js';
+import { lacksNamespace, withNamespace } from './namespaces.js';
 import type { Taint } from './nodes/taint.js';
 import { sortedBy } from './records.js';
 import { checkPassthrough } from './render/passthrough.js';
+import { hold, holdMessage, recordedAbsence, type Absence } from './rollout/absence.js';
+import type { Custody } from './rollout/custody.js';
 import { claimWarnings } from './rollout/claim-edits.js';
 import type { Generation } from './rollout/generation.js';
 import { keyOf, type GraphName, type Ledger } from './rollout/ledger.js';
 import { isOperatorManaged, isRecorded, targetIdOf } from './rollout/rollout.js';
+
+/** Another folder's ledger of the same graph. */
+export interface Twin {
+  readonly folder: string;
+  readonly custody?: Custody;
+  /** Whether that folder's source has the graph. */
+  readonly builds: boolean;
+}
+
+/** What the rest of the repository and its history say of a ledger. */
+export interface Provenance {
+  readonly twins: readonly Twin[];
+  /** The folder that it was copied from. */
+  readonly copyOf?: string;
+  /** The source lacks the graph, and has never had it. */
+  readonly wasNeverBuilt: boolean;
+}
 
 /** At least one of `source` and `ledger` is there. */
 export interface ProjectGraph extends GraphName {
@@ -19,6 +38,10 @@ export interface ProjectGraph extends GraphName {
   readonly source?: CompiledGraph;
   /** Absent until the graph is first recorded. */
   readonly ledger?: Ledger;
+  /** Present just when `source` is absent. */
+  readonly absence?: Absence;
+  /** Absent where Git was not asked, as in `render`. */
+  readonly provenance?: Provenance;
 }
 
 /** One folder's source and ledgers, checked and paired up. */
@@ -36,6 +59,8 @@ export interface Project {
 export interface ProjectInput {
   readonly config: Config;
   readonly documents: readonly SourceDocument[];
+  /** Whether someone wrote `config.namespace`, or it is only the default. */
+  readonly namesNamespace?: boolean;
   readonly ledgers?: readonly Ledger[];
   readonly gateTaints?: readonly Taint[];
 }
@@ -51,6 +76,12 @@ function checkHandover(graph: ProjectGraph, findings: Findings): void {
   findings.error({ origin, path: ['metadata', 'name'], message });
 }
 
+export function holdWarnings({ graphs }: Project): Fault[] {
+  return graphs.flatMap((graph) =>
+    graph.absence?.kind === 'held' ? [{ message: `graph ${keyOf(graph)}: ${holdMessage(graph, graph.absence)}` }] : [],
+  );
+}
+
 /** Where the ledger is behind the source. */
 export function ledgerWarnings({ graphs }: Project): Fault[] {
   return graphs.flatMap((graph) => {
@@ -62,6 +93,22 @@ export function ledgerWarnings({ graphs }: Project): Fault[] {
   });
 }
 
+/** A recorded graph whose namespace nothing names any more would otherwise be installed a second time, in the default. */
+function withoutFallenGraphs(graphs: readonly ProjectGraph[], input: ProjectInput): readonly ProjectGraph[] {
+  const held = graphs.filter(({ absence }) => absence?.kind === 'held');
+  if (held.length === 0 || (input.namesNamespace ?? true)) return graphs;
+  const fallen = new Set(
+    input.documents
+      .filter(({ manifest }) => isGraphDocument(manifest) && lacksNamespace(manifest))
+      .map(({ manifest }) => manifest.metadata.name)
+      .filter((name) => held.some((graph) => graph.name === name)),
+  );
+  const absence = hold(`neither its DGD nor a ${CONFIG_FILE} names its namespace`);
+  return graphs
+    .filter(({ name, namespace, ledger }) => ledger || !fallen.has(name) || namespace !== input.config.namespace)
+    .map((graph) => (held.includes(graph) && fallen.has(graph.name) ? { ...graph, absence } : graph));
+}
+
 /** Throws an InputError with every fault, including those that `findings` already holds. */
 export function buildProject(input: ProjectInput, findings: Findings = new Findings()): Project {
   const { config, ledgers = [], gateTaints = [] } = input;
@@ -70,7 +117,10 @@ export function buildProject(input: ProjectInput, findings: Findings = new Findi
     origin,
   }));
   const byKey = new Map<string, ProjectGraph>(
-    ledgers.map((ledger) => [keyOf(ledger), { namespace: ledger.namespace, name: ledger.name, ledger }]),
+    ledgers.map((ledger) => [
+      keyOf(ledger),
+      { namespace: ledger.namespace, name: ledger.name, ledger, absence: recordedAbsence(ledger) },
+    ]),
   );
   const newestOf = (namespace: string, name: string): Generation | undefined =>
     byKey.get(keyOf({ namespace, name }))?.ledger?.generations.at(-1);
@@ -85,7 +135,7 @@ export function buildProject(input: ProjectInput, findings: Findings = new Findi
     if (ledger) for (const warning of claimWarnings(source, ledger)) findings.warn(warning);
     byKey.set(keyOf(source), { namespace, name, source: keepingAdoptedFrontends(source, ledger), ledger });
   }
-  const graphs = sortedBy([...byKey.values()], keyOf);
+  const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], keyOf), input);
   for (const graph of graphs) checkHandover(graph, findings);
   const others = documents.filter(({ manifest }) => !isGraphDocument(manifest));
   const passthrough = keepingAdoptedConfigMaps(others, ledgers);

@@ -6,7 +6,7 @@ import { isGraphDocument } from '../generators/manifest.js';
 import { buildProject, type Project } from '../generators/project.js';
 import type { LoadedRecipe } from '../generators/recipe/loaded-recipe.js';
 import { STATE_FILE } from '../generators/rollout/ledger-files.js';
-import { keyOf, type Ledger } from '../generators/rollout/ledger.js';
+import { keyOf, type GraphName, type Ledger } from '../generators/rollout/ledger.js';
 import { readLedgers } from './ledger/store.js';
 import { loadRecipe } from './recipe/load.js';
 import { displayPath, type FileScope } from './source/files.js';
@@ -97,8 +97,9 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const ledgers = !namedLedger && isFile(path, options.cwd) ? ledgersOfFile(found, source) : found;
   const recipe = findings.attempt(() => loadRecipe(source, options));
   const config = configWithFlags(source.config, options);
+  const namesNamespace = options.namespace !== undefined || (source.namesNamespace ?? false);
   const project = buildProject(
-    { config, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
+    { config, namesNamespace, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
     findings,
   );
   checkFlagsAgainstLedgers(project, source.config);
@@ -112,4 +113,15 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
     origin: { file: path === '-' ? 'standard input' : displayPath(resolve(options.cwd ?? '.', path), options) },
     message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: add one, or give another path`,
   });
+}
+
+/** The project as it will load once these graphs' ledgers are gone. */
+export function withoutLedgers(project: LoadedProject, dropped: readonly GraphName[]): LoadedProject {
+  const { config, source, gateTaints } = project;
+  const kept = new Map(
+    project.graphs.filter((graph) => !dropped.includes(graph)).map((graph) => [keyOf(graph), graph]),
+  );
+  const ledgers = [...kept.values()].flatMap(({ ledger }) => ledger ?? []);
+  const { graphs } = buildProject({ ...source, config, ledgers, gateTaints });
+  return { ...project, graphs: graphs.map((graph) => kept.get(keyOf(graph)) ?? graph) };
 }

@@ -27,9 +27,13 @@ function headerOf(path: string): string {
   return `# Wavegate wrote ${basename(path)} and will replace or remove it. Edit the source instead.`;
 }
 
+export function isWrittenText(path: string, text: string): boolean {
+  return text.startsWith(headerOf(path));
+}
+
 export function isWrittenFile(path: string): boolean {
   const isFile = path.endsWith('.yaml') && lstatSync(path, { throwIfNoEntry: false })?.isFile();
-  return isFile === true && readFileSync(path, 'utf8').startsWith(headerOf(path));
+  return isFile === true && isWrittenText(path, readFileSync(path, 'utf8'));
 }
 
 export function isOutFolder(dir: string): boolean {

@@ -63,3 +63,7 @@ export function sayOnce(line: string): void {
   if (!said.has(line)) say(line);
   said.add(line);
 }
+
+export function sayWarningsOnce(warnings: readonly Fault[]): void {
+  for (const warning of warnings) sayOnce(`warning: ${formatFault(warning)}`);
+}

@@ -48,12 +48,17 @@ async function roll(
   let model = start;
   for (let steps = 0; steps < mostSteps;) {
     await workspace.sync();
-    const loaded = loadFolder(workspace, '.');
+    const loaded = await loadFolder(workspace, '.');
     const [graph] = loaded.project.graphs;
     if (!graph) throw new Error('the example has no graph');
     const rollout = rolloutOf(graph, loaded.project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
-    const { decision, change } = nextChange(loaded.project, graph, rollout, model);
+    const { decision, change } = nextChange(loaded.project, graph, rollout, model, {
+      folder: '.',
+      uids: {},
+      syncerFails: false,
+      serves: () => true,
+    });
     if (decision.kind === 'done') break;
     if (!change?.ledger) {
       model = passTime(model, rollout.goal.soakSeconds)?.cluster;

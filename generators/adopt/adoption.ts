@@ -1,17 +1,18 @@
 import { InputError } from '../faults.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
 import { SEQUENCE_ANNOTATION } from '../keys.js';
-import { identityOf, type Manifest } from '../manifest.js';
+import { identityOf, kindAndName, type Manifest } from '../manifest.js';
 import type { Project, ProjectGraph } from '../project.js';
-import { asStored, distinctBy } from '../records.js';
+import { asStored, distinctBy, unlessEmpty } from '../records.js';
 import { isGuarded } from '../render/syncer-marks.js';
+import { shareAnObject } from '../rollout/custody.js';
 import type { Generation } from '../rollout/generation.js';
 import { keyOf, type Ledger } from '../rollout/ledger.js';
 import { sharedObjectsOf } from '../rollout/record.js';
 import type { RolloutState } from '../rollout/state.js';
 import { findGenerations, generationIdOf, isOperators, type FoundGeneration } from './generations.js';
 import { keepingAdoptedFrontends } from './kept.js';
-import { hasBeenSynced, isTerminating, type LiveGraph } from './live-graph.js';
+import { hasBeenSynced, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
 import { replicasOf, reproduces, roleOf } from './live-workload.js';
 import { credentialsIn, refusalOf } from './refusals.js';
 import { runningSourceOf, type RunningSource } from './running-source.js';
@@ -87,7 +88,7 @@ function stateOf({ graph, live, history }: AdoptionInput, generations: RolloutSt
 function unlessSame(built: Ledger, { graph: { ledger }, live }: AdoptionInput): Ledger {
   if (!ledger || ledger.state.sequence < liveSequenceOf(live)) return built;
   const digestOf = (each: Ledger): string =>
-    fingerprintOf(asStored({ ...each, state: { ...each.state, sequence: 0 } }));
+    fingerprintOf(asStored({ ...each, custody: undefined, state: { ...each.state, sequence: 0 } }));
   return digestOf(built) === digestOf(ledger) ? ledger : built;
 }
 
@@ -112,8 +113,7 @@ function refuse({ graph }: AdoptionInput, reason: string): never {
   throw new InputError({ origin: graph.source?.origin, message: `cannot adopt ${keyOf(graph)}: ${reason}` });
 }
 
-/** The ledger that describes what runs, so that applying it restarts nothing. Throws if there can be none. */
-export function adoptionOf(input: AdoptionInput): Adoption {
+function adoptionInPlace(input: AdoptionInput): Adoption {
   const { project, graph, live, history } = input;
   const { namespace, name, source, ledger } = graph;
   if (source?.target === 'operator') {
@@ -146,4 +146,20 @@ export function adoptionOf(input: AdoptionInput): Adoption {
     );
   }
   return { ...input, ledger: unlessSame(built, input), found, running };
+}
+
+/** A ledger that was noted on another cluster, or is built anew, belongs to this one from now on. */
+function movedHere(ledger: Ledger, { graph, live: { anchor, workers } }: AdoptionInput): Ledger {
+  const { uids: noted, removal } = graph.ledger?.custody ?? {};
+  const marked = anchor ? [anchor, ...workers] : [];
+  const uids = Object.fromEntries(marked.map((object) => [kindAndName(object), metadataOf(object).uid]));
+  if (ledger === graph.ledger && (!noted || shareAnObject(noted, uids))) return ledger;
+  const custody = { ...(anchor && { uids }), ...(removal && !graph.source && { removal }) };
+  return { ...ledger, custody: unlessEmpty(custody) };
+}
+
+/** The ledger that describes what runs, so that applying it restarts nothing. Throws if there can be none. */
+export function adoptionOf(input: AdoptionInput): Adoption {
+  const adoption = adoptionInPlace(input);
+  return { ...adoption, ledger: movedHere(adoption.ledger, input) };
 }

@@ -1,4 +1,4 @@
-import { GRAPH_LABEL, SEQUENCE_ANNOTATION } from '../keys.js';
+import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../keys.js';
 import type { Fields, Manifest } from '../manifest.js';
 import { SYNCER_RULES, WORKLOAD_RESOURCES, type GroupResources } from './rbac.js';
 import { nameOf, objectsOf, type Component, type InstallSettings } from './settings.js';
@@ -31,12 +31,17 @@ function sequenceOf(object: string): string {
   return `${object}.metadata.annotations['${SEQUENCE_ANNOTATION}']`;
 }
 
+function notedUid(object: string): string {
+  return `${object}.metadata.annotations[?'${UID_ANNOTATION}'].orValue('')`;
+}
+
 function isCount(text: string): string {
   return `${text}.matches('^[0-9]{1,18}$')`;
 }
 
 /**
- * Refuses an earlier step of a rollout, which a reverted ledger or a syncer's rollback would apply.
+ * Refuses an earlier step of a rollout, which a reverted ledger or a syncer's rollback would apply, and a step that was
+ * earned on another cluster. A ledger may still be installed anywhere, and synced there again as it is.
  * Taking the annotation off is allowed: that is how an object is handed to something else.
  */
 export function sequencePolicy(settings: InstallSettings): Manifest[] {
@@ -63,6 +68,11 @@ export function sequencePolicy(settings: InstallSettings): Manifest[] {
       {
         expression: `${isCount(next)} && int(${next}) >= int(${live})`,
         messageExpression: `'this is step ' + ${next} + ', but the cluster is at step ' + ${live} + '. To roll back, ${advice}'`,
+      },
+      {
+        expression: `${notedUid('object')} in ['', string(oldObject.metadata.uid)] || (${next} == ${live} && ${notedUid('object')} == ${notedUid('oldObject')})`,
+        message:
+          'this step was earned on another cluster. To promote a change, copy the source alone, never .wavegate/. If the graph has moved here, run `wavegate adopt`',
       },
     ],
   });

@@ -34,7 +34,7 @@ const NODE_RULES: readonly Rule[] = [{ apiGroups: [''], resources: ['nodes'], ve
 export const SYNCER_RULES: Record<Syncer, readonly Rule[]> = {
   argocd: [{ apiGroups: ['argoproj.io'], resources: ['applications'], verbs: [...READ, 'patch'] }],
   flux: [
-    { apiGroups: ['kustomize.toolkit.fluxcd.io'], resources: ['kustomizations'], verbs: ['get'] },
+    { apiGroups: ['kustomize.toolkit.fluxcd.io'], resources: ['kustomizations'], verbs: ['get', 'list'] },
     { apiGroups: ['source.toolkit.fluxcd.io'], resources: ['gitrepositories'], verbs: ['patch'] },
   ],
 };

@@ -4,17 +4,18 @@ import { COMPONENT_LABEL } from '../keys.js';
 import { byIdentity, identityOf } from '../manifest.js';
 import type { Project, ProjectGraph } from '../project.js';
 import { asStored } from '../records.js';
+import { holdMessage } from '../rollout/absence.js';
 import { checkBudgets } from '../rollout/budget-check.js';
 import type { Generation } from '../rollout/generation.js';
 import type { Goal } from '../rollout/goal.js';
 import type { GraphName } from '../rollout/ledger.js';
 import { projectRollout, type Projection } from '../rollout/projection.js';
-import { isOperatorManaged, isRecorded, rolloutOf, type Rollout } from '../rollout/rollout.js';
+import { isOperatorManaged, isRecorded, rolloutOf, targetIdOf, type Rollout } from '../rollout/rollout.js';
 import type { RolloutState } from '../rollout/state.js';
 import { isWorkload } from '../workloads/kinds.js';
 import { fieldChanges, type FieldChange } from './changes.js';
 
-export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove';
+export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove' | 'held';
 
 export interface GraphPlan extends GraphName {
   readonly target: Target;
@@ -44,6 +45,7 @@ function predecessorOf({ state, goal, generations }: Rollout): Generation | unde
 }
 
 function verdictOf(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
+  if (graph.absence?.kind === 'held') return 'held';
   if (!graph.source) return state.generations.length > 0 ? 'remove' : 'unchanged';
   if (!graph.ledger) return 'install';
   if (!isRecorded(graph) || state.generations.length > 1) return 'rollout';
@@ -91,9 +93,12 @@ function roleNotes({ state, goal }: Rollout): string[] {
 
 function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): string[] {
   const { state, goal } = rollout;
+  if (graph.absence?.kind === 'held') return [holdMessage(graph, graph.absence)];
   if (isOperatorManaged(graph))
     return ["Dynamo's operator rolls this graph, so Wavegate's floor and ceiling do not apply."];
   const notes = state.paused ? ['The rollout is paused: no step is taken until `wavegate resume`.'] : [];
+  if (graph.absence?.kind === 'replaced')
+    notes.push(`The steps start once ${graph.absence.by.join(' and ')}, which replaces it, serves.`);
   if (verdict !== 'install') notes.push(...roleNotes(rollout));
   if (verdict !== 'rollout') return notes;
   const frontends = editedFrontends(graph).map(
@@ -107,13 +112,13 @@ export function planGraph(project: Project, graph: ProjectGraph): GraphPlan {
   const verdict = verdictOf(graph, rollout);
   const predecessor = predecessorOf(rollout);
   const { source, namespace, name } = graph;
-  const rolledHere = !isOperatorManaged(graph);
+  const rolledHere = !isOperatorManaged(graph) && verdict !== 'held';
   return {
     namespace,
     name,
-    target: source?.target ?? predecessor?.target ?? project.config.target,
+    target: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
     verdict,
-    generation: rollout.goal.generation,
+    generation: targetIdOf(graph),
     predecessor: predecessor?.id,
     causes: predecessor && source ? fieldChanges(predecessor.source, source.workerSource) : [],
     roles: rollout.goal.roles,

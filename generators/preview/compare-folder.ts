@@ -1,4 +1,5 @@
 import { formatFault } from '../faults.js';
+import { ledgerFolderName, STATE_FILE } from '../rollout/ledger-files.js';
 import { keyOf } from '../rollout/ledger.js';
 import { compareGraph, type GraphChange } from './compare-graph.js';
 import { changedPairs, diffOf, type Printer } from './diff-objects.js';
@@ -21,18 +22,19 @@ export interface FolderChange {
   /** The merge result, with the base's ledger. */
   readonly after: Side;
   /** The ledger's files that the change itself touches. */
-  readonly ledgerEdits: readonly { readonly file: string; readonly added: boolean }[];
+  readonly ledgerEdits: readonly { readonly file: string; readonly added: boolean; readonly deleted: boolean }[];
 }
 
 function ledgerCallouts({ path, ledgerEdits }: FolderChange): Callout[] {
   if (ledgerEdits.length === 0) return [];
-  const message = ledgerEdits.every(({ added }) => added)
-    ? 'gains ledger files. That is right only if `wavegate init` or `adopt` wrote them.'
-    : "has its ledger edited, which can stop running workers. This preview uses the base's ledger. To roll back, revert the source alone.";
-  return [{ kind: 'ledger', subject: path, message, details: ledgerEdits.map(({ file }) => file) }];
+  const movesLedger = ledgerEdits.some(({ added }) => !added);
+  const message = movesLedger
+    ? "has its ledger edited, which can stop running workers. This preview uses the base's ledger. To roll back or to promote, change the source alone."
+    : 'gains ledger files. That is right only if `wavegate init` or `adopt` wrote them.';
+  return [{ kind: 'ledger', subject: path, message, details: ledgerEdits.map(({ file }) => file), movesLedger }];
 }
 
-function graphChanges({ path, before, after }: FolderChange): GraphChange[] {
+function graphChanges({ path, before, after, ledgerEdits }: FolderChange): GraphChange[] {
   const changes = new Map<string, GraphChange>();
   const baseBroken = before.errors.length > 0;
   for (const [side, outcome] of [
@@ -41,7 +43,9 @@ function graphChanges({ path, before, after }: FolderChange): GraphChange[] {
   ] as const) {
     for (const graph of outcome?.project.graphs ?? []) {
       const { namespace, name } = graph;
-      const change = changes.get(keyOf(graph)) ?? { folder: path, namespace, name, baseBroken };
+      const stateFile = `/${ledgerFolderName(graph)}/${STATE_FILE}`;
+      const losesLedger = ledgerEdits.some(({ file, deleted }) => deleted && file.endsWith(stateFile));
+      const change = changes.get(keyOf(graph)) ?? { folder: path, namespace, name, baseBroken, losesLedger };
       changes.set(keyOf(graph), { ...change, [side]: { graph, outcome } });
     }
   }

@@ -7,6 +7,7 @@ import { fieldChanges, type FieldChange } from '../plan/changes.js';
 import { downtimeNotes, planGraph, type GraphPlan, type Verdict } from '../plan/plan-graph.js';
 import { refusalFaults } from '../plan/refusals.js';
 import type { ProjectGraph } from '../project.js';
+import { holdMessage } from '../rollout/absence.js';
 import { keyOf, type GraphName } from '../rollout/ledger.js';
 import { goalOf, isOperatorManaged, targetIdOf } from '../rollout/rollout.js';
 import { isWorkload } from '../workloads/kinds.js';
@@ -26,6 +27,8 @@ export interface GraphChange extends GraphName {
   readonly after?: GraphSide;
   /** The base could not be read, so the ledger alone says what is running. */
   readonly baseBroken: boolean;
+  /** The change deletes its ledger, which `after` still has. */
+  readonly losesLedger: boolean;
 }
 
 const UNDER_WAY = 'An earlier change is still rolling out, and carries on.';
@@ -41,7 +44,7 @@ function rescalesOf({ before, after }: GraphChange): FieldChange[] {
 function verdictOf(change: GraphChange, plan: GraphPlan | undefined): Verdict {
   const [before, after] = [change.before?.graph, change.after?.graph];
   if (change.baseBroken && plan) return plan.verdict;
-  if (!after?.source) return 'remove';
+  if (!after?.source) return plan?.verdict === 'held' ? 'held' : 'remove';
   if (!before?.source) return before?.ledger?.generations.length && plan ? plan.verdict : 'install';
   // The ledger decides, since a change that `advance` never took up can be reverted for nothing.
   if (before.source.fingerprint !== after.source.fingerprint) return before.ledger && plan ? plan.verdict : 'rollout';
@@ -90,6 +93,16 @@ function predecessorOf(
   return frozen && { id: frozen.id, source: frozen.source, objects: [] };
 }
 
+function absenceMessage({ after, losesLedger, ...graph }: GraphChange): string {
+  const absence = after?.graph.absence;
+  if (losesLedger && after)
+    return 'leaves the source with its ledger, so nothing drains it: its workers are left running. Keep the ledger.';
+  if (!absence) return 'leaves the source, and Wavegate will not drain it: the syncer deletes or abandons its objects.';
+  if (absence.kind === 'held') return `is held. ${holdMessage(graph, absence)}`;
+  const when = absence.kind === 'replaced' ? ` once ${absence.by.join(' and ')} serves` : '';
+  return `leaves the source. Its workers are drained${when}, and then all its objects are deleted.`;
+}
+
 function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs: readonly ObjectPair[]): Callout[] {
   const callouts: Callout[] = [];
   function add(kind: Callout['kind'], message: string, details: readonly string[] = []): void {
@@ -97,10 +110,8 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
   }
   const graph = change.after?.graph;
   const rolledHere = graph !== undefined && !isOperatorManaged(graph);
-  if (verdict === 'remove') {
-    if (plan) add('removed', 'leaves the source. Its workers are drained, and then all its objects are deleted.');
-    else
-      add('removed', 'leaves the source, and Wavegate will not drain it: the syncer deletes or abandons its objects.');
+  if (verdict === 'remove' || verdict === 'held') {
+    add(verdict === 'held' ? 'held' : 'removed', absenceMessage(change));
     return callouts;
   }
   const optOuts = verdict === 'rollout' && plan ? downtimeNotes(plan.roles) : [];
@@ -133,16 +144,19 @@ export function compareGraph(
   printer: Printer,
 ): { preview: GraphPreview; callouts: Callout[]; refusals: Fault[] } | undefined {
   const { folder, namespace, name, before, after, baseBroken } = change;
-  if (!before?.graph.source && !after?.graph.source && !baseBroken) return undefined;
-  const plan = after && planGraph(after.outcome.project, after.graph);
+  const bringsLedger = !before && after?.graph.absence?.kind === 'held';
+  if (!before?.graph.source && !after?.graph.source && !baseBroken && !bringsLedger) return undefined;
+  const isAbandoned = change.losesLedger && !after?.graph.source;
+  const plan = after && !isAbandoned ? planGraph(after.outcome.project, after.graph) : undefined;
   const verdict = verdictOf(change, plan);
   const predecessor = predecessorOf(change, plan);
   const generation = plan?.generation ?? null;
   const isReplaced = predecessor !== undefined && generation !== null && predecessor.id !== generation;
   const ids = isReplaced ? { before: predecessor.id, after: generation } : undefined;
-  const pairs = baseBroken
-    ? []
-    : changedPairs(predecessor?.objects ?? [], after?.outcome.owned.get(keyOf(change)) ?? [], ids);
+  const pairs =
+    baseBroken || verdict === 'held'
+      ? []
+      : changedPairs(predecessor?.objects ?? [], after?.outcome.owned.get(keyOf(change)) ?? [], ids);
   const hasSteps = verdict !== 'install' && (plan?.projection?.steps.length ?? 0) > 0;
   const othersRestart = pairs.some(restartsOthers);
   const preview: GraphPreview = {
@@ -157,7 +171,7 @@ export function compareGraph(
     plan: plan && hasSteps && goalChanged(change) ? withoutCauses(plan) : undefined,
     notes: [
       ...(verdict !== 'rollout' && plan?.verdict === 'rollout' && before?.graph.ledger ? [UNDER_WAY] : []),
-      ...(verdict === 'unchanged' ? [] : (plan?.notes ?? [])),
+      ...(verdict === 'unchanged' || verdict === 'held' ? [] : (plan?.notes ?? [])),
       ...(verdict !== 'rollout' && othersRestart ? [OTHERS_RESTART] : []),
     ],
     diffs: pairs.flatMap((pair) => diffOf(pair, printer)),

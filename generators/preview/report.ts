@@ -14,7 +14,7 @@ export interface ObjectDiff {
 }
 
 /** Stable names, gravest first. */
-const CALLOUT_KINDS = ['downtime', 'removed', 'nodes', 'ledger', 'gate', 'blocked', 'unrecorded'] as const;
+const CALLOUT_KINDS = ['downtime', 'removed', 'held', 'nodes', 'ledger', 'gate', 'blocked', 'unrecorded'] as const;
 export type CalloutKind = (typeof CALLOUT_KINDS)[number];
 
 /** What a reviewer must not miss. */
@@ -24,6 +24,8 @@ export interface Callout {
   readonly subject: string;
   readonly message: string;
   readonly details: readonly string[];
+  /** On a `ledger` call-out: a ledger that was already recorded is rewritten, moved or deleted. */
+  readonly movesLedger?: boolean;
 }
 
 export interface GraphPreview extends GraphName {
@@ -64,7 +66,7 @@ export interface Preview {
   readonly warnings: readonly string[];
 }
 
-export const VERDICTS: readonly Verdict[] = ['remove', 'rollout', 'rescale', 'install', 'unchanged'];
+export const VERDICTS: readonly Verdict[] = ['remove', 'held', 'rollout', 'rescale', 'install', 'unchanged'];
 
 export function previewOf(base: string, head: string, folders: readonly FolderPreview[]): Preview {
   const rankOf = ({ verdict, diffs }: GraphPreview): number => VERDICTS.indexOf(verdict) * 2 + (diffs.length ? 0 : 1);
@@ -92,9 +94,10 @@ export function hasDifferences({ graphs, others, callouts }: Preview): boolean {
 
 export type Disruption = 'restart' | 'downtime';
 
-/** A removed graph counts as both, and a change that may drain nodes as a restart. */
+/** A graph that leaves the source and a ledger that is moved count as both, and a change that may drain nodes as a restart. */
 export function causesDisruption({ graphs, callouts }: Preview, disruption: Disruption): boolean {
-  if (callouts.some(({ kind }) => kind === 'downtime' || kind === 'removed')) return true;
+  if (callouts.some(({ kind, movesLedger }) => movesLedger || ['downtime', 'removed', 'held'].includes(kind)))
+    return true;
   if (disruption === 'downtime') return false;
   return graphs.some(({ verdict }) => verdict === 'rollout') || callouts.some(({ kind }) => kind === 'nodes');
 }

@@ -5,8 +5,12 @@ import {
   PHASE_ANNOTATION,
   ROLE_ANNOTATION,
   SEQUENCE_ANNOTATION,
+  UID_ANNOTATION,
 } from '../keys.js';
-import { annotated, isFields, type Manifest } from '../manifest.js';
+import { InputError } from '../faults.js';
+import { holdMessage } from '../rollout/absence.js';
+import { keyOf } from '../rollout/ledger.js';
+import { annotated, isFields, kindAndName, type Manifest } from '../manifest.js';
 import { formatTaint } from '../nodes/taint.js';
 import type { Project, ProjectGraph } from '../project.js';
 import type { Generation } from '../rollout/generation.js';
@@ -65,8 +69,22 @@ function isWithdrawn({ roles }: GenerationState): boolean {
   return workloads.length > 0 && workloads.every(({ withdrawnAt }) => withdrawnAt !== undefined);
 }
 
+/** The admission policy lets a step change only the very objects that its ledger has seen. */
+function withNotedUid(placed: Placed, { ledger }: ProjectGraph): Placed {
+  const uid = ledger?.custody?.uids?.[kindAndName(placed.manifest)];
+  return uid ? { ...placed, manifest: annotated(placed.manifest, { [UID_ANNOTATION]: uid }) } : placed;
+}
+
+/** Without the DGD, the syncer would prune it and the operator would stop every worker. No output keeps them. */
+function refuseLostDgd(graph: ProjectGraph): void {
+  const { absence, ledger } = graph;
+  if (absence?.kind !== 'held' || !isOperatorManaged(graph) || ledger?.shared.length !== 0) return;
+  throw new InputError(`graph ${keyOf(graph)}: ${holdMessage(graph, absence)}`);
+}
+
 /** One graph's objects, at its ledger's state or at a projected one. */
 export function placeGraph(project: Project, graph: ProjectGraph, projected?: RolloutState): Placed[] {
+  refuseLostDgd(graph);
   const { state, generations } =
     graph.ledger && !projected
       ? graph.ledger
@@ -76,7 +94,7 @@ export function placeGraph(project: Project, graph: ProjectGraph, projected?: Ro
   const placed: Placed[] = [
     { manifest: anchorOf(project, graph, state), wave: allLeaving ? WAVES.cleanup : WAVES.gates },
   ];
-  const hash = isOperatorManaged(graph) ? targetIdOf(graph) : null;
+  const hash = isOperatorManaged(graph) ? (targetIdOf(graph) ?? frozen.at(-1)?.id) : undefined;
   for (const object of sharedObjectsOf(project, graph, frozen)) {
     const manifest = hash ? annotated(object, { [GENERATION_ANNOTATION]: hash }) : object;
     placed.push({ manifest, wave: allLeaving ? WAVES.cleanup : waveOf(manifest) });
@@ -89,5 +107,5 @@ export function placeGraph(project: Project, graph: ProjectGraph, projected?: Ro
       placed.push({ manifest, wave: leaving ? WAVES.cleanup : waveOf(manifest) });
     placed.push(...placeWorkloads(generation, counts, state));
   }
-  return placed;
+  return graph.ledger?.custody ? placed.map((each) => withNotedUid(each, graph)) : placed;
 }

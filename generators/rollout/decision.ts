@@ -20,7 +20,12 @@ export type WaitReason =
   | 'PodsTerminating'
   | 'BudgetTooSmall'
   | 'ClusterAhead'
-  | 'UnknownGeneration';
+  | 'UnknownGeneration'
+  | 'WrongCluster'
+  | 'CopiedLedger'
+  | 'Unreadable'
+  | 'SourceMissing'
+  | 'AwaitingSuccessor';
 
 /** The next commit. `state.phase` says what it does. */
 export interface Step {

@@ -1,9 +1,12 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
+import { LEDGER_FOLDER } from '../config.js';
 import { sha256 } from '../digest.js';
 import { Findings, InputError, parseWith, type Origin, type RawDocument } from '../faults.js';
 import { FINGERPRINT_SCHEME } from '../graph/fingerprint.js';
 import { isFields, Manifest, type Fields } from '../manifest.js';
 import { fieldsOf, withSortedKeys } from '../records.js';
+import { Custody } from './custody.js';
 import { Generation } from './generation.js';
 import { inWrittenOrder } from './key-order.js';
 import type { GraphName, Ledger } from './ledger.js';
@@ -12,6 +15,8 @@ import { RolloutState } from './state.js';
 const LEDGER_FORMAT = 1;
 export const STATE_FILE = 'state.json';
 const SHARED_FILE = 'shared.json';
+/** Beside the state, since earlier releases refuse a state with a field that they do not know. */
+export const CUSTODY_FILE = 'custody.json';
 const RESTORE = 'restore the file from Git, or rebuild the ledger with `wavegate adopt`';
 
 const StateFile = z.strictObject({
@@ -28,10 +33,15 @@ export function ledgerFolderName({ namespace, name }: GraphName): string {
   return `${namespace}.${name}`;
 }
 
+export function ledgerPathIn(folder: string, graph: GraphName): string {
+  return posix.join(folder, LEDGER_FOLDER, ledgerFolderName(graph));
+}
+
 function generationFileName(id: string): string {
   return `generation-${id}.json`;
 }
 
+/** Custody alone is no ledger: an earlier release leaves that file behind. */
 export function isLedgerFileName(name: string): boolean {
   return name === STATE_FILE || name === SHARED_FILE || /^generation-[a-z0-9]+\.json$/.test(name);
 }
@@ -53,13 +63,14 @@ function matchingChecksum(checksum: string, generation: Generation): Generation 
 }
 
 /** By file name. The state comes last, so that a reader never finds it without the files that it names. */
-export function ledgerFiles({ namespace, name, state, generations, shared }: Ledger): Map<string, Fields> {
+export function ledgerFiles({ namespace, name, state, generations, shared, custody }: Ledger): Map<string, Fields> {
   const files = new Map<string, Fields>();
   for (const frozen of generations) {
     const generation = alreadyWritten.has(frozen) ? frozen : inWrittenOrder(Generation.parse(frozen));
     files.set(generationFileName(generation.id), { checksum: checksumOf(generation), generation });
   }
   files.set(SHARED_FILE, SharedFile.parse({ objects: shared }));
+  if (custody) files.set(CUSTODY_FILE, Custody.parse(custody));
   return files.set(STATE_FILE, StateFile.parse({ format: LEDGER_FORMAT, namespace, name, ...state }));
 }
 
@@ -104,7 +115,11 @@ export function parseGeneration({ value, origin }: RawDocument): Generation {
 }
 
 /** `read` gives a file of the graph's ledger folder by name, or throws. */
-export function parseLedger(folderName: string, read: (fileName: string) => RawDocument): Ledger {
+export function parseLedger(
+  folderName: string,
+  fileNames: readonly string[],
+  read: (fileName: string) => RawDocument,
+): Ledger {
   const stateFile = read(STATE_FILE);
   const { format, namespace, name, ...state } = parseState(stateFile, folderName);
   const findings = new Findings();
@@ -118,10 +133,14 @@ export function parseLedger(folderName: string, read: (fileName: string) => RawD
     }
     return [generation];
   });
-  const shared = findings.attempt(() => {
-    const { value, origin } = read(SHARED_FILE);
-    return parseWith(SharedFile, value, origin).objects;
-  });
+  function parseFile<Schema extends z.ZodType>(schema: Schema, fileName: string): z.output<Schema> | undefined {
+    return findings.attempt(() => {
+      const { value, origin } = read(fileName);
+      return parseWith(schema, value, origin);
+    });
+  }
+  const shared = parseFile(SharedFile, SHARED_FILE)?.objects ?? [];
+  const custody = fileNames.includes(CUSTODY_FILE) ? parseFile(Custody, CUSTODY_FILE) : undefined;
   findings.throwErrors();
-  return { namespace, name, state, generations, shared: shared ?? [] };
+  return { namespace, name, state, generations, shared, ...(custody && { custody }) };
 }

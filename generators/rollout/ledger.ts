@@ -1,4 +1,5 @@
 import type { Manifest } from '../manifest.js';
+import type { Custody } from './custody.js';
 import type { Generation } from './generation.js';
 import type { RolloutState } from './state.js';
 
@@ -14,6 +15,8 @@ export interface Ledger extends GraphName {
   readonly generations: readonly Generation[];
   /** The frontends and shared objects as last recorded. They are rendered once the source no longer has them. */
   readonly shared: readonly Manifest[];
+  /** Absent until `advance` has seen the graph run. */
+  readonly custody?: Custody;
 }
 
 export function keyOf({ namespace, name }: GraphName): string {

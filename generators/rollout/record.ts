@@ -3,6 +3,7 @@ import { byIdentity, identityOf, kindAndName, type Manifest } from '../manifest.
 import type { Project, ProjectGraph } from '../project.js';
 import { asStored } from '../records.js';
 import { needsOf } from '../workloads/needs.js';
+import type { Custody } from './custody.js';
 import type { Generation } from './generation.js';
 import type { Ledger } from './ledger.js';
 import { isOperatorManaged, rolloutOf, type Rollout } from './rollout.js';
@@ -31,9 +32,9 @@ function offeredBy(project: Project): Map<string, Manifest> {
  * The source's version of an object is taken while there is one, and the ledger's after that.
  */
 export function sharedObjectsOf(project: Project, graph: ProjectGraph, generations: readonly Generation[]): Manifest[] {
-  if (isOperatorManaged(graph)) return graph.source?.shared() ?? [];
   const recorded = graph.ledger?.shared ?? [];
   const own = graph.source?.shared() ?? (generations.length > 0 ? recorded : []);
+  if (isOperatorManaged(graph)) return [...own];
   const objects = byIdentity(own);
   // Pruning a Namespace would take every pod in it, guarded or not, and the anchor.
   const namespace = `Namespace/${graph.namespace}`;
@@ -46,10 +47,17 @@ export function sharedObjectsOf(project: Project, graph: ProjectGraph, generatio
 }
 
 /** The ledger that records `state`. */
-export function ledgerWith(project: Project, graph: ProjectGraph, rollout: Rollout, state: RolloutState): Ledger {
+export function ledgerWith(
+  project: Project,
+  graph: ProjectGraph,
+  rollout: Rollout,
+  state: RolloutState,
+  custody?: Custody,
+): Ledger {
   const generations = state.generations.flatMap(({ id }) => rollout.generations.filter((frozen) => frozen.id === id));
-  const shared = isOperatorManaged(graph) ? [] : sharedObjectsOf(project, graph, generations);
-  return { namespace: graph.namespace, name: graph.name, state, generations, shared };
+  // A copy of a DGD that no `advance` keeps up to date would roll its workers back, were it ever rendered.
+  const shared = isOperatorManaged(graph) && !custody?.uids ? [] : sharedObjectsOf(project, graph, generations);
+  return { namespace: graph.namespace, name: graph.name, state, generations, shared, ...(custody && { custody }) };
 }
 
 /**

@@ -39,7 +39,18 @@ export function isOperatorManaged({ source, ledger }: ProjectGraph): boolean {
   return (source ?? ledger?.generations.at(-1))?.target === 'operator';
 }
 
+/** A held graph takes no step. Its progress is still shown, against what the source last asked for. */
+function heldGoal({ generations, desired = {} }: RolloutState, soakSeconds: number): Goal {
+  const { id = null, roles = {} } = generations.at(-1) ?? {};
+  const goals = Object.entries(roles).map(([role, { replicas }]) => [
+    role,
+    { replicas: desired[role] ?? replicas, surge: 0, unavailable: 0, recreate: false },
+  ]);
+  return { generation: id, roles: Object.fromEntries(goals), soakSeconds };
+}
+
 export function goalOf(graph: ProjectGraph, { soakSeconds, gpuBudget }: Config): Goal {
+  if (graph.ledger && graph.absence?.kind === 'held') return heldGoal(graph.ledger.state, soakSeconds);
   const roles = isOperatorManaged(graph) ? {} : (graph.source?.roles ?? {});
   return { generation: targetIdOf(graph), roles, soakSeconds, gpuBudget };
 }

@@ -54,7 +54,7 @@ function commits(workspace: Workspace): Destination {
     return { path: workspace.path, scope: { cwd: workspace.dir, root: workspace.dir } };
   }
   async function save({ source, project, ledgerDir }: Survey, adoptions: readonly Adoption[]): Promise<boolean> {
-    const folder = { path: workspace.path, project: { ...project, source, ledgerDir } };
+    const folder = { path: workspace.path, outPath: workspace.outDir, project: { ...project, source, ledgerDir } };
     const changes = adoptions.map((adoption) => {
       const { graph, ledger, found } = adoption;
       return {

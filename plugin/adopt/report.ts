@@ -28,6 +28,7 @@ export function isChanged({ ledger, graph }: Adoption): boolean {
 export function headlineOf(adoption: Adoption): string {
   const { ledger, graph, live } = adoption;
   if (!isChanged(adoption)) return 'its ledger describes the cluster';
+  if (ledger.state === graph.ledger?.state) return 'move its ledger to this cluster';
   const step = `as step ${ledger.state.sequence}`;
   if (graph.source?.target === 'operator') return `record it on the operator target, ${step}`;
   if (adoption.running) return `adopt the operator's workers, ${step}`;
@@ -48,7 +49,7 @@ function secretsOf({ project, graph: { source }, ledger, running }: Adoption): S
 }
 
 function differenceLines({ graph: { source }, ledger, running }: Adoption, secrets: Secrets): string[] {
-  if (!source) return ['It is not in the source, so `advance` will drain and remove it.'];
+  if (!source) return ['It is not in the source. `wavegate retire` has it drained and removed.'];
   if (source.target === 'operator') return [];
   const target = ledger.generations.find(({ fingerprint }) => fingerprint === source.fingerprint);
   if (target && ledger.generations.length > 1)

@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { adoptionOf, type Adoption, type AdoptionInput } from '../../generators/adopt/adoption.js';
 import { generationIdOf } from '../../generators/adopt/generations.js';
@@ -10,10 +9,9 @@ import { buildProject, type Project, type ProjectGraph } from '../../generators/
 import { distinctBy } from '../../generators/records.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { GenerationId } from '../../generators/rollout/generation.js';
-import { isLedgerFileName } from '../../generators/rollout/ledger-files.js';
 import { keyOf, type GraphName, type Ledger } from '../../generators/rollout/ledger.js';
 import type { Cluster } from '../cluster/client.js';
-import { readLedgers } from '../ledger/store.js';
+import { graphsWithLedgers, readLedgers } from '../ledger/store.js';
 import { selectGraphs } from '../select-graphs.js';
 import type { FileScope } from '../source/files.js';
 import { readSource, type Source } from '../source/read-source.js';
@@ -47,17 +45,9 @@ function configOf({ config, configOrigin }: Source, options: SurveyOptions): Con
   return { ...config, target, namespace: parseWith(NamespaceName, namespace, { file: '--namespace' }) };
 }
 
-function graphNamed(text: string, separator: string): GraphName[] {
-  const at = text.indexOf(separator);
+function graphNamed(text: string): GraphName[] {
+  const at = text.indexOf('/');
   return at > 0 ? [{ namespace: text.slice(0, at), name: text.slice(at + 1) }] : [];
-}
-
-/** The graphs that have a ledger, whether or not it can be read. */
-function graphsWithFiles(ledgerDir: string): GraphName[] {
-  const folders = existsSync(ledgerDir) ? readdirSync(ledgerDir, { withFileTypes: true }) : [];
-  return folders
-    .filter((entry) => entry.isDirectory() && readdirSync(join(ledgerDir, entry.name)).some(isLedgerFileName))
-    .flatMap(({ name }) => graphNamed(name, '.'));
 }
 
 /** A graph that is in neither the source nor the ledgers counts only if it is named: it may be another folder's. */
@@ -67,7 +57,7 @@ function graphsOf(
   ledgers: readonly Ledger[],
   names?: string[],
 ): readonly ProjectGraph[] {
-  const all = [...(names ?? []).flatMap((name) => graphNamed(name, '/')), ...recorded, ...project.graphs];
+  const all = [...(names ?? []).flatMap(graphNamed), ...recorded, ...project.graphs];
   const graphs = distinctBy(all, keyOf);
   return selectGraphs(graphs, names).map((graph) => ({
     ...graph,
@@ -126,7 +116,7 @@ export async function survey(
     /^(format|scheme)$/.test(String(field?.at(-1))),
   );
   if (fromNewerRelease.some(({ message }) => message.includes('newer'))) throw new InputError(fromNewerRelease);
-  const recorded = graphsWithFiles(ledgerDir);
+  const recorded = graphsWithLedgers(ledgerDir);
   const graphs = graphsOf(project, recorded, ledgers, options.graph);
   if (graphs.length === 0)
     throw new InputError(`${path} holds no DynamoGraphDeployment: add one, or give another path`);

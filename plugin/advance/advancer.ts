@@ -5,14 +5,14 @@ import { endOperation } from '../cluster/argocd.js';
 import type { Cluster } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
 import type { Workspace } from '../git/workspace.js';
-import { say } from '../terminal.js';
+import { say, sayWarningsOnce } from '../terminal.js';
 import { courtesy, recordSteps, refreshSyncers } from './announce.js';
 import { commitChanges, describeChange, type FolderChange } from './commit-changes.js';
 import { MAX_ATTEMPTS, outrunError } from './edit-ledgers.js';
 import { loadFolders, type Folder, type Folders } from './folders.js';
 import { holdOn, wasHeld } from './held-sync.js';
 import { NamespaceAccess } from './namespace-access.js';
-import { surveyFolders, warnUnreadableApplication, type Survey } from './survey.js';
+import { isUnseen, surveyFolders, warnUnreadableApplication, type Survey } from './survey.js';
 
 export interface Round {
   /** As they were before the commit. */
@@ -46,7 +46,8 @@ export class Advancer {
   async sync(): Promise<void> {
     if ((await this.#workspace.sync()) || !this.#loaded) {
       [this.#loaded, this.folders] = [undefined, []];
-      this.#loaded = loadFolders(this.#workspace, this.#options.recursive);
+      this.#loaded = await loadFolders(this.#workspace, this.#options.recursive);
+      for (const { project } of this.#loaded.folders) sayWarningsOnce(project.warnings);
       this.#owesOutput = new Set(this.#workspace.outDir ? this.#loaded.folders.map(({ path }) => path) : []);
     }
     ({ folders: this.folders, errors: this.errors } = await this.#access.withoutForbidden(this.#loaded));
@@ -55,7 +56,7 @@ export class Advancer {
   /** The paths of the folders in which a round would do something, going by these surveys. */
   due(surveys: readonly Survey[]): Set<string> {
     const unfit = this.#unfitToRender(surveys);
-    const acting = surveys.filter((survey) => survey.change ?? (wasHeld(survey) || holdOn(survey)));
+    const acting = surveys.filter((survey) => survey.change ?? (wasHeld(survey) || isUnseen(survey) || holdOn(survey)));
     const owing = this.folders.filter(({ path }) => this.#owesOutput.has(path));
     const paths = [...acting.map(({ folder }) => folder), ...owing].map(({ path }) => path);
     return new Set(paths.filter((path) => !unfit.has(path)));
@@ -81,7 +82,9 @@ export class Advancer {
 
   /** Output from a stale ledger, as when the bot's branch was deleted, would start an old generation beside the live one. */
   #unfitToRender(surveys: readonly Survey[]): Set<string> {
-    const mismatched = this.#workspace.outDir ? surveys.filter(({ decision }) => isMismatch(decision)) : [];
+    const mismatched = this.#workspace.outDir
+      ? surveys.filter((survey) => isMismatch(survey.decision) && !survey.change && !isUnseen(survey))
+      : [];
     return new Set(mismatched.map(({ folder }) => folder.path));
   }
 

@@ -5,10 +5,12 @@ import type { Publication, Workspace } from '../git/workspace.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../ledger/store.js';
 import { confine } from '../source/files.js';
 import { withoutControls } from '../terminal.js';
-import { loadFolder, writeOutput, type Folder } from './folders.js';
+import { reloadFolder, writeOutput, type Folder } from './folders.js';
 
 export interface FolderChange extends LedgerChange {
   readonly folder: Folder;
+  /** Why a person asked for it. */
+  readonly reason?: string;
 }
 
 /** Keeps a message of many graphs within what one argument may hold. */
@@ -28,10 +30,14 @@ function subjectOf(changes: readonly LedgerChange[]): string {
   return whole.length <= MAX_SUBJECT_LENGTH ? whole : `${only.action} ${keyOf(only.graph)}`;
 }
 
-function commitMessage(changes: readonly LedgerChange[]): string {
+function commitMessage(changes: readonly FolderChange[]): string {
   const paragraphs = changes.map((change) => {
     const sequence = change.ledger ? ` (sequence ${change.ledger.state.sequence})` : '';
-    return [describeChange(change) + sequence, ...change.evidence.map((line) => `- ${line}`)].join('\n');
+    // On one line, and behind a dash, a person's words cannot pass for a trailer.
+    const reason = change.reason ? [`reason: ${change.reason.replace(/\s+/g, ' ')}`] : [];
+    return [describeChange(change) + sequence, ...[...change.evidence, ...reason].map((line) => `- ${line}`)].join(
+      '\n',
+    );
   });
   const message = withoutControls([`wavegate: ${subjectOf(changes)}`, ...paragraphs].join('\n\n'));
   return message.length <= MAX_MESSAGE_LENGTH ? message : `${message.slice(0, MAX_MESSAGE_LENGTH)}\n[cut]`;
@@ -55,7 +61,7 @@ export async function commitChanges(
       return relative(workspace.dir, ledgerPathOf(ledgerDir, graph));
     });
     // Reading it back shows that what we are about to commit opens and renders.
-    changed = [...new Set(changes.map(({ folder }) => folder.path))].map((path) => loadFolder(workspace, path));
+    changed = [...new Set(changes.map(({ folder }) => folder))].map((folder) => reloadFolder(workspace, folder));
     const unchanged = alsoRender.filter(({ path }) => !changed.some((folder) => folder.path === path));
     return [...ledgerPaths, ...[...changed, ...unchanged].flatMap((folder) => writeOutput(workspace, folder))];
   });

@@ -1,5 +1,6 @@
 import { keyOf } from '../../generators/rollout/ledger.js';
 import type { Cluster } from '../cluster/client.js';
+import type { LiveGraphs } from '../cluster/live-graphs.js';
 import { delay } from '../delay.js';
 import { ClusterMirror } from './cluster-mirror.js';
 import type { Folder } from './folders.js';
@@ -14,6 +15,8 @@ function retryAtOf({ decision }: Survey): number {
 
 /** Keeps a survey of each graph up to date from watches, redoing only those that something has touched. */
 export class Follower {
+  /** All that the watches showed at the last survey. */
+  live: LiveGraphs = new Map();
   readonly #mirror: ClusterMirror;
   readonly #signal: AbortSignal;
   readonly #touched = new Set<string>();
@@ -44,11 +47,13 @@ export class Follower {
     const earlier = this.#surveys;
     this.#surveys = new Map();
     const view = await this.#mirror.view(subjects);
+    this.live = view.live;
     for (const subject of subjects) {
       const key = keyOf(subject.graph);
       const known = earlier.get(key);
       const stands =
         known?.graph === subject.graph &&
+        known.graph.absence?.kind !== 'replaced' &&
         retryAtOf(known) > Date.now() &&
         !touched.has(key) &&
         !(known.applicationName && touched.has(keyOf(known.applicationName)));

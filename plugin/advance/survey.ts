@@ -1,14 +1,17 @@
 import type { Manifest } from '../../generators/manifest.js';
 import type { ProjectGraph } from '../../generators/project.js';
-import { distinctBy } from '../../generators/records.js';
+import { Findings, formatFault } from '../../generators/faults.js';
+import type { Uids } from '../../generators/rollout/custody.js';
+import { readFailingPaths } from '../cluster/failing-syncers.js';
+import { distinctBy, isEmpty } from '../../generators/records.js';
 import { keyOf, type GraphName } from '../../generators/rollout/ledger.js';
-import { nextChange, type Outcome } from '../../generators/rollout/next-change.js';
+import { nextChange, type Outcome, type Surroundings } from '../../generators/rollout/next-change.js';
 import type { Observation } from '../../generators/rollout/observation.js';
-import { rolloutOf } from '../../generators/rollout/rollout.js';
+import { isOperatorManaged, rolloutOf } from '../../generators/rollout/rollout.js';
 import { applicationOf, readApplication, type Application } from '../cluster/argocd.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
 import { readLiveGraphs, type LiveGraphs } from '../cluster/live-graphs.js';
-import { anchorIn, observe } from '../cluster/observe.js';
+import { anchorIn, observe, uidsIn } from '../cluster/observe.js';
 import { messageOf, sayOnce } from '../terminal.js';
 import type { Folder } from './folders.js';
 import { reachedLedgersStep, wasHeld } from './held-sync.js';
@@ -22,6 +25,7 @@ export interface Subject {
 export interface Survey extends Subject, Outcome {
   readonly objects: readonly Manifest[];
   readonly anchor?: Manifest;
+  readonly uids: Uids;
   readonly observation: Observation;
   readonly applicationName?: GraphName;
   readonly application?: Application;
@@ -32,6 +36,8 @@ export interface ClusterView {
   readonly argoNamespace: string;
   /** By `namespace/name`. */
   readonly applications: ReadonlyMap<string, Application>;
+  /** The paths that a syncer here fails to apply. They are read only for a graph that cannot be seen. */
+  readonly failingPaths?: ReadonlySet<string>;
 }
 
 export function subjectsOf(folders: readonly Folder[]): Subject[] {
@@ -43,21 +49,51 @@ function applicationNameOf(graph: GraphName, live: LiveGraphs, argoNamespace: st
   return anchor && applicationOf(anchor, argoNamespace);
 }
 
+/** The operator's graphs are not observed, so nothing shows that one of them serves. */
+function servesInFull(folder: Folder, key: string, view: ClusterView): boolean {
+  const graph = folder.project.graphs.find((other) => keyOf(other) === key);
+  if (!graph?.source || isOperatorManaged(graph)) return false;
+  const { decision, rollout } = surveyGraph({ folder, graph }, view);
+  return decision.kind === 'done' && Object.values(rollout.goal.roles).some(({ replicas }) => replicas > 0);
+}
+
 export function surveyGraph({ folder, graph }: Subject, view: ClusterView, syncEnded = false): Survey {
   const objects = view.live.get(keyOf(graph)) ?? [];
   const rollout = rolloutOf(graph, folder.project.config);
-  const observation = { ...observe(graph, rollout, objects, Date.now()), syncEnded };
   const applicationName = applicationNameOf(graph, view.live, view.argoNamespace);
-  return {
+  const seen = {
     folder,
     graph,
     objects,
     anchor: anchorIn(objects, graph),
-    observation,
+    uids: uidsIn(objects, graph, rollout.generations),
     applicationName,
     application: applicationName && view.applications.get(keyOf(applicationName)),
-    ...nextChange(folder.project, graph, rollout, observation),
   };
+  const unreadable = new Findings();
+  const observed = unreadable.attempt(() => observe(graph, rollout, objects, Date.now()));
+  if (!observed) {
+    const decision = {
+      kind: 'wait',
+      reason: 'Unreadable',
+      message: `${unreadable.errors.map(formatFault).join('; ')}.`,
+    } as const;
+    return { ...seen, rollout, decision, observation: { now: Date.now(), roles: [] } };
+  }
+  const observation = { ...observed, syncEnded };
+  const around: Surroundings = {
+    folder: folder.path,
+    uids: seen.uids,
+    syncerFails: view.failingPaths?.has(folder.outPath ?? folder.path) ?? false,
+    serves: (key) => servesInFull(folder, key, view),
+  };
+  return { ...seen, observation, ...nextChange(folder.project, graph, rollout, observation, around) };
+}
+
+/** Whether a syncer's failure here would be the evidence that its step lacks. */
+export function isUnseen({ decision, graph, uids }: Survey): boolean {
+  const isRefused = decision.kind === 'wait' && decision.reason === 'WrongCluster';
+  return isRefused && graph.ledger?.custody?.uids === undefined && isEmpty(uids);
 }
 
 /** The promises do not rest on the Application, so an account that may not read it still takes steps. */
@@ -92,7 +128,11 @@ async function readView(cluster: Cluster, subjects: readonly Subject[], argoName
     );
     if (application) applications.set(keyOf(name), application);
   }
-  return { live, argoNamespace, applications };
+  const view = { live, argoNamespace, applications };
+  const lacksEvidence = subjects.some(
+    (subject) => !live.has(keyOf(subject.graph)) && isUnseen(surveyGraph(subject, view)),
+  );
+  return lacksEvidence ? { ...view, failingPaths: await readFailingPaths(cluster, argoNamespace) } : view;
 }
 
 /** Reads the cluster afresh, and decides for every graph of these folders. */

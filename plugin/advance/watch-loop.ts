@@ -3,17 +3,20 @@ import { keyOf } from '../../generators/rollout/ledger.js';
 import type { Cluster } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
 import { backoff, delay } from '../delay.js';
+import { PushRefused } from '../git/push-refused.js';
 import { openProgressDisplay, type ProgressDisplay } from '../reports/progress-display.js';
 import type { GraphStatus } from '../status/graph-status.js';
+import type { Whereabouts } from '../status/next-command.js';
+import { orphanStatuses, warnOfOrphans } from '../status/orphans.js';
 import type { StepClock } from '../status/step-clock.js';
-import { messageOf, say, sayError } from '../terminal.js';
+import { messageOf, say, sayError, sayOnce } from '../terminal.js';
 import type { Advancer } from './advancer.js';
 import { courtesy } from './announce.js';
 import { Follower } from './follower.js';
 import type { Metrics } from './metrics.js';
 import type { Survey } from './survey.js';
 
-export interface WatchContext {
+export interface WatchContext extends Whereabouts {
   readonly advancer: Advancer;
   readonly cluster: Cluster;
   readonly clock: StepClock;
@@ -58,6 +61,8 @@ class WatchLoop {
   #hasSeenCluster = false;
   #failuresInARow = 0;
   #lastFailure: string | undefined;
+  /** No step is tried again until the next fetch. */
+  #refusal: PushRefused | undefined;
   #saidErrors = new Set<string>();
   #stalled = new Set<string>();
 
@@ -78,7 +83,7 @@ class WatchLoop {
       } catch (error) {
         if (signal.aborted) return;
         // A wrong kubeconfig or a missing permission shows at once, and waiting will not cure it.
-        if (!this.#hasSeenCluster) throw error;
+        if (!this.#hasSeenCluster || error instanceof PushRefused) throw error;
         this.#noteFailure(error);
         const failures = ++this.#failuresInARow;
         await delay(failures <= QUICK_RETRIES ? backoff(failures) : fetchInterval * 1000, signal);
@@ -114,26 +119,41 @@ class WatchLoop {
   async #fetchIfDue(): Promise<void> {
     if (this.#failuresInARow === 0 && Date.now() < this.#fetchAt) return;
     await this.#context.advancer.sync();
+    this.#refusal = undefined;
     this.#follower.retryMissing();
     this.#fetchAt = Date.now() + this.#context.fetchInterval * 1000;
   }
 
   /** True if a folder has changed, which leaves these surveys out of date. */
   async #takeDueSteps(surveys: readonly Survey[]): Promise<boolean> {
-    const { advancer, metrics } = this.#context;
+    const { advancer, metrics, untilDone } = this.#context;
     const due = advancer.due(surveys);
-    if (due.size === 0) return false;
+    if (due.size === 0 || this.#refusal) return false;
     const before = advancer.folders;
-    const { changes } = await advancer.round(due);
-    metrics?.countSteps(changes);
+    try {
+      const { changes } = await advancer.round(due);
+      metrics?.countSteps(changes);
+    } catch (error) {
+      if (!(error instanceof PushRefused) || untilDone) throw error;
+      this.#refusal = error;
+      metrics?.countError();
+      sayOnce(`error: ${error.message}`);
+    }
     return advancer.folders.some((folder, at) => folder !== before[at]);
   }
 
   async #report(surveys: readonly Survey[]): Promise<GraphStatus[]> {
     const { advancer, cluster, clock, metrics } = this.#context;
-    const statuses = await clock.statuses(surveys);
+    const message = this.#refusal?.message;
+    const statuses = (await clock.statuses(surveys)).map((status): GraphStatus =>
+      message && status.reason === 'StepReady'
+        ? { ...status, state: 'stalled', reason: 'PushRefused', message }
+        : status,
+    );
+    const orphans = orphanStatuses(advancer.folders, this.#follower.live);
+    warnOfOrphans(orphans, this.#context);
     this.#display.show(statuses);
-    metrics?.observe(statuses, advancer.errors.length);
+    metrics?.observe([...statuses, ...orphans], advancer.errors.length);
     this.#stalled = await recordStalls(cluster, surveys, statuses, this.#stalled);
     return statuses;
   }

@@ -23,6 +23,10 @@ function seconds(text: string): number {
   return Number(text);
 }
 
+function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for the commit message');
+}
+
 /** A command that reads a source from the file system. */
 function sourceCommand(program: Command, name: string, description: string): Command {
   return program
@@ -87,6 +91,11 @@ export function addRolloutCommands(program: Command): void {
   ] as const) {
     committingCommand(program, name, description)
       .addOption(graphOption())
+      .addOption(reasonOption())
       .action(async (path, options) => (await import('../commands/pause.js')).setPaused(path, paused, options));
   }
+  committingCommand(program, 'retire', 'confirm that a graph which is missing from the source is to be drained')
+    .requiredOption('--graph <name>', 'the graph, as name or namespace/name', collect)
+    .addOption(reasonOption())
+    .action(async (path, options) => (await import('../commands/retire.js')).retire(path, options));
 }

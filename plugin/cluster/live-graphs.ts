@@ -6,7 +6,7 @@ import { groupBy } from '../../generators/records.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import { WORKLOAD_KINDS } from '../../generators/workloads/kinds.js';
 import type { Cluster, Resource } from './client.js';
-import { unlessNotFound } from './cluster-error.js';
+import { hasStatus, unlessNotFound } from './cluster-error.js';
 import { CONFIG_MAPS, PODS } from './resources.js';
 
 /** Each graph's anchor, workloads and pods, by `namespace/name`. */
@@ -47,7 +47,7 @@ export function resourcesOf(graphs: readonly ProjectGraph[]): Resource[] {
 }
 
 /** Where to read. A few namespaces need no cluster-wide permission, and many must not cost a watch each. */
-export function namespacesOf(graphs: readonly ProjectGraph[]): (string | undefined)[] {
+export function namespacesOf(graphs: readonly { readonly namespace: string }[]): (string | undefined)[] {
   const namespaces = [...new Set(graphs.map(({ namespace }) => namespace))];
   return namespaces.length > MAX_NAMESPACES_READ_APART ? [undefined] : namespaces;
 }
@@ -64,4 +64,22 @@ export async function readLiveGraphs(cluster: Cluster, graphs: readonly ProjectG
     lists.push(...((await (resource.apiVersion === 'v1' ? read : read.catch(unlessNotFound))) ?? []));
   }
   return groupByGraph(lists.flat());
+}
+
+/** The workloads and anchors of every graph in these namespaces, as far as they may be read. */
+export async function readEveryGraph(cluster: Cluster, namespaces: readonly string[]): Promise<LiveGraphs> {
+  async function read(namespace: string | undefined): Promise<Manifest[]> {
+    const list = (resource: Resource): Promise<Manifest[] | undefined> =>
+      cluster.list(resource, { namespace, labelSelector: GRAPH_LABEL }).catch((error: unknown) => {
+        if (!hasStatus(error, 403, 404)) throw error;
+        return undefined;
+      });
+    const workloads = await Promise.all(WORKLOAD_KINDS.map(list));
+    // An anchor is applied before its workloads, so it is read after them.
+    const anchors = await list(CONFIG_MAPS);
+    return anchors ? [...anchors, ...workloads.flatMap((objects) => objects ?? [])] : [];
+  }
+  return groupByGraph(
+    (await Promise.all(namespacesOf(namespaces.map((namespace) => ({ namespace }))).map(read))).flat(),
+  );
 }

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { anchorName, GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION } from '../../generators/keys.js';
-import type { Manifest } from '../../generators/manifest.js';
+import { parseWith } from '../../generators/faults.js';
+import type { Uids } from '../../generators/rollout/custody.js';
+import { kindAndName, type Manifest } from '../../generators/manifest.js';
 import { groupBy } from '../../generators/records.js';
 import { isGuarded } from '../../generators/render/syncer-marks.js';
 import type { Generation } from '../../generators/rollout/generation.js';
@@ -16,7 +18,11 @@ const Workload = z.object({
   status: z.object({ observedGeneration: z.number().optional() }).optional(),
 });
 
-const Sequence = z.coerce.number().int().min(0).default(0);
+const Sequence = z
+  .string()
+  .regex(/^\d{1,15}$/, 'not a step number: sync the graph again, or remove the annotation')
+  .transform(Number)
+  .default(0);
 
 /** Kubernetes cuts its timestamps to whole seconds, which would cut a soak short. */
 const TIMESTAMP_ROUNDING_MS = 999;
@@ -25,12 +31,20 @@ export function anchorIn(objects: readonly Manifest[], graph: GraphName): Manife
   return objects.find(({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === anchorName(graph.name));
 }
 
-function sequenceOf({ metadata }: Manifest): number {
-  return Sequence.parse(metadata.annotations?.[SEQUENCE_ANNOTATION]);
+function sequenceOf(object: Manifest): number {
+  const path = ['metadata', 'annotations', SEQUENCE_ANNOTATION];
+  return parseWith(Sequence, object.metadata.annotations?.[SEQUENCE_ANNOTATION], { file: kindAndName(object) }, path);
+}
+
+/** Of the objects that each step is applied to. */
+export function uidsIn(objects: readonly Manifest[], graph: GraphName, generations: readonly Generation[]): Uids {
+  const anchor = anchorIn(objects, graph);
+  const marked = objects.filter((object) => object === anchor || ownerOfWorkload(object, generations));
+  return Object.fromEntries(marked.map((object) => [kindAndName(object), String(object.metadata.uid)]));
 }
 
 function liveWorkloadOf(object: Manifest): LiveWorkload {
-  const { metadata, spec, status } = Workload.parse(object);
+  const { metadata, spec, status } = parseWith(Workload, object, { file: kindAndName(object) });
   // Older LeaderWorkerSet releases report no observedGeneration.
   const observed = status?.observedGeneration ?? (status && object.kind === 'LeaderWorkerSet' ? Infinity : -1);
   return {

@@ -2,12 +2,13 @@ import { InputError, type Fault } from '../../generators/faults.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import { isRefusal } from '../../generators/rollout/next-change.js';
 import { Advancer } from '../advance/advancer.js';
-import { watchAndAdvance } from '../advance/watch-loop.js';
+import { watchAndAdvance, type WatchContext } from '../advance/watch-loop.js';
 import { connect } from '../cluster/client.js';
 import { delay } from '../delay.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { statusLine } from '../reports/status-text.js';
 import { shutdownSignal } from '../shutdown.js';
+import { readOrphans, warnOfOrphans } from '../status/orphans.js';
 import { StepClock } from '../status/step-clock.js';
 import { say } from '../terminal.js';
 
@@ -25,7 +26,14 @@ interface AdvanceOptions extends WorkspaceOptions {
 const ENDING_TRIES = 20;
 const ENDING_PAUSE_MS = 500;
 
-async function advanceOnce(advancer: Advancer, clock: StepClock, dryRun: boolean, signal: AbortSignal): Promise<void> {
+async function advanceOnce({
+  advancer,
+  cluster,
+  clock,
+  signal,
+  dryRun,
+  ...options
+}: WatchContext & AdvanceOptions): Promise<void> {
   let round = await advancer.round();
   for (let tries = 0; round.held.size > 0 && !dryRun && tries < ENDING_TRIES && !signal.aborted; tries++) {
     await delay(ENDING_PAUSE_MS, signal);
@@ -34,9 +42,12 @@ async function advanceOnce(advancer: Advancer, clock: StepClock, dryRun: boolean
     round = { ...again, surveys: [...surveys.filter(({ folder }) => !held.has(folder.path)), ...again.surveys] };
   }
   const idle = round.surveys.filter(({ change, decision }) => !change && !isRefusal(decision));
-  for (const status of await clock.statuses(idle)) say(statusLine(status));
-  const refusals = round.surveys.flatMap(({ graph, decision }): Fault[] =>
-    decision.kind === 'wait' && isRefusal(decision) ? [{ message: `graph ${keyOf(graph)}: ${decision.message}` }] : [],
+  for (const status of await clock.statuses(idle)) say([statusLine(status), ...status.details].join('\n  '));
+  warnOfOrphans(await readOrphans(cluster, advancer.folders), options);
+  const refusals = round.surveys.flatMap(({ graph, decision, change }): Fault[] =>
+    decision.kind === 'wait' && isRefusal(decision) && !change
+      ? [{ message: `graph ${keyOf(graph)}: ${decision.message} (${decision.reason})` }]
+      : [],
   );
   const faults = [...advancer.errors.flatMap((error) => error.faults), ...refusals];
   if (faults.length > 0) throw new InputError(faults);
@@ -56,8 +67,9 @@ export async function advance(path: string, options: AdvanceOptions): Promise<vo
     const advancer = new Advancer(opened, cluster, options);
     const clock = new StepClock((file) => opened.committedAt(file));
     await advancer.sync();
-    if (options.watch) isDone = await watchAndAdvance({ ...options, advancer, cluster, clock, metrics, signal });
-    else await advanceOnce(advancer, clock, options.dryRun ?? false, signal);
+    const context = { ...options, advancer, cluster, clock, metrics, signal };
+    if (options.watch) isDone = await watchAndAdvance(context);
+    else await advanceOnce(context);
   } catch (error) {
     // Being told to stop is how a service ends, even while it is still cloning.
     if (!(options.watch && signal.aborted)) throw error;

@@ -3,12 +3,15 @@ import { join } from 'node:path';
 import { CONFIG_FILE, type Config } from '../../generators/config.js';
 import { Findings, InputError } from '../../generators/faults.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
+import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
+import { holdWarnings, type ProjectGraph } from '../../generators/project.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import { firstLedger } from '../../generators/rollout/record.js';
 import { targetIdOf } from '../../generators/rollout/rollout.js';
-import { writeLedger } from '../ledger/store.js';
-import { isFile, loadProject, type LoadedProject, type LoadOptions } from '../load-project.js';
+import { isCommitted, weighInWorkTree } from '../git/work-tree.js';
+import { ledgerPathOf, removeLedger, writeLedger } from '../ledger/store.js';
+import { isFile, loadProject, withoutLedgers, type LoadedProject, type LoadOptions } from '../load-project.js';
 import { displayPath } from '../source/files.js';
 import { say, sayWarnings } from '../terminal.js';
 import { printYaml } from '../yaml/print.js';
@@ -41,16 +44,58 @@ function checkAgainstFolder(path: string, project: LoadedProject, options: LoadO
   }
 }
 
-export function init(path: string, options: LoadOptions): void {
-  const project = loadProject(path, options);
+/** A copy that was committed beside its graph may describe workers that run by now. That one is left to `adopt`. */
+async function copiesToRemove(project: LoadedProject): Promise<ProjectGraph[]> {
+  const removable: ProjectGraph[] = [];
+  for (const graph of project.graphs) {
+    const copyOf = graph.provenance?.copyOf;
+    if (copyOf === undefined) continue;
+    if (isUnusedCopy(graph) || !(await isCommitted(ledgerPathOf(project.ledgerDir, graph)))) removable.push(graph);
+    else if (graph.source) say(`warning: ${copyMessage(graph, displayPath(project.source.folder, {}), copyOf)}`);
+  }
+  return removable;
+}
+
+/** The starter file would name the default namespace, and so pass for a deliberate move to it. */
+function checkConfigIsNotLost(project: LoadedProject, { namespace }: LoadOptions): void {
+  const [held] = holdWarnings(project);
+  if (!held || project.source.configOrigin || namespace !== undefined) return;
+  throw new InputError(`${CONFIG_FILE} is gone: restore it from Git, or give --namespace. ${held.message}`);
+}
+
+function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): void {
+  const inFolder = new Findings().attempt(() => loadProject(source.folder, options))?.graphs ?? [];
+  const piped = graphs.filter(
+    (graph) => graph.source && !inFolder.some((other) => other.source && keyOf(other) === keyOf(graph)),
+  );
+  for (const graph of piped) {
+    say(
+      `warning: graph ${keyOf(graph)} came from standard input, but \`advance\` and the syncer read the folder, and will hold it as SourceMissing: commit its manifests there`,
+    );
+  }
+}
+
+export async function init(path: string, options: LoadOptions): Promise<void> {
+  const found = loadProject(path, options);
+  const weighed = found.graphs.some(({ ledger }) => ledger) ? await weighInWorkTree(found) : found;
+  const copies = await copiesToRemove(weighed);
+  const project = copies.length > 0 ? withoutLedgers(weighed, copies) : weighed;
+  checkConfigIsNotLost(project, options);
   const unrecorded = project.graphs.filter(({ ledger }) => !ledger);
   if (isFile(path)) checkAgainstFolder(path, project, options);
   checkFlagsAgainstFile(project);
   refuseImpossibleBudgets(project, unrecorded);
   // Only rendering finds two objects of one name, and nothing should be recorded that cannot be rendered.
   renderProject(project);
-  sayWarnings(project.warnings);
+  sayWarnings([...project.warnings, ...holdWarnings(project)]);
+  if (path === '-') warnOfPipe(project, options);
 
+  for (const graph of copies) {
+    removeLedger(project.ledgerDir, graph);
+    say(
+      `Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${graph.provenance?.copyOf}`,
+    );
+  }
   if (!project.source.configOrigin) {
     const file = join(project.source.folder, CONFIG_FILE);
     writeFileSync(file, starterConfig(project.config), { flag: 'wx' });

@@ -3,8 +3,7 @@ import type { ProjectGraph } from '../../generators/project.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
 import { isOperatorManaged } from '../../generators/rollout/rollout.js';
-import { editLedgers } from '../advance/edit-ledgers.js';
-import type { WorkspaceOptions } from '../git/workspace.js';
+import { editLedgers, type EditOptions } from '../advance/edit-ledgers.js';
 import { selectGraphs } from '../select-graphs.js';
 import { say } from '../terminal.js';
 
@@ -27,13 +26,9 @@ function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
 export async function setPaused(
   path: string,
   paused: boolean,
-  options: WorkspaceOptions & { graph?: string[] },
+  options: EditOptions & { graph?: string[] },
 ): Promise<void> {
-  const changes = await editLedgers(path, options, ({ project }, { hasBranch, branch }) => {
-    // Only the cluster can say whether the source's own ledger is fit to start such a branch from.
-    if (!hasBranch)
-      throw new InputError(`there is no branch ${branch}: give the name that \`wavegate advance --branch\` is given`);
-    return selectGraphs(project.graphs, options.graph).flatMap((graph) => changeOf(graph, paused));
-  });
-  if (changes.length > 0 && !options.push && !options.dryRun) say('It takes effect once you push.');
+  await editLedgers(path, options, ({ project }) =>
+    selectGraphs(project.graphs, options.graph).flatMap((graph) => changeOf(graph, paused)),
+  );
 }

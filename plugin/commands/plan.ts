@@ -3,13 +3,14 @@ import { planGraph } from '../../generators/plan/plan-graph.js';
 import { refusalFaults } from '../../generators/plan/refusals.js';
 import { withSecretsHidden } from '../../generators/preview/secrets.js';
 import { renderProject } from '../../generators/render/render-project.js';
+import { weighAbsences } from '../git/work-tree.js';
 import { loadProject, type LoadOptions } from '../load-project.js';
 import { planText } from '../reports/plan-text.js';
 import { print, say, sayWarnings, withoutControls } from '../terminal.js';
 import { printJson } from '../yaml/print.js';
 
-export function plan(path: string, options: LoadOptions & { readonly output: 'text' | 'json' }): void {
-  const project = loadProject(path, options);
+export async function plan(path: string, options: LoadOptions & { readonly output: 'text' | 'json' }): Promise<void> {
+  const project = await weighAbsences(loadProject(path, options));
   // A plan for a folder that the syncer cannot render would never start.
   const rendered = renderProject(project);
   const plans = project.graphs.map((graph) => planGraph(project, graph));

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { Syncer } from '../../generators/config.js';
-import { ledgerWarnings } from '../../generators/project.js';
+import { holdWarnings, ledgerWarnings } from '../../generators/project.js';
 import { renderFolder } from '../../generators/render/output.js';
 import { checkDestination, checkoutTop } from '../argocd-plugin.js';
 import { loadProject, type LoadOptions } from '../load-project.js';
@@ -39,7 +39,7 @@ export async function render(path: string, options: RenderOptions): Promise<void
     stateOf: (graph) => states?.get(graph),
     outPath,
   });
-  sayWarnings([...project.warnings, ...(options.step ? [] : ledgerWarnings(project))]);
+  sayWarnings([...project.warnings, ...holdWarnings(project), ...(options.step ? [] : ledgerWarnings(project))]);
   const all = [...manifests, ...Object.values(subfolders).flat()];
   if (options.out === undefined) {
     if (all.length > manifests.length) say('warning: the stages keep their order only as folders: use --out');

@@ -7,6 +7,7 @@ import { surveyFolders, type Survey } from '../advance/survey.js';
 import { connect, type Cluster } from '../cluster/client.js';
 import { gitIn } from '../git/git.js';
 import { committedAt } from '../git/repository.js';
+import { weighInWorkTree } from '../git/work-tree.js';
 import { Workspace } from '../git/workspace.js';
 import { loadProject, type LoadOptions } from '../load-project.js';
 import { openProgressDisplay } from '../reports/progress-display.js';
@@ -15,6 +16,7 @@ import { shutdownSignal } from '../shutdown.js';
 import { diagnose } from '../status/diagnose.js';
 import type { GraphStatus } from '../status/graph-status.js';
 import { nextCommand } from '../status/next-command.js';
+import { readOrphans } from '../status/orphans.js';
 import { StepClock } from '../status/step-clock.js';
 import { messageOf, print, sayOnce, sayWarnings, withoutControls } from '../terminal.js';
 import { printJson } from '../yaml/print.js';
@@ -40,7 +42,7 @@ async function openReader(path: string, options: StatusOptions): Promise<Reader>
   if (!options.remote) {
     // Outside a repository there is no history, and so no time.
     const clock = new StepClock((file) => committedAt(gitIn(dirname(file)), 'HEAD', file).catch(() => undefined));
-    return { clock, read: async () => ({ path, project: loadProject(path, options) }) };
+    return { clock, read: async () => ({ path, project: await weighInWorkTree(loadProject(path, options)) }) };
   }
   const workspace = await Workspace.open(path, { push: true, readOnly: true, branch: options.branch });
   return {
@@ -92,15 +94,17 @@ export async function status(path: string, options: StatusOptions): Promise<void
   const reader = await openReader(path, options);
   try {
     const first = await reader.read();
-    sayWarnings(ledgerWarnings(first.project));
+    sayWarnings([...first.project.warnings, ...ledgerWarnings(first.project)]);
     const cluster = await connect(options);
     const folder = options.watch ? await follow(cluster, reader, first, options) : first;
     const graphs: (GraphStatus & { next?: string })[] = [];
     for (const survey of await surveyFolders(cluster, [folder], options.argocdNamespace)) {
       for (const found of await reader.clock.statuses([survey])) {
-        graphs.push({ ...(await diagnose(cluster, survey, found)), next: nextCommand(found, path, options.branch) });
+        graphs.push({ ...(await diagnose(cluster, survey, found)), next: nextCommand(found, path, options) });
       }
     }
+    for (const orphan of await readOrphans(cluster, [folder]))
+      graphs.push({ ...orphan, next: nextCommand(orphan, path, options) });
     const text = (): string => withoutControls(graphs.map((graph) => `${statusText(graph, Date.now())}\n`).join('\n'));
     print(options.output === 'json' ? printJson({ graphs }) : text());
     if (graphs.some(({ state }) => state !== 'done')) process.exitCode = 1;

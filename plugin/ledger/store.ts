@@ -1,7 +1,13 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, type Findings, type Origin, type RawDocument } from '../../generators/faults.js';
-import { isLedgerFileName, ledgerFiles, ledgerFolderName, parseLedger } from '../../generators/rollout/ledger-files.js';
+import {
+  CUSTODY_FILE,
+  isLedgerFileName,
+  ledgerFiles,
+  ledgerFolderName,
+  parseLedger,
+} from '../../generators/rollout/ledger-files.js';
 import type { GraphName, Ledger } from '../../generators/rollout/ledger.js';
 import { confine, displayPath, readText, type FileScope } from '../source/files.js';
 import { messageOf } from '../terminal.js';
@@ -37,14 +43,32 @@ export function readLedgers(ledgerDir: string, scope: FileScope, findings: Findi
     .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
     .flatMap(({ name }) => {
       const folder = join(ledgerDir, name);
+      const files = readdirSync(folder);
       // Git leaves a folder behind if it holds an ignored file.
-      if (!readdirSync(folder).some(isLedgerFileName)) return [];
-      return findings.attempt(() => parseLedger(name, (file) => readLedgerFile(join(folder, file), scope))) ?? [];
+      if (!files.some(isLedgerFileName)) return [];
+      return (
+        findings.attempt(() => parseLedger(name, files, (file) => readLedgerFile(join(folder, file), scope))) ?? []
+      );
+    });
+}
+
+/** The graphs that have a ledger, whether or not it can be read. */
+export function graphsWithLedgers(ledgerDir: string): GraphName[] {
+  const folders = existsSync(`${ledgerDir}/`) ? readdirSync(ledgerDir, { withFileTypes: true }) : [];
+  return folders
+    .filter((entry) => entry.isDirectory() && readdirSync(join(ledgerDir, entry.name)).some(isLedgerFileName))
+    .flatMap(({ name: folderName }) => {
+      const [, namespace, name] = /^([^.]+)\.(.+)$/.exec(folderName) ?? [];
+      return namespace && name ? [{ namespace, name }] : [];
     });
 }
 
 export function ledgerPathOf(ledgerDir: string, graph: GraphName): string {
   return join(ledgerDir, ledgerFolderName(graph));
+}
+
+function ledgerFilesIn(folder: string): string[] {
+  return readdirSync(folder).filter((name) => isLedgerFileName(name) || name === CUSTODY_FILE);
 }
 
 /** Writes beside the ledger and then renames, so that a full disk or a kill leaves one that still opens. */
@@ -59,7 +83,7 @@ export function writeLedger(ledgerDir: string, ledger: Ledger): void {
     for (const [name, value] of files) writeFileSync(join(draft, name), printJson(value));
     if (!existsSync(folder)) return renameSync(draft, folder);
     for (const name of files.keys()) renameSync(join(draft, name), join(folder, name));
-    for (const name of readdirSync(folder)) if (isLedgerFileName(name) && !files.has(name)) rmSync(join(folder, name));
+    for (const name of ledgerFilesIn(folder)) if (!files.has(name)) rmSync(join(folder, name));
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -67,5 +91,5 @@ export function writeLedger(ledgerDir: string, ledger: Ledger): void {
 
 export function removeLedger(ledgerDir: string, graph: GraphName): void {
   const folder = ledgerPathOf(ledgerDir, graph);
-  for (const name of readdirSync(folder).filter(isLedgerFileName)) rmSync(join(folder, name));
+  for (const name of ledgerFilesIn(folder)) rmSync(join(folder, name));
 }

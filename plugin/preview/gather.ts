@@ -6,12 +6,15 @@ import { compareText } from '../../generators/manifest.js';
 import { compareFolder, type FolderChange } from '../../generators/preview/compare-folder.js';
 import { previewOf, type Preview } from '../../generators/preview/report.js';
 import { Secrets } from '../../generators/preview/secrets.js';
+import { needsEvidence } from '../../generators/policy/removal.js';
+import { STATE_FILE } from '../../generators/rollout/ledger-files.js';
+import { Evidence } from '../git/evidence.js';
 import { openRepository, resolveCommit, type Repository } from '../git/repository.js';
 import { confine } from '../source/files.js';
 import { printYaml } from '../yaml/print.js';
-import { ABSENT, loadSide } from './load-side.js';
+import { ABSENT, loadSide, type Weigh } from './load-side.js';
 import { mergedTree } from './merge.js';
-import { ledgerFolderOf, Snapshot, withAncestors } from './snapshot.js';
+import { ledgerFolderOf, Snapshot, withAncestors } from '../git/snapshot.js';
 
 export interface PreviewRequest {
   readonly base: string;
@@ -51,11 +54,6 @@ function unitsAt(top: string, { base, merged }: Snapshots): Unit[] {
   });
 }
 
-function changedFiles({ base, merged }: Snapshots): string[] {
-  const files = new Set([...base.files.keys(), ...merged.files.keys()]);
-  return [...files].filter((file) => base.files.get(file) !== merged.files.get(file));
-}
-
 /** Graph by graph, so that a ledger which only `to` has, as after `init`, stays. */
 function copyLedgers(from: Snapshot, to: Snapshot, folder: string): void {
   const ledgers = ledgerFolderOf(folder);
@@ -68,9 +66,19 @@ function copyLedgers(from: Snapshot, to: Snapshot, folder: string): void {
   }
 }
 
-async function loadChanges(top: string, snapshots: Snapshots, syncer: Syncer): Promise<FolderChange[]> {
+/** Whether the base has the ledger that this file belongs to. */
+function isInRecordedLedger(file: string, base: Snapshot): boolean {
+  return base.files.has(file) || base.files.has(posix.join(posix.dirname(file), STATE_FILE));
+}
+
+async function loadChanges(
+  top: string,
+  snapshots: Snapshots,
+  syncer: Syncer,
+  evidence: Evidence,
+): Promise<FolderChange[]> {
   const { base, merged, bot } = snapshots;
-  const changed = changedFiles(snapshots);
+  const changed = base.changedIn(merged);
   const touched = new Set(changed.flatMap(withAncestors));
   const units = unitsAt(top, snapshots).filter(({ folder }) =>
     [...merged.inputsOf(folder)].some((input) => touched.has(input)),
@@ -80,17 +88,30 @@ async function loadChanges(top: string, snapshots: Snapshots, syncer: Syncer): P
     ...[base, merged].map((side) => side.write(side.filesIn(folders.flatMap((folder) => [...side.inputsOf(folder)])))),
     bot?.write(bot.filesIn(folders.map(ledgerFolderOf))),
   ]);
-  return units.map(({ folder, path }) => {
+  const changes: FolderChange[] = [];
+  for (const { folder, path } of units) {
     const [existed, exists] = [base, merged].map(({ dir }) => existsSync(join(dir, path)));
     if (exists) copyLedgers(base, merged, folder);
     if (bot && existed) copyLedgers(bot, base, folder);
     if (bot && exists) copyLedgers(bot, merged, folder);
     const ledgerEdits = changed
       .filter((file) => `${file}/`.startsWith(`${ledgerFolderOf(folder)}/`))
-      .map((file) => ({ file, added: !base.files.has(file) }));
-    const before = existed ? loadSide(base.dir, path, syncer) : ABSENT;
-    return { path, before, after: exists ? loadSide(merged.dir, path, syncer) : ABSENT, ledgerEdits };
-  });
+      .map((file) => ({
+        file,
+        added: !isInRecordedLedger(file, base),
+        deleted: !merged.files.has(file) && !bot?.files.has(file),
+      }));
+    const before = existed ? await loadSide(base.dir, path, syncer, async (project) => project) : ABSENT;
+    const weigh: Weigh = async (project) =>
+      project.graphs.some(needsEvidence) ? evidence.weigh(project, folder) : project;
+    changes.push({
+      path,
+      before,
+      after: exists ? await loadSide(merged.dir, path, syncer, weigh) : ABSENT,
+      ledgerEdits,
+    });
+  }
+  return changes;
 }
 
 /** What merging would do to each Wavegate folder at or below `path`. It reads commits alone, never the work tree. */
@@ -110,9 +131,10 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
     ...(bot && { bot: new Snapshot(gitDir, bot) }),
   };
   const all: Snapshot[] = Object.values(snapshots);
+  const evidence = new Evidence({ repository, tip: base, tree: async () => merged });
   try {
     await Promise.all(all.map((snapshot) => snapshot.open()));
-    const changes = await loadChanges(top, snapshots, request.for);
+    const changes = await loadChanges(top, snapshots, request.for, evidence);
     const secrets = new Secrets();
     secrets.learn(changes.map(({ before, after }) => [before.content, after.content]));
     return previewOf(
@@ -121,6 +143,6 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
       changes.map((change) => compareFolder(change, { secrets, print: printYaml })),
     );
   } finally {
-    for (const snapshot of all) snapshot.dispose();
+    for (const opened of [...all, evidence]) opened.dispose();
   }
 }

@@ -41,7 +41,7 @@ td { border-top: 1px solid var(--line); }
 .verdict.rollout, .callout { color: var(--amber); background: var(--amber-tint); }
 .verdict.rescale, .verdict.install { color: var(--blue); background: var(--blue-tint); }
 .verdict.unchanged { color: var(--green); background: var(--green-tint); }
-.verdict.remove, .callout.downtime, .callout.removed, .callout.errors { color: var(--red); background: var(--red-tint); }
+.verdict.remove, .verdict.held, .callout.held, .callout.downtime, .callout.removed, .callout.errors { color: var(--red); background: var(--red-tint); }
 .callout { margin: 10px 0; padding: 10px 16px; border-left: 4px solid; border-radius: 6px; }
 .callout span, .callout li { color: var(--text); }
 ul { margin: 4px 0; padding-left: 20px; }

@@ -2,18 +2,21 @@ import type { Syncer } from '../../generators/config.js';
 import { Findings, formatFault, type Fault } from '../../generators/faults.js';
 import type { Side } from '../../generators/preview/compare-folder.js';
 import { outcomeOf } from '../../generators/preview/outcome.js';
-import { loadProject } from '../load-project.js';
+import { loadProject, type LoadedProject } from '../load-project.js';
 import { readSource } from '../source/read-source.js';
 
 export const ABSENT: Side = { errors: [], warnings: [], content: [] };
 
+export type Weigh = (project: LoadedProject) => Promise<LoadedProject>;
+
 /** Loads and renders `path` in the temporary checkout `dir`. Its faults become part of the report. */
-export function loadSide(dir: string, path: string, syncer: Syncer): Side {
+export async function loadSide(dir: string, path: string, syncer: Syncer, weigh: Weigh): Promise<Side> {
   const scope = { cwd: dir, root: dir };
   const findings = new Findings();
   const textsOf = (faults: readonly Fault[]): string[] =>
     faults.map((fault) => formatFault(fault).replaceAll(`${dir}/`, ''));
-  const project = findings.attempt(() => loadProject(`./${path}`, scope));
+  const loaded = findings.attempt(() => loadProject(`./${path}`, scope));
+  const project = loaded && (await weigh(loaded));
   const outcome = project && findings.attempt(() => outcomeOf(project, syncer));
   const source = project?.source ?? new Findings().attempt(() => readSource(`./${path}`, scope));
   return {

@@ -5,6 +5,7 @@ import { lowestServingTexts } from '../reports/step-table.js';
 export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   downtime: 'Downtime',
   removed: 'Graph removed',
+  held: 'Source missing',
   nodes: 'GPU nodes',
   ledger: 'Ledger edited',
   gate: 'Gate changed',
@@ -12,8 +13,20 @@ export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   unrecorded: 'Not recorded',
 };
 
-const VERDICT_TITLES = { remove: 'Removed', rollout: 'Rollout', rescale: 'Rescale', install: 'First install' };
-const VERDICT_NOUNS = { remove: 'removal', rollout: 'rollout', rescale: 'rescale', install: 'first install' };
+const VERDICT_TITLES = {
+  remove: 'Removed',
+  held: 'Held',
+  rollout: 'Rollout',
+  rescale: 'Rescale',
+  install: 'First install',
+};
+const VERDICT_NOUNS = {
+  remove: 'removal',
+  held: 'held graph',
+  rollout: 'rollout',
+  rescale: 'rescale',
+  install: 'first install',
+};
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

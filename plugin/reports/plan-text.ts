@@ -15,6 +15,8 @@ function headlineOf({ verdict, generation, predecessor }: GraphPlan): string {
       return `rescale of generation ${generation}; nothing restarts`;
     case 'rollout':
       return `rollout${predecessor ? ` from generation ${predecessor}` : ''} to ${generation}`;
+    case 'held':
+      return 'held (SourceMissing); nothing is drained';
     case 'remove':
       return 'it has left the source, and will be drained and removed';
   }

@@ -11,6 +11,7 @@ import { CONFIG_LIKE_NAME } from './find-folders.js';
 export interface Settings {
   readonly config: Config;
   readonly configOrigin?: Origin;
+  readonly namesNamespace?: boolean;
   /** Known even when other fields are wrong, so that their faults stand alone. */
   readonly recipePaths: string[];
 }
@@ -48,5 +49,6 @@ export function readConfig(path: string | undefined, scope: FileScope, findings:
   const configOrigin = document?.origin ?? { file };
   const value = document?.value ?? {};
   const config = findings.attempt(() => parseSettings(Config, value, configOrigin, findings)) ?? defaults();
-  return { config, configOrigin, recipePaths: recipePathsOf(value) };
+  const namesNamespace = isFields(value) && 'namespace' in value;
+  return { config, configOrigin, namesNamespace, recipePaths: recipePathsOf(value) };
 }

@@ -37,6 +37,8 @@ export interface Source {
   readonly config: Config;
   /** Absent without a wavegate.yaml. */
   readonly configOrigin?: Origin;
+  /** Whether that file sets `namespace`. */
+  readonly namesNamespace?: boolean;
   readonly documents: SourceDocument[];
   /** Documents of kind RecipeResult, as parsed. They have no name, so they are not Kubernetes objects. */
   readonly recipeResults: RawDocument[];

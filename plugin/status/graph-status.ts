@@ -1,17 +1,18 @@
+import { isOnOtherCluster, OTHER_CLUSTER } from '../../generators/policy/custody.js';
 import type { Target } from '../../generators/config.js';
 import type { WaitReason } from '../../generators/rollout/decision.js';
 import { keyOf, type GraphName } from '../../generators/rollout/ledger.js';
 import { isRefusal } from '../../generators/rollout/next-change.js';
 import { summariseProgress, type RoleProgress } from '../../generators/rollout/planner/progress.js';
-import { isOperatorManaged } from '../../generators/rollout/rollout.js';
+import { isOperatorManaged, targetIdOf } from '../../generators/rollout/rollout.js';
 import type { Phase } from '../../generators/rollout/state.js';
 import { holdOn, wasHeld } from '../advance/held-sync.js';
-import type { Survey } from '../advance/survey.js';
+import { isUnseen, type Survey } from '../advance/survey.js';
 import { complaintsOf } from '../cluster/argocd.js';
 import { ownerOfPod } from '../cluster/observe.js';
 import { livePodsIn, type LivePod } from '../cluster/pods.js';
 
-export type StatusReason = WaitReason | 'StepReady' | 'SyncHeld';
+export type StatusReason = WaitReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
 
 export interface GraphStatus extends GraphName {
   readonly path: string;
@@ -58,38 +59,62 @@ function doneMessage({ graph }: Survey): string {
   return isOperatorManaged(graph) ? "Dynamo's operator rolls it: see the DGD's own status." : 'Every replica serves.';
 }
 
-/** `steppedAt` is when the graph's ledger was last committed, in epoch milliseconds. */
-export function statusOf(survey: Survey, steppedAt: number | undefined, now: number): GraphStatus {
+/** In epoch milliseconds. */
+export interface WaitTimes {
+  /** When the graph's ledger was last committed. */
+  readonly steppedAt?: number;
+  /** When this process first found it waiting at this step. */
+  readonly firstSeenAt?: number;
+}
+
+/** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
+function waitingSince(
+  { rollout }: Survey,
+  reason: StatusReason,
+  pods: readonly LivePod[],
+  { steppedAt, firstSeenAt }: WaitTimes,
+): number | undefined {
+  if (reason === 'StepReady') return undefined;
+  if (reason === 'AwaitingSuccessor') return firstSeenAt;
+  const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
+  if (!awaitsPods || rollout.state.generations.length > 1) return steppedAt;
+  // A pod that fails weeks after the last step has not been awaited for weeks.
+  const since = Math.min(firstSeenAt ?? Infinity, ...pods.map((pod) => pod.since));
+  return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
+}
+
+export function statusOf(survey: Survey, times: WaitTimes, now: number): GraphStatus {
   const { folder, graph, rollout, observation, decision, application } = survey;
   const common = {
     path: folder.path,
     namespace: graph.namespace,
     name: graph.name,
     target: graph.source?.target,
-    generation: rollout.goal.generation,
+    generation: targetIdOf(graph),
     sequence: rollout.state.sequence,
     phase: rollout.state.phase,
     roles: isOperatorManaged(graph) ? [] : summariseProgress({ ...rollout, observation }),
   };
   const blocker = blockerOf(survey);
-  if (!blocker) return { ...common, state: 'done', message: doneMessage(survey), details: [] };
+  const cautions = isOnOtherCluster(graph, survey.uids) && !isRefusal(decision) ? [OTHER_CLUSTER] : [];
+  if (!blocker) return { ...common, state: 'done', message: doneMessage(survey), details: cautions };
 
   const { reason, message } = blocker;
   const pods = unreadyWorkerPods(survey);
-  // A pod that fails weeks after the last step has not been awaited for weeks.
-  const podsSince =
-    pods.length > 0 && reason.startsWith('Pods') ? Math.min(...pods.map(({ since }) => since)) : undefined;
-  const since =
-    reason === 'StepReady' || reason === 'Soaking' ? undefined : Math.max(steppedAt ?? 0, podsSince ?? 0) || undefined;
-  const isLate = since !== undefined && now - since > folder.project.config.deadlineSeconds * 1000;
+  const since = waitingSince(survey, reason, pods, times);
+  const { deadlineSeconds, soakSeconds } = folder.project.config;
+  const isLate =
+    since !== undefined && now - since > (deadlineSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
   const complaints = application && reason === 'WaitingForSync' ? complaintsOf(application) : [];
   return {
     ...common,
-    state: reason === 'Paused' ? 'paused' : isLate || isRefusal(decision) ? 'stalled' : 'rolling',
+    state:
+      reason === 'Paused' ? 'paused' : isLate || (isRefusal(decision) && !isUnseen(survey)) ? 'stalled' : 'rolling',
     reason,
     message,
     since: since === undefined ? undefined : new Date(since).toISOString(),
     details: [
+      ...cautions,
       ...podDetails(pods),
       ...complaints.map((complaint) => `Application ${application && keyOf(application.metadata)}: ${complaint}`),
     ],

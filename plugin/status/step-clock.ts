@@ -3,7 +3,7 @@ import { STATE_FILE } from '../../generators/rollout/ledger-files.js';
 import { keyOf } from '../../generators/rollout/ledger.js';
 import type { Survey } from '../advance/survey.js';
 import { ledgerPathOf } from '../ledger/store.js';
-import { statusOf, type GraphStatus } from './graph-status.js';
+import { statusOf, type GraphStatus, type WaitTimes } from './graph-status.js';
 
 /** When a file, by absolute path, was last committed, in epoch milliseconds. */
 export type CommittedAt = (file: string) => Promise<number | undefined>;
@@ -11,7 +11,7 @@ export type CommittedAt = (file: string) => Promise<number | undefined>;
 /** A ledger holds no time, so that rendering is pure. Git knows when each step was taken, and is asked once a step. */
 export class StepClock {
   readonly #committedAt: CommittedAt;
-  readonly #known = new Map<string, { step: string; time: number | undefined }>();
+  readonly #known = new Map<string, WaitTimes & { step: string }>();
 
   constructor(committedAt: CommittedAt) {
     this.#committedAt = committedAt;
@@ -19,17 +19,21 @@ export class StepClock {
 
   async statuses(surveys: readonly Survey[]): Promise<GraphStatus[]> {
     const statuses: GraphStatus[] = [];
-    for (const survey of surveys) statuses.push(statusOf(survey, await this.#steppedAt(survey), Date.now()));
+    for (const survey of surveys) statuses.push(statusOf(survey, await this.#timesOf(survey), Date.now()));
     return statuses;
   }
 
-  async #steppedAt({ folder, graph, decision, rollout }: Survey): Promise<number | undefined> {
-    if (decision.kind !== 'wait' || !graph.ledger) return undefined;
+  async #timesOf({ folder, graph, decision, rollout }: Survey): Promise<WaitTimes> {
+    if (decision.kind !== 'wait' || !graph.ledger) {
+      this.#known.delete(keyOf(graph));
+      return {};
+    }
     const step = `${rollout.state.sequence} ${rollout.state.paused}`;
     const known = this.#known.get(keyOf(graph));
-    if (known?.step === step) return known.time;
-    const time = await this.#committedAt(join(ledgerPathOf(folder.project.ledgerDir, graph), STATE_FILE));
-    this.#known.set(keyOf(graph), { step, time });
-    return time;
+    if (known?.step === step) return known;
+    const steppedAt = await this.#committedAt(join(ledgerPathOf(folder.project.ledgerDir, graph), STATE_FILE));
+    const times = { step, steppedAt, firstSeenAt: Date.now() };
+    this.#known.set(keyOf(graph), times);
+    return times;
   }
 }

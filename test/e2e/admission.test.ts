@@ -56,4 +56,15 @@ describe('a B that admission refuses', () => {
       await s.rollTo(decode('c', { replicas: 2, unavailable: 1 }));
     });
   }
+
+  scenario(
+    'does not keep a fix from landing when it is the first install, and Flux applies nothing',
+    { flux: {} },
+    async (s) => {
+      await refuseImage(s);
+      await s.install({ llm: decode('refused', { replicas: 1 }) });
+      await s.until('the refusal', () => JSON.stringify(s.syncer.object().status ?? {}).includes('unsigned image'));
+      await s.rollTo(decode('c', { replicas: 1 }));
+    },
+  );
 });

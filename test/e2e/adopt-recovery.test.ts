@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { installed } from '../install/installed.js';
 import { git, tempFolder, wavegate } from '../support/cli.js';
+import { installPolicy, podUids } from './fault-steps.js';
 import type { Graph } from './harness/graph-source.js';
-import { CONFIG_MAP, SEQUENCE } from './harness/kinds.js';
-import { isTerminating } from './harness/pods.js';
 import { scenario } from './harness/scenario.js';
 
 const decode = (image): Graph => ({
@@ -13,31 +11,6 @@ const decode = (image): Graph => ({
   settings: image,
   roles: { decode: { replicas: 3, surge: 1, unavailable: 1 } },
 });
-const podUids = (s) =>
-  s
-    .pods()
-    .map((pod) => `${pod.metadata.uid} ${isTerminating(pod)}`)
-    .sort();
-
-/** The policy that `install` prints, bound to this scenario's namespace alone. */
-async function installPolicy(s) {
-  const objects = await installed('--name', s.namespace, '--repo', 'https://git.example.com/llm.git');
-  const [policy, binding] = objects.filter(({ metadata }) => metadata.name === `${s.namespace}-sequence`);
-  binding.spec.matchResources = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': s.namespace } } };
-  await s.world.plane.apply([policy, binding]);
-  const anchor = await s.world.plane.pathOf({
-    ...CONFIG_MAP,
-    metadata: { namespace: s.namespace, name: 'llm-wavegate' },
-  });
-  const rewind = { metadata: { annotations: { [SEQUENCE]: '0' } } };
-  await s.until('the policy to be in force', () =>
-    s.world.plane.request('PATCH', `${anchor}?dryRun=All`, rewind).then(
-      () => false,
-      ({ status }) => status === 422,
-    ),
-  );
-}
-
 /** Rolls halfway, pushes `damage`, and sees the policy refuse what that renders. Gives the live step. */
 async function damageMidRollout(s, damage) {
   await s.deploy(decode('a'));

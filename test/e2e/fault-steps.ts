@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
-import { git, wavegate } from '../support/cli.js';
+import { join } from 'node:path';
+import { installed } from '../install/installed.js';
+import { git, shell, wavegate } from '../support/cli.js';
 import { decode } from './harness/graph-source.js';
+import { CONFIG_MAP, SEQUENCE } from './harness/kinds.js';
+import { isTerminating } from './harness/pods.js';
 
 /** Leaves a graph with a changed image, its first surge yet to be committed, and nothing running `advance`. */
 export async function earnStep(s) {
@@ -30,4 +34,38 @@ export async function finish(s) {
   await s.advance.start();
   await s.settled();
   await assertEachStepOnce(s);
+}
+
+export const podUids = (s) =>
+  s
+    .pods()
+    .map((pod) => `${pod.metadata.uid} ${isTerminating(pod)}`)
+    .sort();
+
+/** The policy that `install` prints, bound to this scenario's namespace alone. */
+export async function installPolicy(s) {
+  const objects = await installed('--name', s.namespace, '--repo', 'https://git.example.com/llm.git');
+  const [policy, binding] = objects.filter(({ metadata }) => metadata.name === `${s.namespace}-sequence`);
+  binding.spec.matchResources = { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': s.namespace } } };
+  await s.world.plane.apply([policy, binding]);
+  const anchor = await s.world.plane.pathOf({
+    ...CONFIG_MAP,
+    metadata: { namespace: s.namespace, name: 'llm-wavegate' },
+  });
+  const rewind = { metadata: { annotations: { [SEQUENCE]: '0' } } };
+  await s.until('the policy to be in force', () =>
+    s.world.plane.request('PATCH', `${anchor}?dryRun=All`, rewind).then(
+      () => false,
+      ({ status }) => status === 422,
+    ),
+  );
+}
+
+/** Commits what a shell command does in the graph's folder, and pushes it. */
+export async function commitShell(s, script, folder = s.path) {
+  let result;
+  await s.repository.commit(script, async (clone) => {
+    result = await shell(script, { cwd: join(clone, folder) });
+  });
+  return result;
 }

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { git, startWavegate } from '../support/cli.js';
+import { chmodSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { git, startWavegate, writeFiles } from '../support/cli.js';
 import { advanceOnce, earnStep } from './fault-steps.js';
 import { decode } from './harness/graph-source.js';
 import { scenario } from './harness/scenario.js';
@@ -67,6 +69,21 @@ describe('status, pause and resume', () => {
       assert.equal((await advanceOnce(s, {}, '--until-done')).code, 1);
     },
   );
+
+  scenario('stop at a push that is refused for good, or go on watching and say why', {}, async (s) => {
+    await earnStep(s);
+    const hook = join(
+      writeFiles(s.repository.remote, { 'hooks/pre-receive': '#!/bin/sh\necho protected\nexit 1\n' }),
+      'hooks/pre-receive',
+    );
+    chmodSync(hook, 0o755);
+    const { code, stderr } = await advanceOnce(s, {}, '--until-done');
+    assert.deepEqual([code, stderr.match(/refused the push to main \(protected/g)?.length], [2, 1], stderr);
+    await s.advance.start();
+    await s.until('the status', () => s.advance.output().includes('stalled (PushRefused)'));
+    rmSync(hook);
+    await s.settled();
+  });
 
   scenario('refuse to step from a ledger that was rewound, and name adopt', {}, async (s) => {
     await earnStep(s);

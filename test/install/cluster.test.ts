@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
-import { GRAPH_LABEL, SEQUENCE_ANNOTATION } from '../../generators/keys.js';
+import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../../generators/keys.js';
 import { apiClient } from '../support/api-client.js';
 import { describeWithUpstream, eventually, PROJECT, run, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
@@ -150,6 +150,17 @@ describe('what install prints, on a real API server', () => {
       assert.equal((await plane.get(worker)).spec.replicas, 2);
       await patch(worker, { ...sequence('12'), spec: { replicas: 3 } });
       await eventually('the third pod', async () => (await plane.get(worker)).status.replicas === 3);
+    });
+
+    it('refuses a step that was earned on another cluster, and lets its ledger be installed and synced again', async () => {
+      const step = (value, uid) => ({
+        metadata: { annotations: { [SEQUENCE_ANNOTATION]: value, [UID_ANNOTATION]: uid } },
+      });
+      const object = await atStep('4', 'v1', 'ConfigMap', 'installed', {}, step('4', 'theirs').metadata);
+      await patch(object, { ...step('4', 'theirs'), data: { edited: 'yes' } });
+      for (const foreign of [step('5', 'theirs'), step('4', 'a-third')])
+        await assert.rejects(patch(object, foreign), /earned on another cluster/);
+      await patch(object, step('5', (await plane.get(object)).metadata.uid));
     });
 
     it("leaves alone a child that copies its parent's annotations", async () => {

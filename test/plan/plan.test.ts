@@ -49,7 +49,7 @@ describe('a plan', () => {
     ];
     assert.deepEqual(
       folders.map((folder) => planOf(folder).verdict),
-      ['install', 'unchanged', 'rescale', 'rollout', 'remove'],
+      ['install', 'unchanged', 'rescale', 'rollout', 'held'],
     );
   });
 

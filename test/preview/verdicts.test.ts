@@ -54,7 +54,8 @@ describe('a preview of one change to each of many graphs', () => {
     for (const { verdict, name } of preview.graphs) (byVerdict[verdict] ??= []).push(name);
     assert.deepEqual(preview.errors, []);
     assert.deepEqual(Object.entries(byVerdict), [
-      ['remove', ['deleted', 'leave']],
+      ['remove', ['deleted']],
+      ['held', ['leave']],
       ['rollout', ['image', 'recreate', 'revert', 'unrecorded', 'mended']],
       ['rescale', ['grow', 'zero']],
       ['install', ['fresh']],
@@ -98,7 +99,7 @@ describe('a preview of one change to each of many graphs', () => {
   it('calls out downtime, removals and a missing ledger', () => {
     for (const name of ['recreate', 'zero', 'unrecorded', 'closed', 'moved'])
       assert.deepEqual(kindsOn(`llm/${name}`), ['downtime'], name);
-    assert.match(calloutsOn('llm/leave')[0].message, /workers are drained/);
+    assert.match(calloutsOn('llm/leave')[0].message, /added a DGD to fresh\/graph.yaml, where it may have moved/);
     assert.match(calloutsOn('llm/deleted')[0].message, /will not drain it/);
     assert.deepEqual([kindsOn('llm/fresh'), kindsOn('llm/image'), kindsOn('llm/grow')], [['unrecorded'], [], []]);
   });

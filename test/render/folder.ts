@@ -67,16 +67,21 @@ export function recordedFolder(files) {
   return folder;
 }
 
+/** These folders have no history, which would show that a missing graph was deleted on purpose. */
+export const asDeleted = (graph): any => (graph.source ? graph : { ...graph, absence: { kind: 'deleted' } });
+const UNWATCHED = { folder: '.', uids: {}, syncerFails: false, serves: () => true };
+
 /** Writes a graph's steps to its ledger as the model earns them, and yields after each. */
 export function* steps(folder, name = 'chat') {
   let model;
   for (;;) {
     const project = load(folder);
-    const graph = project.graphs.find((candidate) => candidate.name === name);
-    if (!graph) return;
+    const found = project.graphs.find((candidate) => candidate.name === name);
+    if (!found) return;
+    const graph = asDeleted(found);
     const rollout = rolloutOf(graph, project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
-    const { decision, change } = nextChange(project, graph, rollout, model);
+    const { decision, change } = nextChange(project, graph, rollout, model, UNWATCHED);
     if (change) {
       if (change.ledger) writeLedger(project.ledgerDir, change.ledger);
       else removeLedger(project.ledgerDir, graph);

@@ -59,6 +59,16 @@ export const run = (program, args, options?) => start(program, args, options).en
 export const startWavegate = (args, options?) => start(process.execPath, [WAVEGATE, ...args], options);
 export const wavegate = (args, options?) => startWavegate(args, options).ended;
 
+/** Runs commands that must succeed, with `wavegate` among them and a Git identity. */
+export async function shell(script, options?) {
+  const identity =
+    'git() { command git -c user.name=Test -c user.email=test@example.com -c init.defaultBranch=main "$@"; }';
+  const command = `wavegate() { "${process.execPath}" "${WAVEGATE}" "$@"; }`;
+  const result = await run('bash', ['-ec', [identity, command, script].join('\n')], options);
+  if (result.code !== 0) throw new Error(`${script}: ${result.stderr}`);
+  return result;
+}
+
 /** Runs Git as a user would, and gives its trimmed output. */
 export async function git(cwd, ...args) {
   const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'init.defaultBranch=main'];

@@ -13,9 +13,9 @@ export function createAdvancer({ world, repository, signal }, defaultArgs) {
   signal.addEventListener('abort', () => daemon?.kill());
 
   return {
-    async start({ args = [] as string[], kubeconfig = world.plane.kubeconfig, env = {} } = {}) {
+    async start({ args = [] as string[], kubeconfig = world.plane.kubeconfig, env = {}, program = WAVEGATE } = {}) {
       if (!clone) await git((clone = tempFolder()), 'clone', '--template=', repository.remote, '.');
-      const command = [WAVEGATE, 'advance', ...defaultArgs, '--watch', '--push', '--fetch-interval', '2', ...args];
+      const command = [program, 'advance', ...defaultArgs, '--watch', '--push', '--fetch-interval', '2', ...args];
       printedBefore = daemon?.output() ?? '';
       daemon = startDaemon(process.execPath, command, logFile, { cwd: clone, env: { KUBECONFIG: kubeconfig, ...env } });
       stopped = false;

@@ -58,8 +58,8 @@ async function stopWorld() {
   await (await stopping)?.stop();
 }
 
-/** Declares a Mocha test. Mocha runs one test at a time, so the first to run also starts those that follow it. */
-export function scenario(title, options: ScenarioOptions, body: (stage: Stage) => Promise<unknown>) {
+/** Gives a function that plays the scenario once, however often it is called. */
+function once(options: ScenarioOptions, body: (stage: Stage) => Promise<unknown>) {
   let outcome: Promise<unknown> | undefined;
   async function playInTurn() {
     playing += 1;
@@ -71,11 +71,36 @@ export function scenario(title, options: ScenarioOptions, body: (stage: Stage) =
       if (playing === 0) await stopWorld();
     }
   }
-  const start = () => (outcome ??= playInTurn());
+  return () => (outcome ??= playInTurn());
+}
+
+/** Mocha runs one test at a time, so the first to run also starts those that follow it. */
+function declare(title, start, verdict = (played) => played) {
   const test = it(title, () => {
     const own = start();
     startQueued();
-    return own;
+    return verdict(own);
   }).timeout(0);
   queue.push({ test, start });
+}
+
+export function scenario(title, options: ScenarioOptions, body: (stage: Stage) => Promise<unknown>) {
+  declare(title, once(options, body));
+}
+
+/** Several tests that take turns on one stage, for cases that cost less than setting it. The last also hears the monitor. */
+export function series(options: ScenarioOptions, setUp, cases: Record<string, (stage: Stage) => Promise<unknown>>) {
+  const passed = new Set<string>();
+  const start = once(options, async (stage) => {
+    await setUp(stage);
+    for (const [title, body] of Object.entries(cases)) {
+      stage.log(`case: ${title}`);
+      await body(stage);
+      passed.add(title);
+    }
+  });
+  for (const [at, title] of Object.keys(cases).entries()) {
+    const isLast = at === Object.keys(cases).length - 1;
+    declare(title, start, (played) => played.catch((error) => (passed.has(title) && !isLast) || Promise.reject(error)));
+  }
 }

@@ -179,6 +179,11 @@ export async function createStage(world: World, signal: AbortSignal, options: St
     config,
     nodes,
     kubelet,
+    /** Lets pods start in another namespace too. */
+    async startKubeletIn(other) {
+      startKubelet({ ...context, namespace: other }, options.kubelet);
+      await addNodes({ ...context, namespace: other }, [{ gpus: 8 }]);
+    },
     syncer,
     advance,
     events: recorder.events,
@@ -189,7 +194,21 @@ export async function createStage(world: World, signal: AbortSignal, options: St
     /** Pushes the first version of graphs, by name, and starts `advance`. With `init`, the same commit records them. */
     install,
     /** Installs the graph `llm`, and waits for it. */
-    deploy: (graph: Graph) => install({ llm: graph }).then(settled),
+    async deploy(graph: Graph) {
+      await install({ llm: graph });
+      await until('advance to note the cluster', () => advance.output().includes('note the cluster'));
+      await settled();
+    },
+    /** Waits until the syncer has applied the newest commit, or has found that it does not render. */
+    async caughtUp() {
+      syncer.notify();
+      const isBroken = ({ sync, conditions }: any = {}) =>
+        sync?.revision === repository.head(branch) && conditions.length > 0;
+      await until(
+        'the sync',
+        () => syncer.synced()?.revision === repository.head(branch) || isBroken(syncer.object().status),
+      );
+    },
     /** Pushes a new version of `llm`. */
     edit,
     /** Edits, and waits for the clean end. */

@@ -2,8 +2,8 @@ import { readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config.js';
 import { Findings } from '../../generators/faults.js';
-import { Checkout } from '../git/checkout.js';
-import { entriesOf, GitFailure } from '../git/git.js';
+import { Checkout } from './checkout.js';
+import { entriesOf, GitFailure } from './git.js';
 import { readText } from '../source/files.js';
 import { marksWavegateFolder } from '../source/find-folders.js';
 import { KUSTOMIZATION_FILES, referencesOf } from '../source/kustomization.js';
@@ -37,7 +37,7 @@ export class Snapshot {
 
   constructor(
     gitDir: string,
-    private readonly tree: string,
+    readonly tree: string,
   ) {
     this.checkout = new Checkout(gitDir);
   }
@@ -50,7 +50,8 @@ export class Snapshot {
     const { git } = this.checkout;
     const [listing, settings] = await Promise.all([
       git('ls-tree', '-r', '-z', '--full-tree', this.tree),
-      this.settingsThatLeadOut(),
+      // Only a path with `..` in it can leave its folder, so most settings need not be read.
+      this.filesMatching(TWO_DOTS, SETTINGS_PATTERNS),
       git('read-tree', this.tree),
     ]);
     for (const entry of entriesOf(listing)) {
@@ -98,6 +99,37 @@ export class Snapshot {
     return [...this.files.keys()].filter((file) => withAncestors(file).some((path) => wanted.has(path)));
   }
 
+  mayRead(folder: string, file: string): boolean {
+    const inputs = this.inputsOf(folder);
+    return withAncestors(file).some((path) => inputs.has(path));
+  }
+
+  /** The files that `other` adds, changes or lacks. */
+  changedIn(other: Snapshot): string[] {
+    const files = new Set([...this.files.keys(), ...other.files.keys()]);
+    return [...files].filter((file) => this.files.get(file) !== other.files.get(file));
+  }
+
+  async filesMatching(pattern: string, pathspecs: readonly string[] = []): Promise<string[]> {
+    try {
+      const found = await this.checkout.git(
+        'grep',
+        '-l',
+        '-z',
+        '--no-color',
+        '-E',
+        pattern,
+        this.tree,
+        '--',
+        ...pathspecs,
+      );
+      return entriesOf(found).map((entry) => entry.slice(this.tree.length + 1));
+    } catch (error) {
+      if (error instanceof GitFailure && error.exit?.exitCode === 1) return [];
+      throw error;
+    }
+  }
+
   /** The entries of a folder. */
   namesIn(folder: string): Set<string> {
     const below = [...this.files.keys()].filter((file) => file.startsWith(`${folder}/`));
@@ -112,27 +144,6 @@ export class Snapshot {
 
   dispose(): void {
     this.checkout.dispose();
-  }
-
-  /** Only a path with `..` in it can leave its folder, so most settings need not be read. */
-  private async settingsThatLeadOut(): Promise<string[]> {
-    try {
-      const found = await this.checkout.git(
-        'grep',
-        '-l',
-        '-z',
-        '--no-color',
-        '-E',
-        TWO_DOTS,
-        this.tree,
-        '--',
-        ...SETTINGS_PATTERNS,
-      );
-      return entriesOf(found).map((entry) => entry.slice(this.tree.length + 1));
-    } catch (error) {
-      if (error instanceof GitFailure && error.exit?.exitCode === 1) return [];
-      throw error;
-    }
   }
 
   /** Broken settings lead nowhere. Their folder is broken with them, whatever else changes. */

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ProjectGraph, Provenance, Twin } from '../project.js';
+import { shareAnObject, type Custody, type Uids } from '../rollout/custody.js';
+import type { Wait } from '../rollout/decision.js';
+import { ledgerPathIn } from '../rollout/ledger-files.js';
+import type { GraphName, Ledger } from '../rollout/ledger.js';
+
+/** Where a ledger was read, and what the cluster has of its graph. */
+export interface Sighting {
+  readonly folder: string;
+  readonly uids: Uids;
+}
+
+function isOriginal({ folder, custody }: Twin): boolean {
+  return custody?.folder === folder;
+}
+
+/** A ledger names its folder. One that `advance` has not yet noted is told for a copy by who builds its graph. */
+export function provenanceOf({ custody }: Ledger, twins: readonly Twin[], wasNeverBuilt: boolean): Provenance {
+  const original = twins.find((twin) =>
+    custody?.folder === undefined ? wasNeverBuilt && twin.builds : twin.folder === custody.folder && isOriginal(twin),
+  );
+  return { twins, copyOf: original?.folder, wasNeverBuilt };
+}
+
+export function copyMessage(graph: GraphName, folder: string, original: string): string {
+  return (
+    `${ledgerPathIn(folder, graph)} is a copy of the ledger in ${original}, so it takes no step. ` +
+    `Delete it, unless this folder runs the graph on another cluster: then run \`wavegate adopt\` there. ` +
+    `If the folder has moved, delete ${original}.`
+  );
+}
+
+/** The other folder whose ledger describes these very objects. */
+function holderOf({ provenance }: ProjectGraph, uids: Uids): string | undefined {
+  return provenance?.twins.find((twin) => isOriginal(twin) && shareAnObject(twin.custody?.uids, uids))?.folder;
+}
+
+/** Two folders that stepped one running graph would undo each other's steps, or drain it. */
+export function copyRefusal(graph: ProjectGraph, { folder, uids }: Sighting): Wait | undefined {
+  const original = graph.provenance?.copyOf ?? holderOf(graph, uids);
+  if (original === undefined) return undefined;
+  return { kind: 'wait', reason: 'CopiedLedger', message: copyMessage(graph, folder, original) };
+}
+
+/** A copy that this folder may have installed on another cluster is all that keeps those workers rendered. */
+export function isUnusedCopy(graph: ProjectGraph, uids: Uids = {}): boolean {
+  const { copyOf, wasNeverBuilt } = graph.provenance ?? {};
+  return !graph.source && copyOf !== undefined && (wasNeverBuilt || holderOf(graph, uids) === copyOf);
+}
+
+export function isOnOtherCluster({ ledger }: ProjectGraph, uids: Uids): boolean {
+  return ledger?.custody?.uids !== undefined && !shareAnObject(ledger.custody.uids, uids);
+}
+
+export const OTHER_CLUSTER =
+  'Its ledger describes another cluster, and takes no step on this one. Check the context. If the ledger came with a merge from another environment, restore it from Git. If the graph has moved here, run "wavegate adopt".';
+
+/** The custody that notes this sighting. `isLive` vouches for a cluster that is seen for the first time. */
+export function custodyAfter(graph: ProjectGraph, sighting: Sighting, isLive: boolean): Custody | undefined {
+  const { removal: _earlier, ...noted } = graph.ledger?.custody ?? {};
+  const removal = graph.absence?.kind === 'held' ? undefined : graph.absence;
+  const isSeen = Object.keys(sighting.uids).length > 0 && (isLive || noted.uids !== undefined);
+  const custody = {
+    ...noted,
+    ...(isSeen && { folder: sighting.folder, uids: sighting.uids }),
+    ...(removal && { removal }),
+  };
+  return Object.keys(custody).length > 0 ? custody : undefined;
+}
+
+/** In a rollout, a new workload is noted with the next step. One that was made again would have the policy refuse that step. */
+export function isWorthACommit({ ledger }: ProjectGraph, custody: Custody | undefined): boolean {
+  const { uids: before = {}, ...rest } = ledger?.custody ?? {};
+  const { uids: after = {}, ...newRest } = custody ?? {};
+  const isNews = ([object, uid]: [string, string]): boolean =>
+    before[object] !== uid && (object in before || ledger?.generations.length === 1);
+  return !isDeepStrictEqual(rest, newRest) || Object.entries(after).some(isNews);
+}

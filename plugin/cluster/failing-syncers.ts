@@ -1,0 +1,45 @@
+import { posix } from 'node:path';
+import * as z from 'zod';
+import type { Manifest } from '../../generators/manifest.js';
+import { Application, complaintsOf } from './argocd.js';
+import { hasStatus, type Cluster, type Resource } from './client.js';
+import { conditionsOf } from './conditions.js';
+import { APPLICATIONS, KUSTOMIZATIONS } from './resources.js';
+
+const WithPath = z.object({ path: z.string().default('.') });
+const Owner = z.object({
+  spec: WithPath.extend({ source: WithPath.optional(), sources: z.array(WithPath).optional() }),
+});
+
+const FLUX_NAMESPACE = 'flux-system';
+
+function pathsOf(owner: Manifest): string[] {
+  const spec = Owner.safeParse(owner).data?.spec;
+  const sources = spec ? (spec.sources ?? [spec.source ?? spec]) : [];
+  return sources.map(({ path }) => posix.join('.', path, '.').replace(/\/$/, ''));
+}
+
+/** The paths of the repository that an Application or Kustomization on this cluster is failing to apply. */
+export async function readFailingPaths(cluster: Cluster, argoNamespace: string): Promise<Set<string>> {
+  async function list(resource: Resource, usualNamespace: string): Promise<Manifest[]> {
+    for (const namespace of [undefined, usualNamespace]) {
+      try {
+        return await cluster.list(resource, { namespace });
+      } catch (error) {
+        if (!hasStatus(error, 403, 404)) throw error;
+      }
+    }
+    return [];
+  }
+  const [applications, kustomizations] = [
+    await list(APPLICATIONS, argoNamespace),
+    await list(KUSTOMIZATIONS, FLUX_NAMESPACE),
+  ];
+  const failing = [
+    ...applications.filter((application) => complaintsOf(Application.parse(application)).length > 0),
+    ...kustomizations.filter((each) =>
+      conditionsOf(each).some(({ type, status }) => type === 'Ready' && status === 'False'),
+    ),
+  ];
+  return new Set(failing.flatMap(pathsOf));
+}

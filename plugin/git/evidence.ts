@@ -1,0 +1,205 @@
+import { posix } from 'node:path';
+import { LEDGER_FOLDER } from '../../generators/config.js';
+import { Findings } from '../../generators/faults.js';
+import { GRAPH_KIND } from '../../generators/manifest.js';
+import { copyMessage, provenanceOf } from '../../generators/policy/custody.js';
+import { needsEvidence, weighRemoval, type RemovalEvidence } from '../../generators/policy/removal.js';
+import type { Project, ProjectGraph, Twin } from '../../generators/project.js';
+import { groupBy } from '../../generators/records.js';
+import { hold } from '../../generators/rollout/absence.js';
+import { shareAnObject } from '../../generators/rollout/custody.js';
+import { ledgerFolderName, STATE_FILE } from '../../generators/rollout/ledger-files.js';
+import { keyOf, type GraphName } from '../../generators/rollout/ledger.js';
+import { readLedgers } from '../ledger/store.js';
+import { compareAtDeparture, mayBeSource, mayDefine, type SoundFolder } from './departure.js';
+import { readFolderAt, readTexts, type FolderAt } from './folder-at.js';
+import { isShallow, type Repository } from './repository.js';
+import { ledgerFolderOf, Snapshot } from './snapshot.js';
+
+/** The files to judge, and the history behind them. */
+export interface Standpoint {
+  readonly repository: Repository;
+  /** A tree that need not be committed yet. */
+  tree(): Promise<string>;
+  /** The commit that the tree follows. Absent before the first one. */
+  readonly tip?: string;
+  /** Fetches what a shallow clone lacks. */
+  completeHistory?(): Promise<void>;
+}
+
+/** Each costs a build of the folder. A graph that went longer ago than this is left to `retire`. */
+const MAX_COMMITS_BACK = 20;
+
+function isSound(folder: FolderAt | undefined): folder is SoundFolder {
+  return folder?.build !== undefined;
+}
+
+function builds(folder: FolderAt | undefined, graph: GraphName): boolean {
+  return folder?.build?.graphs.some((built) => keyOf(built) === keyOf(graph)) ?? false;
+}
+
+function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}
+
+/** Asks a repository whose ledgers a folder holds, and why graphs are missing from it. It reads only what it must. */
+export class Evidence {
+  readonly #standpoint: Standpoint;
+  readonly #opened: Snapshot[] = [];
+  readonly #snapshots = new Map<string, Promise<Snapshot>>();
+  readonly #folders = new Map<string, Promise<FolderAt | undefined>>();
+  #tree?: Promise<string>;
+  /** By the name of a ledger's folder, the Wavegate folders that hold one. */
+  #holders?: Map<string, string[]>;
+
+  constructor(standpoint: Standpoint) {
+    this.#standpoint = standpoint;
+  }
+
+  /** The project of the folder at `path`, with each graph's provenance and absence. */
+  async weigh<Weighed extends Project>(project: Weighed, path: string): Promise<Weighed> {
+    const graphs: ProjectGraph[] = [];
+    for (const graph of project.graphs) graphs.push(await this.#weighGraph(graph, path));
+    return { ...project, graphs };
+  }
+
+  dispose(): void {
+    for (const snapshot of this.#opened) snapshot.dispose();
+  }
+
+  async #weighGraph(graph: ProjectGraph, path: string): Promise<ProjectGraph> {
+    const { ledger, source } = graph;
+    if (!ledger || (ledger.custody?.folder === path && !needsEvidence(graph))) return graph;
+    const twins = await this.#twinsOf(graph, path);
+    const evidence = needsEvidence(graph) ? await this.#removalEvidence(graph, path, twins) : undefined;
+    const provenance = provenanceOf(ledger, twins, evidence?.departure === 'never');
+    if (source) return { ...graph, provenance };
+    const { copyOf } = provenance;
+    const asCopy = copyOf && hold('this ledger belongs to another folder', copyMessage(graph, path, copyOf));
+    return { ...graph, provenance, absence: asCopy || (evidence ? weighRemoval(graph, evidence) : graph.absence) };
+  }
+
+  /** A ledger with nothing beside it was left behind by a move, and is nobody's twin. */
+  async #twinsOf(graph: GraphName, path: string): Promise<Twin[]> {
+    const snapshot = await this.#snapshot();
+    this.#holders ??= holdersIn(snapshot);
+    const twins: Twin[] = [];
+    for (const folder of this.#holders.get(ledgerFolderName(graph)) ?? []) {
+      if (folder === path) continue;
+      const found = await this.#folder(folder);
+      if (isSound(found) && !found.build.hasConfig && !builds(found, graph)) continue;
+      const ledgers = readLedgers(
+        posix.join(snapshot.dir, ledgerFolderOf(folder)),
+        { root: snapshot.dir },
+        new Findings(),
+      );
+      const custody = ledgers.find((ledger) => keyOf(ledger) === keyOf(graph))?.custody;
+      twins.push({ folder, custody, builds: builds(found, graph) });
+    }
+    return twins;
+  }
+
+  async #removalEvidence(
+    graph: ProjectGraph,
+    path: string,
+    twins: readonly Twin[],
+  ): Promise<RemovalEvidence | undefined> {
+    const now = await this.#folder(path);
+    if (!isSound(now)) return undefined;
+    const found = await this.#findDeparture(graph, path, now);
+    const [before, after = now] = typeof found === 'string' ? [] : found;
+    const elsewhere: string[] = [];
+    for (const snapshot of new Set([now.snapshot, after.snapshot])) {
+      const mentions = (await snapshot.filesMatching(GRAPH_KIND)).filter(mayBeSource);
+      for (const [file, text] of await readTexts(snapshot, mentions)) {
+        if (!mayDefine(file, text, graph)) continue;
+        const folders = before?.files.has(file) ? [path] : snapshot.wavegateFolders('.');
+        const readers = folders.filter((folder) => snapshot.mayRead(folder, file));
+        if (!(await this.#buildNamesake(readers, snapshot, graph, twins))) elsewhere.push(file);
+      }
+    }
+    return {
+      now: now.build,
+      departure: typeof found === 'string' ? found : await compareAtDeparture(...found),
+      elsewhere,
+    };
+  }
+
+  /** Whether one of these folders builds a graph of the same name for another namespace or cluster. */
+  async #buildNamesake(
+    folders: readonly string[],
+    { tree }: Snapshot,
+    graph: ProjectGraph,
+    twins: readonly Twin[],
+  ): Promise<boolean> {
+    const ownUids = graph.ledger?.custody?.uids;
+    for (const path of folders) {
+      const folder = await this.#folder(path, tree);
+      const uids = twins.find((twin) => twin.folder === path)?.custody?.uids;
+      const isOnOtherCluster = ownUids !== undefined && uids !== undefined && !shareAnObject(ownUids, uids);
+      if (builds(folder, graph) ? isOnOtherCluster : folder?.build?.graphs.some(({ name }) => name === graph.name))
+        return true;
+    }
+    return false;
+  }
+
+  /** The folder just before the commit that dropped the graph, and as it was first sound after that. */
+  async #findDeparture(
+    graph: GraphName,
+    path: string,
+    now: SoundFolder,
+  ): Promise<[SoundFolder, SoundFolder] | 'never' | 'unknown'> {
+    const {
+      repository: { git },
+      tip,
+      completeHistory,
+    } = this.#standpoint;
+    if (!tip) return 'never';
+    await completeHistory?.();
+    const inputs = [...now.snapshot.inputsOf(path)].map((input) => `:(literal)${input}`);
+    const walk = ['rev-list', '--first-parent', `--max-count=${MAX_COMMITS_BACK}`, tip];
+    const commits = (await git(...walk, '--', ...inputs, `:(exclude,glob)**/${LEDGER_FOLDER}/**`))
+      .split('\n')
+      .filter(Boolean);
+    let after = now;
+    let later: FolderAt | undefined = now;
+    for (const commit of [undefined, ...commits]) {
+      const parent = commit ? (await git('rev-list', '--parents', '--max-count=1', commit)).split(' ')[1] : tip;
+      if (!parent) return (await isShallow(git)) ? 'unknown' : 'never';
+      const before = await this.#folder(path, parent);
+      if (commit && isSound(later)) after = { ...later, snapshot: await this.#snapshot(commit) };
+      if (isSound(before) && builds(before, graph)) return [before, after];
+      if (!before) return 'never';
+      later = before;
+    }
+    return 'unknown';
+  }
+
+  async #snapshot(revision?: string): Promise<Snapshot> {
+    const tree = revision ?? (await (this.#tree ??= this.#standpoint.tree()));
+    return memoized(this.#snapshots, tree, async () => {
+      const snapshot = new Snapshot(this.#standpoint.repository.gitDir, tree);
+      this.#opened.push(snapshot);
+      await snapshot.open();
+      return snapshot;
+    });
+  }
+
+  async #folder(path: string, revision?: string): Promise<FolderAt | undefined> {
+    const snapshot = await this.#snapshot(revision);
+    return memoized(this.#folders, `${snapshot.tree}:${path}`, () => readFolderAt(snapshot, path));
+  }
+}
+
+function holdersIn({ files }: Snapshot): Map<string, string[]> {
+  const ledgers = [...files.keys()]
+    .filter((file) => posix.basename(file) === STATE_FILE)
+    .map((file) => posix.dirname(file))
+    .filter((ledger) => posix.basename(posix.dirname(ledger)) === LEDGER_FOLDER);
+  const byName = groupBy(ledgers, (ledger) => posix.basename(ledger));
+  return new Map(
+    [...byName].map(([name, paths]) => [name, paths.map((ledger) => posix.dirname(posix.dirname(ledger)))]),
+  );
+}

@@ -1,0 +1,49 @@
+import { join, posix } from 'node:path';
+import { Findings } from '../../generators/faults.js';
+import { isGraphDocument, kindAndName } from '../../generators/manifest.js';
+import type { Build } from '../../generators/policy/removal.js';
+import { readSource } from '../source/read-source.js';
+import { readText } from '../source/files.js';
+import { KUSTOMIZATION_FILES } from '../source/kustomization.js';
+import type { Snapshot } from './snapshot.js';
+
+/** A folder as one tree has it. */
+export interface FolderAt {
+  readonly snapshot: Snapshot;
+  /** Every file that it may read. */
+  readonly files: ReadonlySet<string>;
+  /** Absent if the folder is broken. */
+  readonly build?: Build;
+}
+
+/** Undefined where the tree has no such folder. */
+export async function readFolderAt(snapshot: Snapshot, path: string): Promise<FolderAt | undefined> {
+  if (snapshot.filesIn([path]).length === 0) return undefined;
+  const files = snapshot.filesIn(snapshot.inputsOf(path));
+  await snapshot.write(files);
+  const source = new Findings().attempt(() => readSource(`./${path}`, { cwd: snapshot.dir, root: snapshot.dir }));
+  if (!source || source.faults.length > 0) return { snapshot, files: new Set(files) };
+  const manifests = source.documents.map(({ manifest }) => manifest);
+  const build: Build = {
+    graphs: manifests.filter(isGraphDocument).map(({ metadata: { name, namespace } }) => ({
+      name,
+      namespace: namespace || source.config.namespace,
+      inheritsNamespace: !namespace,
+    })),
+    objects: manifests.filter((manifest) => !isGraphDocument(manifest)).map(kindAndName),
+    namespace: source.namesNamespace ? source.config.namespace : undefined,
+    hasConfig: source.configOrigin !== undefined,
+    hasKustomization: KUSTOMIZATION_FILES.some((name) => snapshot.files.has(posix.join(path, name))),
+    skipped: source.warnings.flatMap(({ origin, message }) => (message.startsWith('skipped') && origin?.file) || []),
+  };
+  return { snapshot, files: new Set(files), build };
+}
+
+/** By path, the text of those files that the tree has and that are text. */
+export async function readTexts(snapshot: Snapshot, paths: readonly string[]): Promise<Map<string, string>> {
+  const present = paths.filter((path) => snapshot.files.has(path));
+  await snapshot.write(present);
+  const read = (path: string): string | undefined =>
+    new Findings().attempt(() => readText(join(snapshot.dir, path), { root: snapshot.dir }));
+  return new Map(present.map((path) => [path, read(path) ?? '']));
+}
