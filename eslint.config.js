@@ -28,7 +28,15 @@ export default defineConfig(
   {
     files: ['generators/**/*.ts'],
     rules: {
-      'no-restricted-globals': ['error', 'process', 'Date', 'console', 'fetch'],
+      'no-restricted-globals': ['error', 'process', 'console', 'fetch', 'performance', 'setTimeout'],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "MemberExpression[object.name='Date'][property.name='now'], [callee.name='Date'][arguments.length=0]",
+          message: 'generators/ is pure: take the time as an argument.',
+        },
+      ],
       'no-restricted-imports': [
         'error',
         {

@@ -1,16 +1,16 @@
 // The library. What is exported here is kept stable, so its results are copied out of the internal types field by field.
 import type * as z from 'zod';
-import { parseObject, parseSettings } from './blanks.js';
-import { Config, Syncer } from './config.js';
-import { Findings, formatFault, InputError, parseWith } from './faults.js';
-import type { Manifest } from './manifest.js';
+import { Findings, formatFault, InputError, parseWith } from './base/diagnostics.js';
+import { Config, Syncer } from './config/config.js';
+import { parseObject, parseSettings } from './kube/blanks.js';
+import type { Manifest } from './kube/manifest.js';
+import type { Ledger } from './ledger/ledger.js';
 import { planGraph } from './plan/plan-graph.js';
 import { refuseImpossibleBudgets } from './plan/refusals.js';
-import { buildProject, type Project } from './project.js';
+import { buildProject, type Project } from './project/project.js';
+import { firstLedger } from './project/record.js';
+import { targetIdOf } from './project/rollout.js';
 import { renderProject } from './render/render-project.js';
-import type { Ledger } from './rollout/ledger.js';
-import { firstLedger } from './rollout/record.js';
-import { targetIdOf } from './rollout/rollout.js';
 
 export { InputError, type Manifest };
 

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
-import { createProgram } from './cli/program.js';
-import { sayError } from './terminal.js';
+import { createProgram } from './commands/program.js';
+import { sayError } from './system/terminal.js';
 
 function fail(error: unknown): void {
   if (error instanceof CommanderError) {

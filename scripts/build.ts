@@ -31,7 +31,9 @@ const COMMAND = {
 const withoutOtherCommands: Plugin = {
   name: 'without-other-commands',
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\.\/commands\// }, ({ path }) => (path.endsWith('/render.js') ? null : { external: true })),
+    onResolve({ filter: /^\.\// }, ({ path, kind }) =>
+      kind !== 'dynamic-import' || path === './render.js' ? null : { external: true },
+    ),
 };
 
 await Promise.all([

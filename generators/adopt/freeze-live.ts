@@ -1,14 +1,14 @@
-import { cleanObject } from '../clean.js';
-import { SELECTOR_LABEL } from '../graph/dynamo-keys.js';
-import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../keys.js';
-import { isFields, kindAndName, Manifest, type Fields } from '../manifest.js';
-import { filterKeys, tidy, unlessEmpty } from '../records.js';
-import type { FrozenRole, Generation } from '../rollout/generation.js';
-import { undotted } from '../workloads/names.js';
-import { needsOf } from '../workloads/needs.js';
+import { filterKeys, isFields, tidy, unlessEmpty, type Fields } from '../base/records.js';
+import { undotted } from '../graph/names.js';
+import { needsOf } from '../graph/needs.js';
+import { FINGERPRINT_ANNOTATION } from '../kube/adoption-keys.js';
+import { cleanObject } from '../kube/clean.js';
+import { SELECTOR_LABEL } from '../kube/dynamo-keys.js';
+import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { kindAndName, Manifest } from '../kube/manifest.js';
+import type { FrozenRole, Generation } from '../ledger/generation.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';
 import { podHashOf, podLabelOf, roleOf, sizeOf, stemOf } from './live-workload.js';
-import { FINGERPRINT_ANNOTATION } from './marks.js';
 
 /** What the renderer, the operator and Kubernetes note on an object, and will note again where it still applies. */
 const PASSING_MARK =

@@ -1,14 +1,14 @@
-import { sha256 } from '../digest.js';
-import type { CompiledGraph } from '../graph/compiled-graph.js';
-import { FINGERPRINT_SCHEME, idsOf } from '../graph/fingerprint.js';
-import { GENERATION_ANNOTATION } from '../keys.js';
-import type { Manifest } from '../manifest.js';
-import type { Generation } from '../rollout/generation.js';
-import type { GenerationState } from '../rollout/state.js';
+import { sha256 } from '../base/digest.js';
+import { idsOf } from '../graph/fingerprint.js';
+import { FINGERPRINT_ANNOTATION } from '../kube/adoption-keys.js';
+import { GENERATION_ANNOTATION } from '../kube/keys.js';
+import type { Manifest } from '../kube/manifest.js';
+import { FINGERPRINT_SCHEME, type Generation } from '../ledger/generation.js';
+import type { GenerationState } from '../ledger/state.js';
+import type { CompiledGraph } from '../project/compiled-graph.js';
 import { freezeLive } from './freeze-live.js';
 import { hasBeenSynced, isDcd, isTerminating, type LiveGraph } from './live-graph.js';
 import { podHashOf, replicasOf, reproduces, roleOf } from './live-workload.js';
-import { FINGERPRINT_ANNOTATION } from './marks.js';
 
 /** The operator's own word for workers from before it named them by a hash. */
 const UNHASHED_ID = 'legacy';

@@ -1,11 +1,11 @@
-import { GRAPH_LABEL } from '../keys.js';
-import { identityOf, kindAndName, type Manifest } from '../manifest.js';
-import { floorOf, type RoleGoal } from '../rollout/goal.js';
-import { isWorkload } from '../workloads/kinds.js';
+import { HANDED_BACK_ANNOTATION } from '../kube/adoption-keys.js';
+import { GRAPH_LABEL } from '../kube/keys.js';
+import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
+import { isWorkload } from '../kube/workload-kinds.js';
+import { floorOf, type RoleGoal } from '../planner/goal.js';
 import type { AdoptionInput } from './adoption.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';
 import { roleOf, stemOf } from './live-workload.js';
-import { HANDED_BACK_ANNOTATION } from './marks.js';
 import { isTrackedWith, liveNeedsOf } from './shared-objects.js';
 
 export function isHandedBack(object: Manifest, { name }: LiveGraph): boolean {

@@ -1,13 +1,19 @@
 import * as z from 'zod';
-import { SUB_TYPE_LABEL, TYPE_LABEL } from '../graph/dynamo-keys.js';
+import { sortedBy } from '../base/records.js';
 import { isWorker } from '../graph/model.js';
-import { anchorName, FLUX_SUBSTITUTE_ANNOTATION, GRAPH_LABEL, ROLE_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../keys.js';
-import { GRAPH_KIND, kindAndName, type Manifest } from '../manifest.js';
-import { sortedBy } from '../records.js';
-import type { GraphName } from '../rollout/ledger.js';
-import { COMPONENT_DEPLOYMENT, isWorkload } from '../workloads/kinds.js';
+import { HOLD_FINALIZER } from '../kube/adoption-keys.js';
+import { SUB_TYPE_LABEL, TYPE_LABEL } from '../kube/dynamo-keys.js';
+import {
+  anchorName,
+  FLUX_SUBSTITUTE_ANNOTATION,
+  GRAPH_LABEL,
+  ROLE_ANNOTATION,
+  SYNC_WAVE_ANNOTATION,
+} from '../kube/keys.js';
+import { GRAPH_KIND, kindAndName, type Manifest } from '../kube/manifest.js';
+import type { GraphName } from '../kube/object-name.js';
+import { COMPONENT_DEPLOYMENT, isWorkload } from '../kube/workload-kinds.js';
 import { podLabelOf } from './live-workload.js';
-import { HOLD_FINALIZER } from './marks.js';
 
 const Owner = z.looseObject({ kind: z.string(), name: z.string(), uid: z.string() });
 const LiveMetadata = z.object({

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { CompiledGraph } from '../graph/compiled-graph.js';
-import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION } from '../keys.js';
-import { isFields, kindAndName, type Manifest } from '../manifest.js';
-import { visitFields } from '../records.js';
-import { GenerationId } from '../rollout/generation.js';
-import { POD_CLIQUE_SET } from '../workloads/kinds.js';
+import { isFields, visitFields } from '../base/records.js';
+import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION } from '../kube/keys.js';
+import { kindAndName, type Manifest } from '../kube/manifest.js';
+import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
+import { GenerationId } from '../ledger/generation.js';
+import type { CompiledGraph } from '../project/compiled-graph.js';
 import { hasBeenSynced, isHeld, isOwnedBy, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
 import { isUpdatingInPlace, podHashOf, podLabelOf, roleOf } from './live-workload.js';
 

@@ -1,15 +1,15 @@
-import { cleanObject } from '../clean.js';
-import type { Config } from '../config.js';
-import { Findings, formatFault, type SourceDocument } from '../faults.js';
-import { compileGraphs } from '../graph/compile.js';
-import type { CompiledGraph } from '../graph/compiled-graph.js';
-import { CLASS_LABEL } from '../graph/dynamo-keys.js';
+import { Findings, formatFault } from '../base/diagnostics.js';
+import { filterKeys, tidy, type Fields, type StringMap } from '../base/records.js';
+import type { Config } from '../config/config.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
-import { TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../keys.js';
-import { annotated, byIdentity, GRAPH_KIND, identityOf, Manifest, type Fields, type StringMap } from '../manifest.js';
-import type { Project } from '../project.js';
-import { filterKeys, tidy } from '../records.js';
-import { isWorkload } from '../workloads/kinds.js';
+import { cleanObject } from '../kube/clean.js';
+import { CLASS_LABEL } from '../kube/dynamo-keys.js';
+import { TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { annotated, byIdentity, GRAPH_KIND, identityOf, Manifest, type SourceDocument } from '../kube/manifest.js';
+import { isWorkload } from '../kube/workload-kinds.js';
+import { compileGraphs } from '../project/compile.js';
+import type { CompiledGraph } from '../project/compiled-graph.js';
+import type { Project } from '../project/project.js';
 import { hasBeenSynced, type LiveGraph } from './live-graph.js';
 import { envOf, podLabelOf, podsOf, roleOf } from './live-workload.js';
 

@@ -1,13 +1,13 @@
-import type { CompiledGraph } from '../graph/compiled-graph.js';
-import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../keys.js';
-import { annotated, byIdentity, identityOf, kindAndName, type Manifest } from '../manifest.js';
-import { haveOneTracker, trackerOf } from '../tracker.js';
-import { needsOf } from '../workloads/needs.js';
+import { needsOf } from '../graph/needs.js';
+import { STANDS_FOR_ANNOTATION } from '../kube/adoption-keys.js';
+import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { annotated, byIdentity, identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
+import { templateDigestOf } from '../project/adopted-objects.js';
+import type { CompiledGraph } from '../project/compiled-graph.js';
+import { haveOneTracker, trackerOf } from '../syncer/owner.js';
 import { frozenForm } from './freeze-live.js';
-import { templateDigestOf } from './kept.js';
 import { isDcd, isOwnedBy, isRendered, metadataOf, type LiveGraph } from './live-graph.js';
 import { envOf } from './live-workload.js';
-import { STANDS_FOR_ANNOTATION } from './marks.js';
 
 /** The operator's frontends, each marked with the rendering that its pod template stands in for. */
 export function adoptedFrontends(live: LiveGraph, running: CompiledGraph | undefined): Manifest[] {

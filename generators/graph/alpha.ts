@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin } from '../faults.js';
-import type { Fields } from '../manifest.js';
-import { unlessEmpty } from '../records.js';
-import { SUB_TYPE_LABEL } from './dynamo-keys.js';
+import { parseWith, type FieldPath, type Origin } from '../base/diagnostics.js';
+import { unlessEmpty, type Fields } from '../base/records.js';
+import { SUB_TYPE_LABEL } from '../kube/dynamo-keys.js';
 import { isDisaggregated, type DeclaredComponent, type DeclaredGraph } from './model.js';
 import {
   AnyFields,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin } from '../faults.js';
-import { filterKeys } from '../records.js';
+import { parseWith, type FieldPath, type Origin } from '../base/diagnostics.js';
+import { filterKeys } from '../base/records.js';
 import type { DeclaredComponent, DeclaredGraph } from './model.js';
 import { AnyFields, EnvList, Name, PodSpec, Quantity, Text } from './pod-schema.js';
 import type { Report } from './report.js';

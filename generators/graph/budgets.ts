@@ -1,6 +1,6 @@
-import type { StringMap } from '../manifest.js';
-import type { RoleGoal } from '../rollout/goal.js';
-import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from './dynamo-keys.js';
+import type { StringMap } from '../base/records.js';
+import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
+import type { RoleGoal } from '../planner/goal.js';
 
 const DEFAULT_BUDGET = '25%';
 

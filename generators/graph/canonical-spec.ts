@@ -1,6 +1,5 @@
-import { isFields } from '../manifest.js';
-import { isEmpty, tidy, words } from '../records.js';
-import { canonicalQuantity } from './quantity.js';
+import { isEmpty, isFields, tidy, words } from '../base/records.js';
+import { canonicalQuantity } from '../kube/quantity.js';
 
 // These tables are part of the fingerprint's scheme. They list what is known to mean the same as an absent field,
 // since much that looks empty does not: `emptyDir: {}`, `labelSelector: {}`, `runAsUser: 0`, `storageClassName: ""`.

@@ -1,6 +1,6 @@
-import { Target } from '../config.js';
-import { TARGET_ANNOTATION } from '../keys.js';
-import type { Manifest } from '../manifest.js';
+import { Target } from '../config/config.js';
+import { TARGET_ANNOTATION } from '../kube/keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import type { DeclaredGraph } from './model.js';
 import type { Report } from './report.js';
 

@@ -1,7 +1,16 @@
 import * as z from 'zod';
-import { parseWith, type SourceDocument } from '../faults.js';
-import { isFields, type Fields, type StringMap } from '../manifest.js';
-import { filterKeys, sortedBy, tidy, unlessEmpty, visitFields } from '../records.js';
+import { parseWith } from '../base/diagnostics.js';
+import {
+  filterKeys,
+  isFields,
+  sortedBy,
+  tidy,
+  unlessEmpty,
+  visitFields,
+  type Fields,
+  type StringMap,
+} from '../base/records.js';
+import type { SourceDocument } from '../kube/manifest.js';
 import type { Component, ComponentSpec } from './model.js';
 import { TextMap } from './pod-schema.js';
 import type { Report } from './report.js';

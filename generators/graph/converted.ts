@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { InputError, parseWith, type Origin } from '../faults.js';
-import { isFields, type Manifest } from '../manifest.js';
-import { tidy } from '../records.js';
-import { SUB_TYPE_LABEL } from './dynamo-keys.js';
+import { InputError, parseWith, type Origin } from '../base/diagnostics.js';
+import { isFields, tidy } from '../base/records.js';
+import { SUB_TYPE_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import type { DeclaredGraph } from './model.js';
 import { Text } from './pod-schema.js';
 import type { Report } from './report.js';

@@ -1,19 +1,7 @@
-import { sha256 } from '../digest.js';
-import { isFields, type Fields } from '../manifest.js';
-import { unlessEmpty, withoutUndefined } from '../records.js';
+import { canonicalJson, sha256 } from '../base/digest.js';
+import { unlessEmpty, withoutUndefined, type Fields } from '../base/records.js';
 import type { ConfigMapContents } from './config-maps.js';
 import { workersOf, type Component, type Graph } from './model.js';
-
-/** Rises if a source that an earlier release accepted would get another fingerprint. */
-export const FINGERPRINT_SCHEME = 1;
-
-/** JSON with no spaces and with keys sorted by code unit, which `JSON.stringify` does not keep for keys like "10". */
-function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!isFields(value)) return JSON.stringify(value);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join(',')}}`;
-}
 
 function unlessSorted(names: readonly string[] = []): string[] | undefined {
   const distinct = [...new Set(names)];

@@ -1,5 +1,5 @@
-import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../keys.js';
-import * as keys from './dynamo-keys.js';
+import * as keys from '../kube/dynamo-keys.js';
+import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
 import { isWorker, type Component, type Graph } from './model.js';
 import type { Report } from './report.js';
 import { hasGate, RUNTIME_FLOOR } from './runtime-version.js';

@@ -1,12 +1,12 @@
-import type { StringMap } from '../manifest.js';
-import { budgetFault } from './budgets.js';
+import type { StringMap } from '../base/records.js';
 import {
   DISCOVERY_BACKEND,
   DISCOVERY_MODE_ANNOTATION,
   EXECUTOR_ANNOTATION,
   SURGE_ANNOTATION,
   UNAVAILABLE_ANNOTATION,
-} from './dynamo-keys.js';
+} from '../kube/dynamo-keys.js';
+import { budgetFault } from './budgets.js';
 
 export interface KeyFault {
   readonly key: string;

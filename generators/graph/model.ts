@@ -1,6 +1,7 @@
-import type { Target } from '../config.js';
-import type { FieldPath, Origin } from '../faults.js';
-import type { Fields, Manifest, StringMap } from '../manifest.js';
+import type { FieldPath, Origin } from '../base/diagnostics.js';
+import type { Fields, StringMap } from '../base/records.js';
+import type { Target } from '../config/config.js';
+import type { Manifest } from '../kube/manifest.js';
 import type { Container, PodSpec } from './pod-schema.js';
 import type { Backend, EppConfig, Ingress, KvTransferPolicy, Pvc } from './shared-schema.js';
 

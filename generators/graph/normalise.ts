@@ -1,10 +1,10 @@
-import type { Config, Target } from '../config.js';
-import type { Origin } from '../faults.js';
-import type { Manifest, StringMap } from '../manifest.js';
-import { filterKeys, sortedBy, tidy, unlessEmpty } from '../records.js';
-import { backendOf } from './backend.js';
+import type { Origin } from '../base/diagnostics.js';
+import { filterKeys, sortedBy, tidy, unlessEmpty, type StringMap } from '../base/records.js';
+import type { Config, Target } from '../config/config.js';
+import * as keys from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import { canonicalSpec } from './canonical-spec.js';
-import * as keys from './dynamo-keys.js';
+import { backendOf } from './framework.js';
 import {
   isDisaggregated,
   isWorker,

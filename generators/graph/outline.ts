@@ -1,9 +1,9 @@
-import type { Target } from '../config.js';
-import type { FieldPath } from '../faults.js';
-import { isFields, type Fields, type Manifest } from '../manifest.js';
-import { fieldsOf } from '../records.js';
-import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, SAMPLE_ID } from '../workloads/names.js';
+import type { FieldPath } from '../base/diagnostics.js';
+import { fieldsOf, isFields, type Fields } from '../base/records.js';
+import type { Target } from '../config/config.js';
+import type { Manifest } from '../kube/manifest.js';
 import { isWorker } from './model.js';
+import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, SAMPLE_ID } from './names.js';
 import type { Report } from './report.js';
 
 // Names and images are checked on the DGD as it was written, so that a fault in its schema does not hide theirs.

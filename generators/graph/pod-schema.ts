@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { canonicalQuantity } from './quantity.js';
+import { canonicalQuantity } from '../kube/quantity.js';
 
 // Only what rendering reads, or what is often mistyped, is described. Other pod fields pass through.
 

@@ -1,10 +1,10 @@
-import { InputError, type Origin } from '../faults.js';
-import { isFields, type Manifest } from '../manifest.js';
-import { tidy } from '../records.js';
+import { InputError, type Origin } from '../base/diagnostics.js';
+import { isFields, tidy } from '../base/records.js';
+import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import { readAlpha } from './alpha.js';
 import { readBeta } from './beta.js';
 import { warnOfBetaFields, withAlphaFields } from './converted.js';
-import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from './dynamo-keys.js';
 import type { DeclaredGraph } from './model.js';
 import type { Report } from './report.js';
 

@@ -1,4 +1,4 @@
-import type { FieldPath, Findings, Origin } from '../faults.js';
+import type { FieldPath, Findings, Origin } from '../base/diagnostics.js';
 
 /** Takes the faults of one document. */
 export interface Report {

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { LIMITS } from '../limits.js';
+import { LIMITS } from '../base/limits.js';
+import type { StringMap } from '../base/records.js';
 import { annotationFaults, labelFaults, type KeyFault } from './metadata-rules.js';
 import { AnyFields, Flag, Name, Quantity, Text, TextMap } from './pod-schema.js';
-import type { StringMap } from '../manifest.js';
 
 // The fields that v1alpha1 and v1beta1 spell alike, and those that only a conversion carries into v1beta1.
 

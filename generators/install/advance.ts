@@ -1,4 +1,4 @@
-import type { Manifest } from '../manifest.js';
+import type { Manifest } from '../kube/manifest.js';
 import { deploymentSpec, LISTEN_ADDRESS } from './pod.js';
 import { nameOf, objectsOf, type FollowedRepository, type InstallSettings } from './settings.js';
 

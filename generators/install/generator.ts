@@ -1,5 +1,5 @@
-import { sha256 } from '../digest.js';
-import type { Manifest } from '../manifest.js';
+import { sha256 } from '../base/digest.js';
+import type { Manifest } from '../kube/manifest.js';
 import { deploymentSpec, HTTP_PORT, LISTEN_ADDRESS, SECRET_FOLDER } from './pod.js';
 import { labelsOf, nameOf, objectsOf, type FollowedRepository, type InstallSettings } from './settings.js';
 

@@ -1,4 +1,4 @@
-import type { Manifest } from '../manifest.js';
+import type { Manifest } from '../kube/manifest.js';
 import { advanceDeployment } from './advance.js';
 import { generatorObjects, TOKEN_KEY } from './generator.js';
 import { syncerPatches } from './patches.js';

@@ -1,7 +1,8 @@
-import { WORKLOAD_HEALTH_CHECKS } from '../health/workload-checks.js';
-import { apiGroupOf, type Fields } from '../manifest.js';
+import type { Fields } from '../base/records.js';
+import { CONTAINER_DEFAULTS } from '../kube/container-defaults.js';
+import { apiGroupOf } from '../kube/manifest.js';
 import { RECIPE_HEALTH_CHECKS } from '../recipe/health.js';
-import { CONTAINER_DEFAULTS } from './pod.js';
+import { WORKLOAD_HEALTH_CHECKS } from '../syncer/workload-checks.js';
 import type { InstallSettings } from './settings.js';
 
 const HEALTH_CHECKS = [...WORKLOAD_HEALTH_CHECKS, ...RECIPE_HEALTH_CHECKS];

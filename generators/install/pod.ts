@@ -1,26 +1,10 @@
-import type { Fields } from '../manifest.js';
+import type { Fields } from '../base/records.js';
+import { CONTAINER_DEFAULTS, UID } from '../kube/container-defaults.js';
 import { labelsOf, nameOf, type InstallSettings } from './settings.js';
 
 export const HTTP_PORT = 8080;
 export const LISTEN_ADDRESS = `0.0.0.0:${HTTP_PORT}`;
 export const SECRET_FOLDER = '/etc/wavegate/secret';
-
-/** Argo CD requires it of a plugin's sidecar, and the image has no other user. */
-const UID = 999;
-
-export const CONTAINER_DEFAULTS = {
-  // Memory grows with the repository, and a limit that is too low would stop rollouts.
-  resources: { requests: { cpu: '50m', memory: '128Mi' } },
-  securityContext: {
-    runAsNonRoot: true,
-    runAsUser: UID,
-    runAsGroup: UID,
-    readOnlyRootFilesystem: true,
-    allowPrivilegeEscalation: false,
-    capabilities: { drop: ['ALL'] },
-    seccompProfile: { type: 'RuntimeDefault' },
-  },
-};
 
 interface GitAccess {
   /** What the component's Secret must hold. */

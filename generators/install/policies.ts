@@ -1,5 +1,6 @@
-import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../keys.js';
-import type { Fields, Manifest } from '../manifest.js';
+import type { Fields } from '../base/records.js';
+import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../kube/keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import { SYNCER_RULES, WORKLOAD_RESOURCES, type GroupResources } from './rbac.js';
 import { nameOf, objectsOf, type Component, type InstallSettings } from './settings.js';
 

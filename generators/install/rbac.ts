@@ -1,6 +1,6 @@
-import type { Syncer } from '../config.js';
-import { apiGroupOf, RBAC_GROUP, type Manifest } from '../manifest.js';
-import { WORKLOAD_KINDS } from '../workloads/kinds.js';
+import type { Syncer } from '../config/config.js';
+import { apiGroupOf, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
+import { WORKLOAD_KINDS } from '../kube/workload-kinds.js';
 import { nameOf, objectsOf, type InstallSettings } from './settings.js';
 
 export interface GroupResources {

@@ -1,5 +1,6 @@
-import type { Syncer } from '../config.js';
-import type { Fields, Manifest, StringMap } from '../manifest.js';
+import type { Fields, StringMap } from '../base/records.js';
+import type { Syncer } from '../config/config.js';
+import type { Manifest } from '../kube/manifest.js';
 
 /** The repository that the services follow. */
 export interface FollowedRepository {

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { InputError } from '../faults.js';
-import type { Manifest, StringMap } from '../manifest.js';
-import { selects } from './label-selector.js';
+import { InputError } from '../base/diagnostics.js';
+import type { StringMap } from '../base/records.js';
+import { selects } from '../kube/label-selector.js';
+import type { Manifest } from '../kube/manifest.js';
 import { parseLive } from './live-object.js';
 
 export const OWNER_LABEL = 'nvidia.com/gpu-operator.driver.owner';

@@ -1,6 +1,6 @@
-import { apiGroupOf } from '../manifest.js';
+import { apiGroupOf } from '../kube/manifest.js';
+import { formatTaint, type Taint } from '../kube/taint.js';
 import { NODEWRIGHT_API, SKYHOOK_API } from './nodewright.js';
-import { formatTaint, type Taint } from './taint.js';
 
 /** What a recipe with the NodeWright (or Skyhook) operator expects of the cluster. */
 export interface GatePlan {

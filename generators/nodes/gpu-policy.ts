@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { InputError } from '../faults.js';
-import { compareText, type Manifest } from '../manifest.js';
+import { InputError } from '../base/diagnostics.js';
+import { compareText } from '../base/records.js';
+import type { Manifest } from '../kube/manifest.js';
 import { parseLive } from './live-object.js';
 
 /** What the GPU Operator's ClusterPolicy or GPUCluster says about node labels. */

@@ -1,4 +1,5 @@
-import type { Manifest, StringMap } from '../manifest.js';
+import type { StringMap } from '../base/records.js';
+import type { Manifest } from '../kube/manifest.js';
 import { OWNER_LABEL, type Driver } from './driver-owner.js';
 import { labelsOf } from './node.js';
 import {

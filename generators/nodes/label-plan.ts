@@ -1,5 +1,6 @@
-import { Findings, type Fault } from '../faults.js';
-import type { Manifest, StringMap } from '../manifest.js';
+import { Findings, type Fault } from '../base/diagnostics.js';
+import type { StringMap } from '../base/records.js';
+import type { Manifest } from '../kube/manifest.js';
 import { assignOwners, OWNER_LABEL, type Driver } from './driver-owner.js';
 import type { GpuPolicy } from './gpu-policy.js';
 import { labelsOf } from './node.js';

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import { withoutNulls } from '../clean.js';
-import { parseWith } from '../faults.js';
-import type { Manifest } from '../manifest.js';
+import { parseWith } from '../base/diagnostics.js';
+import { withoutNulls } from '../kube/clean.js';
+import type { Manifest } from '../kube/manifest.js';
 
 /** Parses a live object, or one field of it. A CRD may let the server store null, which means absent. */
 export function parseLive<Schema extends z.ZodType>(

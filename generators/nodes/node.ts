@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import type { Manifest, StringMap } from '../manifest.js';
+import type { StringMap } from '../base/records.js';
+import type { Manifest } from '../kube/manifest.js';
+import { EFFECTS, type Taint } from '../kube/taint.js';
 import { parseLive } from './live-object.js';
-import { EFFECTS, type Taint } from './taint.js';
 
 const NodeTaint = z.looseObject({ key: z.string(), value: z.string().optional(), effect: z.enum(EFFECTS) });
 const NodeSpec = z.object({ taints: z.array(NodeTaint).default([]) });

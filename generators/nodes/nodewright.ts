@@ -1,5 +1,5 @@
 import parseVersion from 'semver/functions/parse.js';
-import { distinctTaints, formatTaint, type Taint } from './taint.js';
+import { distinctTaints, formatTaint, type Taint } from '../kube/taint.js';
 
 export interface TuningApi {
   readonly apiVersion: string;

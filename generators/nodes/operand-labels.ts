@@ -1,4 +1,4 @@
-import type { StringMap } from '../manifest.js';
+import type { StringMap } from '../base/records.js';
 import type { GpuPolicy } from './gpu-policy.js';
 
 export const PRESENT_LABEL = 'nvidia.com/gpu.present';

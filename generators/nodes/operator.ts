@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { InputError } from '../faults.js';
-import type { Manifest } from '../manifest.js';
+import { InputError } from '../base/diagnostics.js';
+import type { Manifest } from '../kube/manifest.js';
+import { formatTaint, parseTaint, type Taint } from '../kube/taint.js';
 import { parseLive } from './live-object.js';
 import { labelsOf } from './node.js';
-import { formatTaint, parseTaint, type Taint } from './taint.js';
 
 const TAINT_VARIABLE = 'RUNTIME_REQUIRED_TAINT';
 const DEPLOYMENT_NAMES = ['skyhook-operator-controller-manager', 'nodewright-controller-manager'];

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import type { Manifest } from '../manifest.js';
-import { groupBy } from '../records.js';
+import { groupBy } from '../base/records.js';
+import { LabelSelector, selects } from '../kube/label-selector.js';
+import type { Manifest } from '../kube/manifest.js';
+import { distinctTaints, formatTaint, isSameTaint, type Taint } from '../kube/taint.js';
 import type { GatePlan } from './gate-plan.js';
-import { LabelSelector, selects } from './label-selector.js';
 import { parseLive } from './live-object.js';
 import { labelsOf, someOf, taintsOf } from './node.js';
 import { eraOf, gateTaintsOf, SKYHOOK_TAINT, taintInForce } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
-import { distinctTaints, formatTaint, isSameTaint, type Taint } from './taint.js';
 
 const Tuning = z.object({
   metadata: z.object({ name: z.string(), generation: z.number().default(0), deletionTimestamp: z.string().optional() }),

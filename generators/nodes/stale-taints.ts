@@ -1,8 +1,8 @@
-import type { Manifest } from '../manifest.js';
+import type { Manifest } from '../kube/manifest.js';
+import { distinctTaints, isSameTaint, type Taint } from '../kube/taint.js';
 import { taintsOf } from './node.js';
 import { gateTaintsOf, NODEWRIGHT_TAINT } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
-import { distinctTaints, isSameTaint, type Taint } from './taint.js';
 
 export interface TaintedNode {
   readonly node: Manifest;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatPath, type FieldPath } from '../faults.js';
-import { isFields, type Fields } from '../manifest.js';
+import { formatPath, type FieldPath } from '../base/diagnostics.js';
+import { isFields, type Fields } from '../base/records.js';
 
 /** A field that differs. A side on which it is absent is left out. */
 export interface FieldChange {

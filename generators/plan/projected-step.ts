@@ -1,6 +1,6 @@
-import { InputError } from '../faults.js';
-import type { Project, ProjectGraph } from '../project.js';
-import type { RolloutState } from '../rollout/state.js';
+import { InputError } from '../base/diagnostics.js';
+import type { RolloutState } from '../ledger/state.js';
+import type { Project, ProjectGraph } from '../project/project.js';
 import { planGraph } from './plan-graph.js';
 
 /** Each graph's state after a step of its plan. One whose plan is shorter stays at its end, and step 0 is the ledger. */

@@ -1,8 +1,8 @@
-import { InputError, type Fault } from '../faults.js';
-import type { Project, ProjectGraph } from '../project.js';
-import { checkBudgets } from '../rollout/budget-check.js';
-import { keyOf } from '../rollout/ledger.js';
-import { isOperatorManaged, rolloutOf } from '../rollout/rollout.js';
+import { InputError, type Fault } from '../base/diagnostics.js';
+import { keyOf } from '../kube/object-name.js';
+import { checkBudgets } from '../planner/budget-check.js';
+import type { Project, ProjectGraph } from '../project/project.js';
+import { isOperatorManaged, rolloutOf } from '../project/rollout.js';
 
 /** The fault of a graph whose budgets were refused, if they were. */
 export function refusalFaults(graph: ProjectGraph, refusal: string | undefined): Fault[] {

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ProjectGraph, Provenance, Twin } from '../project.js';
-import { shareAnObject, type Custody, type Uids } from '../rollout/custody.js';
-import type { Wait } from '../rollout/decision.js';
-import { ledgerPathIn } from '../rollout/ledger-files.js';
-import type { GraphName, Ledger } from '../rollout/ledger.js';
+import type { GraphName } from '../kube/object-name.js';
+import { shareAnObject, type Custody, type Uids } from '../ledger/custody.js';
+import { ledgerPathIn } from '../ledger/ledger-files.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Wait } from '../planner/decision.js';
+import type { ProjectGraph, Provenance, Twin } from '../project/project.js';
 
 /** Where a ledger was read, and what the cluster has of its graph. */
 export interface Sighting {

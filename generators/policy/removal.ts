@@ -1,7 +1,7 @@
-import { CONFIG_FILE } from '../config.js';
-import type { ProjectGraph } from '../project.js';
-import { hasReplicas, hold, type Absence } from '../rollout/absence.js';
-import { keyOf, type GraphName } from '../rollout/ledger.js';
+import { CONFIG_FILE } from '../config/config.js';
+import { keyOf, type GraphName } from '../kube/object-name.js';
+import { hasReplicas, hold, type Absence } from '../project/absence.js';
+import type { ProjectGraph } from '../project/project.js';
 
 export interface BuiltGraph extends GraphName {
   /** Its DGD names no namespace, and has the one of wavegate.yaml. */

@@ -1,9 +1,9 @@
-import { formatFault } from '../faults.js';
-import { ledgerFolderName, STATE_FILE } from '../rollout/ledger-files.js';
-import { keyOf } from '../rollout/ledger.js';
+import { formatFault } from '../base/diagnostics.js';
+import { keyOf } from '../kube/object-name.js';
+import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
 import { compareGraph, type GraphChange } from './compare-graph.js';
 import { changedPairs, diffOf, type Printer } from './diff-objects.js';
-import type { Outcome } from './outcome.js';
+import type { Outcome } from './end-state.js';
 import type { Callout, FolderPreview } from './report.js';
 import { stackCallouts } from './stack-callouts.js';
 

@@ -1,18 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Fault } from '../faults.js';
-import { TYPE_LABEL } from '../graph/dynamo-keys.js';
-import { ROLE_ANNOTATION } from '../keys.js';
-import { isFields, isGraphDocument, type Manifest } from '../manifest.js';
+import type { Fault } from '../base/diagnostics.js';
+import { isFields } from '../base/records.js';
+import { TYPE_LABEL } from '../kube/dynamo-keys.js';
+import { ROLE_ANNOTATION } from '../kube/keys.js';
+import { isGraphDocument, type Manifest } from '../kube/manifest.js';
+import { keyOf, type GraphName } from '../kube/object-name.js';
+import { isWorkload } from '../kube/workload-kinds.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
 import { downtimeNotes, planGraph, type GraphPlan, type Verdict } from '../plan/plan-graph.js';
 import { refusalFaults } from '../plan/refusals.js';
-import type { ProjectGraph } from '../project.js';
-import { holdMessage } from '../rollout/absence.js';
-import { keyOf, type GraphName } from '../rollout/ledger.js';
-import { goalOf, isOperatorManaged, targetIdOf } from '../rollout/rollout.js';
-import { isWorkload } from '../workloads/kinds.js';
+import { holdMessage } from '../project/absence.js';
+import type { ProjectGraph } from '../project/project.js';
+import { goalOf, isOperatorManaged, targetIdOf } from '../project/rollout.js';
 import { changedPairs, diffOf, type ObjectPair, type Printer } from './diff-objects.js';
-import type { Outcome } from './outcome.js';
+import type { Outcome } from './end-state.js';
 import type { Callout, GraphPreview } from './report.js';
 
 /** A graph on one side of the change. */

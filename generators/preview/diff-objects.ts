@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
-import { identityOf, type Manifest } from '../manifest.js';
-import { withSortedKeys } from '../records.js';
+import { withSortedKeys } from '../base/records.js';
+import { identityOf, type Manifest } from '../kube/manifest.js';
 import type { ObjectDiff } from './report.js';
 import type { Secrets } from './secrets.js';
 

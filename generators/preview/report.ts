@@ -1,6 +1,6 @@
+import type { GraphName } from '../kube/object-name.js';
 import type { FieldChange } from '../plan/changes.js';
 import type { GraphPlan, Verdict } from '../plan/plan-graph.js';
-import type { GraphName } from '../rollout/ledger.js';
 
 /** One object's difference, as the lines of a unified diff. */
 export interface ObjectDiff {

@@ -1,7 +1,7 @@
-import { isFields, type Fields } from '../manifest.js';
+import { isFields, type Fields } from '../base/records.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
 import type { GraphPlan } from '../plan/plan-graph.js';
-import type { Project } from '../project.js';
+import type { Project } from '../project/project.js';
 
 /** A shorter value is hidden where it is known to stand, but elsewhere it would match ordinary words. */
 const SHORTEST_SOUGHT = 6;

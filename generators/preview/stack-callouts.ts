@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatTaint } from '../nodes/taint.js';
+import { formatTaint } from '../kube/taint.js';
 import { recipeImpact } from '../recipe/impact.js';
 import { isTuning } from '../recipe/tuning.js';
 import { renderedRecipeOf, type Folder } from '../render/output.js';

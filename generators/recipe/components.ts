@@ -1,7 +1,7 @@
-import { InputError, type Findings, type SourceDocument } from '../faults.js';
-import type { Fields } from '../manifest.js';
-import type { Taint } from '../nodes/taint.js';
-import { withSortedKeys } from '../records.js';
+import { InputError, type Findings } from '../base/diagnostics.js';
+import { withSortedKeys, type Fields } from '../base/records.js';
+import type { SourceDocument } from '../kube/manifest.js';
+import type { Taint } from '../kube/taint.js';
 import { OPERATOR_NAMES } from './component-names.js';
 import { readRequired, type RecipeData } from './data.js';
 import { inPathOrder, parseManifests, renderManifestFile, type ManifestFile } from './manifests.js';

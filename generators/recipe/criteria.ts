@@ -1,5 +1,5 @@
-import { InputError, within, type Fault, type Place } from '../faults.js';
-import type { Fields } from '../manifest.js';
+import { InputError, within, type Fault, type Place } from '../base/diagnostics.js';
+import type { Fields } from '../base/records.js';
 
 const KNOWN_VALUES: Record<string, readonly string[]> = {
   service: ['eks', 'gke', 'aks', 'oke', 'kind'],

@@ -1,4 +1,4 @@
-import { InputError, type Place, type RawDocument } from '../faults.js';
+import { InputError, type Place, type RawDocument } from '../base/diagnostics.js';
 
 export interface DataFile {
   /** The name that faults show. */

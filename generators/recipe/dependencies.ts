@@ -1,5 +1,5 @@
-import { InputError, type Place } from '../faults.js';
-import { compareText } from '../manifest.js';
+import { InputError, type Place } from '../base/diagnostics.js';
+import { compareText } from '../base/records.js';
 
 /** For each component, those that must come first. */
 export type Dependencies = ReadonlyMap<string, readonly string[]>;

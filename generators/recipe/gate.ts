@@ -1,8 +1,8 @@
-import type { Fault, Findings } from '../faults.js';
-import { isFields } from '../manifest.js';
+import type { Fault, Findings } from '../base/diagnostics.js';
+import { isFields } from '../base/records.js';
+import { formatTaint, tolerates, type Taint, type Toleration } from '../kube/taint.js';
 import type { GatePlan } from '../nodes/gate-plan.js';
 import { gateTaintsOf, taintInForce } from '../nodes/nodewright.js';
-import { formatTaint, tolerates, type Taint, type Toleration } from '../nodes/taint.js';
 import type { Component } from './components.js';
 import { ancestorsOf, type Dependencies } from './dependencies.js';
 import type { WorkloadGate } from './operator-taint.js';

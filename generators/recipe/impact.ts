@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Findings, formatPath } from '../faults.js';
-import { compareText, isFields } from '../manifest.js';
-import { formatTaint } from '../nodes/taint.js';
+import { Findings, formatPath } from '../base/diagnostics.js';
+import { compareText, isFields } from '../base/records.js';
+import { formatTaint } from '../kube/taint.js';
 import type { Component } from './components.js';
 import type { LoadedRecipe } from './loaded-recipe.js';
 import { gateManifests } from './output/gate-job.js';

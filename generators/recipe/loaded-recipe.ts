@@ -1,8 +1,9 @@
-import type { Syncer } from '../config.js';
-import { Findings, type Fault } from '../faults.js';
-import type { Fields, Manifest } from '../manifest.js';
+import { Findings, type Fault } from '../base/diagnostics.js';
+import type { Fields } from '../base/records.js';
+import type { Syncer } from '../config/config.js';
+import type { Manifest } from '../kube/manifest.js';
+import type { Taint } from '../kube/taint.js';
 import type { GatePlan } from '../nodes/gate-plan.js';
-import type { Taint } from '../nodes/taint.js';
 import { taintsOf } from './gate.js';
 import { argoOutput } from './output/argocd.js';
 import { fluxOutput } from './output/flux.js';

@@ -1,7 +1,8 @@
-import { cleanObject } from '../clean.js';
-import { InputError, parseWith, type SourceDocument } from '../faults.js';
-import { compareText, isFields, Manifest, type Fields } from '../manifest.js';
-import { withNamespace } from '../namespaces.js';
+import { InputError, parseWith } from '../base/diagnostics.js';
+import { compareText, isFields, type Fields } from '../base/records.js';
+import { cleanObject } from '../kube/clean.js';
+import { Manifest, type SourceDocument } from '../kube/manifest.js';
+import { withNamespace } from '../kube/namespaces.js';
 import { namesOf } from './component-names.js';
 import { readRequired, type DataFile, type RecipeData } from './data.js';
 import type { ResolvedRecipe } from './resolve.js';

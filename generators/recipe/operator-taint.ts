@@ -1,7 +1,7 @@
-import { InputError, type Fault, type Findings, type Place } from '../faults.js';
-import type { Fields } from '../manifest.js';
+import { InputError, type Fault, type Findings, type Place } from '../base/diagnostics.js';
+import type { Fields } from '../base/records.js';
+import { formatTaint, parseTaint, type Taint } from '../kube/taint.js';
 import { autoTaintWarning } from '../nodes/nodewright.js';
-import { formatTaint, parseTaint, type Taint } from '../nodes/taint.js';
 import type { RegistryEntry } from './schema.js';
 import { settingFault } from './settings.js';
 import { valueAt, withValue } from './value-paths.js';

@@ -1,6 +1,5 @@
-import { InputError, within, type Findings, type Origin, type Place } from '../faults.js';
-import { compareText, type Fields } from '../manifest.js';
-import { sortedBy } from '../records.js';
+import { InputError, within, type Findings, type Origin, type Place } from '../base/diagnostics.js';
+import { compareText, sortedBy, type Fields } from '../base/records.js';
 import { checkQuery, criteriaOf, matches, printedCriteria, type Criteria } from './criteria.js';
 import { deploymentOrder } from './dependencies.js';
 import { isZeroValue, mergeRefs, withDefaults, withoutEmpty } from './merge.js';

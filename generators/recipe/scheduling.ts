@@ -1,7 +1,7 @@
-import { within, type Findings, type Place } from '../faults.js';
-import type { StringMap } from '../manifest.js';
-import { parseTaint, tolerationOf, type Toleration } from '../nodes/taint.js';
-import type { RecipeConfig } from './config.js';
+import { within, type Findings, type Place } from '../base/diagnostics.js';
+import type { StringMap } from '../base/records.js';
+import type { RecipeConfig } from '../config/recipe-config.js';
+import { parseTaint, tolerationOf, type Toleration } from '../kube/taint.js';
 import type { Criteria } from './criteria.js';
 import { isZeroValue } from './merge.js';
 import type { RegistryEntry } from './schema.js';

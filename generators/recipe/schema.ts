@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Origin } from '../faults.js';
+import type { Origin } from '../base/diagnostics.js';
 
 // AICR ignores fields that it does not know, and reads null as empty. So do these.
 const text = z.string().nullish();

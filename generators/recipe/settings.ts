@@ -1,4 +1,4 @@
-import { InputError, type Fault, type Findings, type Place } from '../faults.js';
+import { InputError, type Fault, type Findings, type Place } from '../base/diagnostics.js';
 import { namesOf } from './component-names.js';
 import type { ComponentRef, Registry } from './schema.js';
 

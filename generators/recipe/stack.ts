@@ -1,8 +1,8 @@
-import type { Config } from '../config.js';
-import type { Findings, Place } from '../faults.js';
+import type { Findings, Place } from '../base/diagnostics.js';
+import type { Config } from '../config/config.js';
+import type { RecipeConfig } from '../config/recipe-config.js';
 import { OPERATOR_NAMES } from './component-names.js';
 import { buildComponent, type Component } from './components.js';
-import type { RecipeConfig } from './config.js';
 import type { RecipeData } from './data.js';
 import { planGate, type Gate } from './gate.js';
 import { parseWorkloadGate } from './operator-taint.js';

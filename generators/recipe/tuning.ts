@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { InputError, parseWith, type Findings, type Origin, type SourceDocument } from '../faults.js';
-import { apiGroupOf, type Manifest } from '../manifest.js';
+import { InputError, parseWith, type Findings, type Origin } from '../base/diagnostics.js';
+import { apiGroupOf, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import { eraOf, NODEWRIGHT_API, SKYHOOK_API, tuningApiOf } from '../nodes/nodewright.js';
 
 const Package = z.looseObject({ interrupt: z.looseObject({ type: z.string().nullish() }).nullish() });

@@ -1,4 +1,4 @@
-import { isFields, type Fields } from '../manifest.js';
+import { isFields, type Fields } from '../base/records.js';
 
 function ownValue(values: unknown, key: string): unknown {
   return isFields(values) && Object.hasOwn(values, key) ? values[key] : undefined;

@@ -1,5 +1,5 @@
-import { InputError, within, type Findings, type Place } from '../faults.js';
-import { isFields, type Fields } from '../manifest.js';
+import { InputError, within, type Findings, type Place } from '../base/diagnostics.js';
+import { isFields, type Fields } from '../base/records.js';
 import { readRequired, type DataFile, type RecipeData } from './data.js';
 import type { ResolvedRecipe } from './resolve.js';
 import type { Injection } from './scheduling.js';

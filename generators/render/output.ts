@@ -1,5 +1,5 @@
-import type { Syncer } from '../config.js';
-import type { Project } from '../project.js';
+import type { Syncer } from '../config/config.js';
+import type { Project } from '../project/project.js';
 import type { LoadedRecipe, RecipeOutput } from '../recipe/loaded-recipe.js';
 import { renderProject, type RenderOptions } from './render-project.js';
 

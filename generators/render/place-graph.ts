@@ -1,3 +1,5 @@
+import { InputError } from '../base/diagnostics.js';
+import { isFields } from '../base/records.js';
 import {
   anchorName,
   GENERATION_ANNOTATION,
@@ -6,18 +8,17 @@ import {
   ROLE_ANNOTATION,
   SEQUENCE_ANNOTATION,
   UID_ANNOTATION,
-} from '../keys.js';
-import { InputError } from '../faults.js';
-import { holdMessage } from '../rollout/absence.js';
-import { keyOf } from '../rollout/ledger.js';
-import { annotated, isFields, kindAndName, type Manifest } from '../manifest.js';
-import { formatTaint } from '../nodes/taint.js';
-import type { Project, ProjectGraph } from '../project.js';
-import type { Generation } from '../rollout/generation.js';
-import { sharedObjectsOf } from '../rollout/record.js';
-import { isOperatorManaged, rolloutOf, targetIdOf } from '../rollout/rollout.js';
-import type { GenerationState, RolloutState } from '../rollout/state.js';
-import { waveOf, WAVES, type Placed } from './waves.js';
+} from '../kube/keys.js';
+import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
+import { keyOf } from '../kube/object-name.js';
+import { formatTaint } from '../kube/taint.js';
+import type { Generation } from '../ledger/generation.js';
+import type { GenerationState, RolloutState } from '../ledger/state.js';
+import { holdMessage } from '../project/absence.js';
+import type { Project, ProjectGraph } from '../project/project.js';
+import { sharedObjectsOf } from '../project/record.js';
+import { isOperatorManaged, rolloutOf, targetIdOf } from '../project/rollout.js';
+import { waveOf, WAVES, type Placed } from '../syncer/waves.js';
 
 function anchorOf(project: Project, graph: ProjectGraph, state: RolloutState): Manifest {
   const generation = targetIdOf(graph);

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Syncer } from '../config.js';
-import { Findings } from '../faults.js';
-import { identityOf, type Manifest } from '../manifest.js';
-import type { Project, ProjectGraph } from '../project.js';
-import { keyOf } from '../rollout/ledger.js';
-import type { RolloutState } from '../rollout/state.js';
-import { placePassthrough } from './passthrough.js';
+import { Findings } from '../base/diagnostics.js';
+import type { Syncer } from '../config/config.js';
+import { identityOf, type Manifest } from '../kube/manifest.js';
+import { keyOf } from '../kube/object-name.js';
+import type { RolloutState } from '../ledger/state.js';
+import { placePassthrough } from '../project/passthrough.js';
+import type { Project, ProjectGraph } from '../project/project.js';
+import { markFor } from '../syncer/marks.js';
+import type { Placed } from '../syncer/waves.js';
 import { placeGraph } from './place-graph.js';
-import { markFor } from './syncer-marks.js';
-import type { Placed } from './waves.js';
 
 export interface RenderOptions {
   /** Defaults to `argocd`. */

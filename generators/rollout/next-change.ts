@@ -1,3 +1,10 @@
+import { keyOf } from '../kube/object-name.js';
+import type { Custody } from '../ledger/custody.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { RolloutState } from '../ledger/state.js';
+import { decide } from '../planner/decide.js';
+import type { Decision, Wait, WaitReason } from '../planner/decision.js';
+import type { Observation } from '../planner/observation.js';
 import {
   copyRefusal,
   custodyAfter,
@@ -7,16 +14,10 @@ import {
   OTHER_CLUSTER,
   type Sighting,
 } from '../policy/custody.js';
-import type { Project, ProjectGraph } from '../project.js';
-import { hasReplicas, holdMessage } from './absence.js';
-import type { Custody } from './custody.js';
-import type { Decision, Wait, WaitReason } from './decision.js';
-import { keyOf, type Ledger } from './ledger.js';
-import type { Observation } from './observation.js';
-import { decide } from './planner/decide.js';
-import { isSpent, ledgerWith, sameShared } from './record.js';
-import { isOperatorManaged, isRecorded, type Rollout } from './rollout.js';
-import type { RolloutState } from './state.js';
+import { hasReplicas, holdMessage } from '../project/absence.js';
+import type { Project, ProjectGraph } from '../project/project.js';
+import { isSpent, ledgerWith, sameShared } from '../project/record.js';
+import { isOperatorManaged, isRecorded, type Rollout } from '../project/rollout.js';
 
 /** One graph's part of a commit. */
 export interface LedgerChange {

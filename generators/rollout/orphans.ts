@@ -1,9 +1,9 @@
-import { anchorName, GENERATION_ANNOTATION } from '../keys.js';
-import { kindAndName, type Manifest } from '../manifest.js';
-import { fieldsOf } from '../records.js';
-import { haveOneTracker, trackerOf } from '../tracker.js';
-import { isWorkload } from '../workloads/kinds.js';
-import type { GraphName } from './ledger.js';
+import { fieldsOf } from '../base/records.js';
+import { anchorName, GENERATION_ANNOTATION } from '../kube/keys.js';
+import { kindAndName, type Manifest } from '../kube/manifest.js';
+import type { GraphName } from '../kube/object-name.js';
+import { isWorkload } from '../kube/workload-kinds.js';
+import { haveOneTracker, trackerOf } from '../syncer/owner.js';
 
 /** Workers that Wavegate rendered, and whose graph and ledger have both gone. Their prune guard kept them. */
 export interface Orphan extends GraphName {

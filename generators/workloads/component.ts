@@ -1,7 +1,7 @@
-import type { Manifest } from '../manifest.js';
+import type { Manifest } from '../kube/manifest.js';
+import { LEADER_WORKER_SET } from '../kube/workload-kinds.js';
 import { componentDeploymentOf, dcdNameOf } from './dcd.js';
 import { podCliqueSetOf } from './grove.js';
-import { LEADER_WORKER_SET } from './kinds.js';
 import { waitScriptFor } from './multinode/vllm.js';
 import { deploymentOf, leaderWorkerSetOf } from './native.js';
 import { nameOf, usesKubernetesDiscovery, type Placement } from './placement.js';

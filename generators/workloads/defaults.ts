@@ -1,6 +1,6 @@
+import { isFields, type Fields } from '../base/records.js';
 import { isWorker, type ComponentSpec, type DynamoContainer } from '../graph/model.js';
 import { hasGate } from '../graph/runtime-version.js';
-import { isFields, type Fields } from '../manifest.js';
 
 export const HTTP_PORT = { name: 'http', containerPort: 8000, protocol: 'TCP' };
 export const SYSTEM_PORT = { name: 'system', containerPort: 9090, protocol: 'TCP' };

@@ -1,11 +1,11 @@
-import { sha256 } from '../digest.js';
-import { CLASS_LABEL, NAMESPACE_LABEL } from '../graph/dynamo-keys.js';
+import { sha256 } from '../base/digest.js';
 import type { ComponentSpec, GraphSettings } from '../graph/model.js';
+import { dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
 import type { Mount, Volume } from '../graph/pod-schema.js';
 import type { EppConfig } from '../graph/shared-schema.js';
-import type { Manifest } from '../manifest.js';
+import { CLASS_LABEL, NAMESPACE_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import { GRPC_HEALTH_PORT, GRPC_PORT, HTTP_PORT } from './defaults.js';
-import { dynamoNamespaceOf, eppAccountOf } from './names.js';
 import { CONFIG_MAP, graphObject, type Placement } from './placement.js';
 import { accountWith, DISCOVERY_RULES, readRule } from './rbac.js';
 import { serviceNameOf } from './services.js';

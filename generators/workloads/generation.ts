@@ -1,14 +1,14 @@
+import { withoutUndefined } from '../base/records.js';
 import { withConfigMapsRenamed, type ConfigMapContents } from '../graph/config-maps.js';
+import { gpusPerReplica } from '../graph/gpus.js';
 import { workersOf, type Graph } from '../graph/model.js';
-import { WORKER_HASH_LABEL } from '../keys.js';
-import { kindAndName, type Manifest } from '../manifest.js';
-import { withoutUndefined } from '../records.js';
-import type { FrozenRole, Generation } from '../rollout/generation.js';
+import { configMapCopyName } from '../graph/names.js';
+import { needsOf } from '../graph/needs.js';
+import { WORKER_HASH_LABEL } from '../kube/keys.js';
+import { kindAndName, type Manifest } from '../kube/manifest.js';
+import type { FrozenRole, Generation } from '../ledger/generation.js';
 import { renderComponent } from './component.js';
-import { gpusPerReplica } from './gpus.js';
 import { withKvTransfer } from './kv-transfer.js';
-import { configMapCopyName } from './names.js';
-import { needsOf } from './needs.js';
 import { CONFIG_MAP, graphObject } from './placement.js';
 
 /** Renders the workers as the generation `id`. Their counts are the ledger's, so they start at 0 and have no budgets. */

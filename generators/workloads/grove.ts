@@ -1,9 +1,10 @@
-import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../graph/dynamo-keys.js';
-import type { Fields, Manifest } from '../manifest.js';
-import { POD_CLIQUE_SET } from './kinds.js';
+import type { Fields } from '../base/records.js';
+import { undotted } from '../graph/names.js';
+import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
+import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
 import { groveGroup } from './multinode/group.js';
 import { groupPodsOf } from './multinode/launch.js';
-import { undotted } from './names.js';
 import { annotationsOf, componentObject, nameOf, podLabelsOf, type Placement } from './placement.js';
 import { podOf, type Pod } from './pod.js';
 

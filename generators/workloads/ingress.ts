@@ -1,6 +1,6 @@
+import { unlessEmpty } from '../base/records.js';
 import type { Ingress } from '../graph/shared-schema.js';
-import type { Manifest } from '../manifest.js';
-import { unlessEmpty } from '../records.js';
+import type { Manifest } from '../kube/manifest.js';
 import { HTTP_PORT } from './defaults.js';
 import { graphObject, type Placement } from './placement.js';
 import { serviceNameOf } from './services.js';

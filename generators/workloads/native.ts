@@ -1,10 +1,11 @@
+import type { Fields, StringMap } from '../base/records.js';
 import { budgetsOf } from '../graph/budgets.js';
-import { SELECTOR_LABEL } from '../graph/dynamo-keys.js';
-import type { Fields, Manifest, StringMap } from '../manifest.js';
-import { DEPLOYMENT, LEADER_WORKER_SET } from './kinds.js';
+import { undotted } from '../graph/names.js';
+import { SELECTOR_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
+import { DEPLOYMENT, LEADER_WORKER_SET } from '../kube/workload-kinds.js';
 import { LWS_GROUP } from './multinode/group.js';
 import { groupPodsOf } from './multinode/launch.js';
-import { undotted } from './names.js';
 import { annotationsOf, componentObject, nameOf, podLabelsOf, type Placement } from './placement.js';
 import { podOf, type Pod } from './pod.js';
 

@@ -1,8 +1,8 @@
-import { TYPE_LABEL } from '../graph/dynamo-keys.js';
+import type { FieldPath } from '../base/diagnostics.js';
+import { filterKeys, tidy, unlessEmpty, type Fields } from '../base/records.js';
 import { isDisaggregated, type Graph } from '../graph/model.js';
-import type { FieldPath } from '../faults.js';
-import type { Fields, Manifest } from '../manifest.js';
-import { filterKeys, tidy, unlessEmpty } from '../records.js';
+import { TYPE_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 
 /** The operator writes these. A syncer that applied them from Git would keep undoing its work. */
 const LIVE_ANNOTATION = /^nvidia\.com\/(current-worker-hash(-v2)?|dgd-status)$/;

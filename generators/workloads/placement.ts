@@ -1,9 +1,9 @@
-import * as keys from '../graph/dynamo-keys.js';
+import { unlessEmpty, type Fields, type StringMap } from '../base/records.js';
 import { isDisaggregated, isWorker, type Component, type ComponentSpec, type GraphSettings } from '../graph/model.js';
-import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../keys.js';
-import type { Fields, Manifest, StringMap } from '../manifest.js';
-import { unlessEmpty } from '../records.js';
-import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, modelHashOf } from './names.js';
+import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, modelHashOf } from '../graph/names.js';
+import * as keys from '../kube/dynamo-keys.js';
+import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import type { Manifest } from '../kube/manifest.js';
 
 /** A component in its graph and, if it is a worker, in its generation: all that its objects are rendered from. */
 export interface Placement extends Component {

@@ -1,11 +1,10 @@
-import { DISCOVERY_MODE_ANNOTATION } from '../graph/dynamo-keys.js';
+import { sortedBy, sortedEntries, unlessEmpty, type Fields } from '../base/records.js';
 import type { ComponentSpec, DynamoContainer, Env } from '../graph/model.js';
+import { discoveryAccountOf, dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
 import { DEFAULT_SHARED_MEMORY, SHARED_MEMORY_MOUNT } from '../graph/normalise.js';
 import type { Container, PodSpec, Volume } from '../graph/pod-schema.js';
-import type { Fields } from '../manifest.js';
-import { sortedBy, sortedEntries, unlessEmpty } from '../records.js';
+import { DISCOVERY_MODE_ANNOTATION } from '../kube/dynamo-keys.js';
 import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
-import { discoveryAccountOf, dynamoNamespaceOf, eppAccountOf } from './names.js';
 import { componentTypeOf, usesKubernetesDiscovery, type Placement } from './placement.js';
 
 /** A pod whose first container is the main one. */

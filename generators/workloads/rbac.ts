@@ -1,5 +1,6 @@
+import type { Fields } from '../base/records.js';
 import type { GraphSettings } from '../graph/model.js';
-import { RBAC_GROUP, type Fields, type Manifest } from '../manifest.js';
+import { RBAC_GROUP, type Manifest } from '../kube/manifest.js';
 import { graphObject } from './placement.js';
 
 export function readRule(apiGroup: string, resources: readonly string[]): Fields {

@@ -1,7 +1,8 @@
-import { MODEL_ANNOTATION, MODEL_HASH_LABEL } from '../graph/dynamo-keys.js';
-import type { Fields, Manifest } from '../manifest.js';
+import type { Fields } from '../base/records.js';
+import { modelHashOf, modelServiceName, undotted } from '../graph/names.js';
+import { MODEL_ANNOTATION, MODEL_HASH_LABEL } from '../kube/dynamo-keys.js';
+import type { Manifest } from '../kube/manifest.js';
 import { GRPC_PORT, servedPortOf, SYSTEM_PORT, type Port } from './defaults.js';
-import { modelHashOf, undotted } from './names.js';
 import { componentObject, discoveryLabelsOf, nameOf, selectorOf, type Placement } from './placement.js';
 
 const SERVICE = { apiVersion: 'v1', kind: 'Service' };
@@ -22,10 +23,6 @@ export function serviceOf(placement: Placement, { leadersOnly }: { readonly lead
     ports: [servicePortOf(servedPortOf(placement.spec))],
   };
   return componentObject(SERVICE, serviceNameOf(placement), placement, spec, discoveryLabelsOf(placement.spec));
-}
-
-export function modelServiceName(model: string): string {
-  return `dynamo-model-${modelHashOf(model)}`;
 }
 
 /** Lists every pod of a base model. It names no graph, so graphs that share a model render the same object. */

@@ -1,11 +1,11 @@
+import { distinctBy, sortedBy, withoutUndefined } from '../base/records.js';
 import { isWorker, type Component, type Graph } from '../graph/model.js';
+import { discoveryAccountOf } from '../graph/names.js';
 import type { Pvc } from '../graph/shared-schema.js';
-import type { Manifest } from '../manifest.js';
-import { distinctBy, sortedBy, withoutUndefined } from '../records.js';
+import type { Manifest } from '../kube/manifest.js';
 import { renderComponent } from './component.js';
 import { eppObjectsOf, eppSpecOf } from './epp.js';
 import { ingressOf } from './ingress.js';
-import { discoveryAccountOf } from './names.js';
 import { graphDeploymentOf } from './operator.js';
 import { usesKubernetesDiscovery, type Placement } from './placement.js';
 import { accountWith, DISCOVERY_RULES } from './rbac.js';

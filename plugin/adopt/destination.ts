@@ -1,16 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Adoption } from '../../generators/adopt/adoption.js';
-import { CONFIG_FILE } from '../../generators/config.js';
-import { unlessEmpty } from '../../generators/records.js';
-import { commitChanges, describeChange } from '../advance/commit-changes.js';
+import { unlessEmpty } from '../../generators/base/records.js';
+import { CONFIG_FILE } from '../../generators/config/config.js';
+import { commitChanges, describeChange } from '../controller/commit-changes.js';
+import { ledgerPathOf, writeLedger } from '../folder/ledger-store.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
-import { ledgerPathOf, writeLedger } from '../ledger/store.js';
-import { displayPath, type FileScope } from '../source/files.js';
-import { say } from '../terminal.js';
+import { displayPath, type FileScope } from '../system/files.js';
+import { say } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
+import type { Survey } from './adoption-plan.js';
 import { generationLine, headlineOf } from './report.js';
-import type { Survey } from './survey.js';
 
 /** Where the source is read and the ledgers go: the user's work tree, or a commit. */
 export interface Destination {

@@ -1,9 +1,9 @@
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isDcd, isOwnedBy, isTerminating, metadataOf } from '../../generators/adopt/live-graph.js';
-import { FINGERPRINT_ANNOTATION, HOLD_FINALIZER, STANDS_FOR_ANNOTATION } from '../../generators/adopt/marks.js';
-import { InputError } from '../../generators/faults.js';
-import { byIdentity, identityOf, type Manifest, type StringMap } from '../../generators/manifest.js';
-import { filterKeys } from '../../generators/records.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { filterKeys, type StringMap } from '../../generators/base/records.js';
+import { FINGERPRINT_ANNOTATION, HOLD_FINALIZER, STANDS_FOR_ANNOTATION } from '../../generators/kube/adoption-keys.js';
+import { byIdentity, identityOf, type Manifest } from '../../generators/kube/manifest.js';
 import type { Cluster } from '../cluster/client.js';
 import { listDcds, onFresh, patchAsRead, removeAsRead, reread, resourceOf, waitUntil } from './namespace-objects.js';
 

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import type { History } from '../../generators/adopt/adoption.js';
-import { LEDGER_FOLDER } from '../../generators/config.js';
-import { Findings, InputError } from '../../generators/faults.js';
-import { ledgerFolderName, parseGeneration, STATE_FILE } from '../../generators/rollout/ledger-files.js';
-import type { Generation } from '../../generators/rollout/generation.js';
-import type { GraphName } from '../../generators/rollout/ledger.js';
+import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import type { GraphName } from '../../generators/kube/object-name.js';
+import type { Generation } from '../../generators/ledger/generation.js';
+import { ledgerFolderName, parseGeneration, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { checkNoBotFollows } from '../git/bot-branch.js';
 import { currentBranch, remoteBranches, upstreamOf } from '../git/branches.js';
 import { openRepository, type Repository } from '../git/repository.js';
-import { messageOf, say } from '../terminal.js';
+import { messageOf, say } from '../system/terminal.js';
 
 /** How far back to look. What matters is at most a rollout or two old. */
 const MAX_COMMITS = '--max-count=1000';

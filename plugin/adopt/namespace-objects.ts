@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { metadataOf } from '../../generators/adopt/live-graph.js';
-import { InputError } from '../../generators/faults.js';
-import { GRAPH_KIND, kindAndName, RBAC_GROUP, type Fields, type Manifest } from '../../generators/manifest.js';
-import { COMPONENT_DEPLOYMENT, WORKLOAD_KINDS } from '../../generators/workloads/kinds.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import type { Fields } from '../../generators/base/records.js';
+import { GRAPH_KIND, kindAndName, RBAC_GROUP, type Manifest } from '../../generators/kube/manifest.js';
+import { COMPONENT_DEPLOYMENT, WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
 import { hasStatus, type Cluster, type Resource } from '../cluster/client.js';
 import { unlessNotFound } from '../cluster/cluster-error.js';
 

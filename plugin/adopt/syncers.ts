@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Adoption } from '../../generators/adopt/adoption.js';
-import { GRAPH_KIND, type Manifest } from '../../generators/manifest.js';
-import { haveOneTracker, trackerOf, type Tracker } from '../../generators/tracker.js';
+import { GRAPH_KIND, type Manifest } from '../../generators/kube/manifest.js';
+import { haveOneTracker, trackerOf, type Tracker } from '../../generators/syncer/owner.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
 import { APPLICATIONS, HELM_RELEASES, KUSTOMIZATIONS } from '../cluster/resources.js';
 

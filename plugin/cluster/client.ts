@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { Manifest } from '../../generators/manifest.js';
+import { Manifest } from '../../generators/kube/manifest.js';
 import { ClusterError, hasStatus, unlessNotFound } from './cluster-error.js';
 import { openCredentials, type Credentials } from './credentials.js';
 import type { ConnectOptions } from './kubeconfig.js';

@@ -1,5 +1,5 @@
 import type { RequestOptions } from 'node:https';
-import { messageOf } from '../terminal.js';
+import { messageOf } from '../system/terminal.js';
 import { ClusterError } from './cluster-error.js';
 import { loadKubeconfig, type ConnectOptions } from './kubeconfig.js';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Manifest } from '../../generators/manifest.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
 import type { Cluster } from './client.js';
 import { EVENTS } from './resources.js';
 

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import type { Manifest } from '../../generators/manifest.js';
-import { Application, complaintsOf } from './argocd.js';
+import { conditionsOf } from '../../generators/kube/conditions.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import { Application, complaintsOf } from '../../generators/syncer/application.js';
 import { hasStatus, type Cluster, type Resource } from './client.js';
-import { conditionsOf } from './conditions.js';
 import { APPLICATIONS, KUSTOMIZATIONS } from './resources.js';
 
 const WithPath = z.object({ path: z.string().default('.') });

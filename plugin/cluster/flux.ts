@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Manifest } from '../../generators/manifest.js';
-import type { GraphName } from '../../generators/rollout/ledger.js';
+import { Condition } from '../../generators/kube/conditions.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import type { GraphName } from '../../generators/kube/object-name.js';
 import type { Cluster } from './client.js';
-import { Condition } from './conditions.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS } from './resources.js';
 
 const Kustomization = z.object({

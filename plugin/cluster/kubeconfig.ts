@@ -1,11 +1,11 @@
-import type { KubeConfig } from '@kubernetes/client-node';
-import { load } from 'js-yaml';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node';
+import { load } from 'js-yaml';
 import * as z from 'zod';
-import { InputError } from '../../generators/faults.js';
-import { messageOf } from '../terminal.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { messageOf } from '../system/terminal.js';
 
 export interface ConnectOptions {
   readonly context?: string;

@@ -1,10 +1,10 @@
+import { groupBy } from '../../generators/base/records.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
-import { GRAPH_LABEL } from '../../generators/keys.js';
-import type { Manifest } from '../../generators/manifest.js';
-import type { ProjectGraph } from '../../generators/project.js';
-import { groupBy } from '../../generators/records.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
-import { WORKLOAD_KINDS } from '../../generators/workloads/kinds.js';
+import { GRAPH_LABEL } from '../../generators/kube/keys.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import { WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
+import type { ProjectGraph } from '../../generators/project/project.js';
 import type { Cluster, Resource } from './client.js';
 import { hasStatus, unlessNotFound } from './cluster-error.js';
 import { CONFIG_MAPS, PODS } from './resources.js';

@@ -3,8 +3,8 @@ import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isFields } from '../../generators/manifest.js';
-import { messageOf } from '../terminal.js';
+import { isFields } from '../../generators/base/records.js';
+import { messageOf } from '../system/terminal.js';
 import { ClusterError } from './cluster-error.js';
 import type { Credentials } from './credentials.js';
 

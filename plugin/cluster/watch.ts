@@ -1,5 +1,5 @@
-import type { Manifest } from '../../generators/manifest.js';
-import { backoff, delay } from '../delay.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import { backoff, delay } from '../system/delay.js';
 import { hasStatus, type Cluster, type ListOptions, type Resource, type Snapshot, type WatchEvent } from './client.js';
 
 export interface WatchOptions extends ListOptions {

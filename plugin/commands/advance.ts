@@ -1,16 +1,16 @@
-import { InputError, type Fault } from '../../generators/faults.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
+import { InputError, type Fault } from '../../generators/base/diagnostics.js';
+import { keyOf } from '../../generators/kube/object-name.js';
 import { isRefusal } from '../../generators/rollout/next-change.js';
-import { Advancer } from '../advance/advancer.js';
-import { watchAndAdvance, type WatchContext } from '../advance/watch-loop.js';
 import { connect } from '../cluster/client.js';
-import { delay } from '../delay.js';
+import { Advancer } from '../controller/advancer.js';
+import { readOrphans, warnOfOrphans } from '../controller/orphans.js';
+import { StepClock } from '../controller/step-clock.js';
+import { watchAndAdvance, type WatchContext } from '../controller/watch-loop.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { statusLine } from '../reports/status-text.js';
-import { shutdownSignal } from '../shutdown.js';
-import { readOrphans, warnOfOrphans } from '../status/orphans.js';
-import { StepClock } from '../status/step-clock.js';
-import { say } from '../terminal.js';
+import { delay } from '../system/delay.js';
+import { shutdownSignal } from '../system/shutdown.js';
+import { say } from '../system/terminal.js';
 
 interface AdvanceOptions extends WorkspaceOptions {
   readonly watch?: boolean;
@@ -57,7 +57,7 @@ export async function advance(path: string, options: AdvanceOptions): Promise<vo
   if (options.metricsAddress && !options.watch) throw new InputError('--metrics-address needs --watch');
   const signal = shutdownSignal();
   const metrics = options.metricsAddress
-    ? await (await import('../advance/metrics.js')).serveMetrics(options.metricsAddress)
+    ? await (await import('../controller/metrics.js')).serveMetrics(options.metricsAddress)
     : undefined;
   let workspace: Workspace | undefined;
   let isDone = false;

@@ -1,9 +1,9 @@
-import { sha256 } from '../../generators/digest.js';
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { sha256 } from '../../generators/base/digest.js';
 import { keepComment, THREADS } from '../preview/forges.js';
 import { COMMENT_LIMIT } from '../preview/markdown.js';
-import { readStandardInput, readText } from '../source/files.js';
-import { say } from '../terminal.js';
+import { readStandardInput, readText } from '../system/files.js';
+import { say } from '../system/terminal.js';
 
 export interface CommentOptions {
   readonly on: keyof typeof THREADS;

@@ -1,12 +1,12 @@
-import { NamespaceName } from '../../generators/config.js';
-import { InputError, parseWith } from '../../generators/faults.js';
+import { InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { NamespaceName } from '../../generators/config/config.js';
 import type { GatePlan } from '../../generators/nodes/gate-plan.js';
 import { connect } from '../cluster/client.js';
 import { checkGate, waitForGate, type GateResult } from '../nodes/gate.js';
 import { TERMINAL } from '../nodes/output.js';
 import { readGatePlan, taintOfFlag, type RecipeFlags } from '../nodes/recipe-gate.js';
-import { shutdownSignal } from '../shutdown.js';
-import { say } from '../terminal.js';
+import { shutdownSignal } from '../system/shutdown.js';
+import { say } from '../system/terminal.js';
 
 export interface GateFlags extends RecipeFlags {
   readonly context?: string;

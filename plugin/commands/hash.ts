@@ -1,7 +1,7 @@
-import { keyOf } from '../../generators/rollout/ledger.js';
-import { isRecorded, targetIdOf } from '../../generators/rollout/rollout.js';
-import { loadProject, type LoadOptions } from '../load-project.js';
-import { print, sayWarnings } from '../terminal.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import { isRecorded, targetIdOf } from '../../generators/project/rollout.js';
+import { loadProject, type LoadOptions } from '../folder/load-project.js';
+import { print, sayWarnings } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
 
 export function hash(path: string, options: LoadOptions & { readonly output: 'text' | 'json' }): void {

@@ -1,19 +1,19 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CONFIG_FILE, type Config } from '../../generators/config.js';
-import { Findings, InputError } from '../../generators/faults.js';
+import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
+import { keyOf } from '../../generators/kube/object-name.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
-import { holdWarnings, type ProjectGraph } from '../../generators/project.js';
+import { holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
+import { firstLedger } from '../../generators/project/record.js';
+import { targetIdOf } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
-import { firstLedger } from '../../generators/rollout/record.js';
-import { targetIdOf } from '../../generators/rollout/rollout.js';
+import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
+import { isFile, loadProject, withoutLedgers, type LoadedProject, type LoadOptions } from '../folder/load-project.js';
 import { isCommitted, weighInWorkTree } from '../git/work-tree.js';
-import { ledgerPathOf, removeLedger, writeLedger } from '../ledger/store.js';
-import { isFile, loadProject, withoutLedgers, type LoadedProject, type LoadOptions } from '../load-project.js';
-import { displayPath } from '../source/files.js';
-import { say, sayWarnings } from '../terminal.js';
+import { displayPath } from '../system/files.js';
+import { say, sayWarnings } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
 
 function starterConfig({ version, target, namespace }: Config): string {

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { NamespaceName, type Syncer } from '../../generators/config.js';
-import { Findings, InputError, parseWith } from '../../generators/faults.js';
+import { Findings, InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { NamespaceName, type Syncer } from '../../generators/config/config.js';
 import { installObjects, neededSecrets } from '../../generators/install/install.js';
 import { syncerPatches } from '../../generators/install/patches.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import type { InstallSettings } from '../../generators/install/settings.js';
+import { findConfig, readConfig } from '../folder/read-config.js';
 import { RepositoryPath, RepositoryUrl, Revision } from '../git/names.js';
-import { LOCAL_IMAGE } from '../image.js';
-import { findConfig, readConfig } from '../source/read-config.js';
-import { print, say } from '../terminal.js';
+import { LOCAL_IMAGE } from '../system/image.js';
+import { print, say } from '../system/terminal.js';
 import { printJson, printManifests, printYaml } from '../yaml/print.js';
 
 export interface InstallFlags {

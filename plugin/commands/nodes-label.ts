@@ -2,7 +2,7 @@ import { connect } from '../cluster/client.js';
 import { watchLabels } from '../nodes/label-watch.js';
 import { labelNodes } from '../nodes/label.js';
 import { TERMINAL } from '../nodes/output.js';
-import { shutdownSignal } from '../shutdown.js';
+import { shutdownSignal } from '../system/shutdown.js';
 
 export interface LabelFlags {
   readonly context?: string;

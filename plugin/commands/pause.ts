@@ -1,11 +1,11 @@
-import { InputError } from '../../generators/faults.js';
-import type { ProjectGraph } from '../../generators/project.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import type { ProjectGraph } from '../../generators/project/project.js';
+import { isOperatorManaged } from '../../generators/project/rollout.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
-import { isOperatorManaged } from '../../generators/rollout/rollout.js';
-import { editLedgers, type EditOptions } from '../advance/edit-ledgers.js';
-import { selectGraphs } from '../select-graphs.js';
-import { say } from '../terminal.js';
+import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
+import { selectGraphs } from '../folder/select-graphs.js';
+import { say } from '../system/terminal.js';
 
 function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
   if (isOperatorManaged(graph)) {

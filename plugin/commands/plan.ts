@@ -1,12 +1,12 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
 import { planGraph } from '../../generators/plan/plan-graph.js';
 import { refusalFaults } from '../../generators/plan/refusals.js';
 import { withSecretsHidden } from '../../generators/preview/secrets.js';
 import { renderProject } from '../../generators/render/render-project.js';
+import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { weighAbsences } from '../git/work-tree.js';
-import { loadProject, type LoadOptions } from '../load-project.js';
 import { planText } from '../reports/plan-text.js';
-import { print, say, sayWarnings, withoutControls } from '../terminal.js';
+import { print, say, sayWarnings, withoutControls } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
 
 export async function plan(path: string, options: LoadOptions & { readonly output: 'text' | 'json' }): Promise<void> {

@@ -5,7 +5,7 @@ import { previewJson } from '../preview/json.js';
 import { previewMarkdown } from '../preview/markdown.js';
 import { previewText } from '../preview/text.js';
 import { visible } from '../preview/wording.js';
-import { print, say } from '../terminal.js';
+import { print, say } from '../system/terminal.js';
 
 const FORMATS = { markdown: previewMarkdown, html: previewHtml, json: previewJson, text: previewText };
 

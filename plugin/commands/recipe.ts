@@ -1,7 +1,7 @@
-import { Findings, InputError } from '../../generators/faults.js';
-import { loadRecipe, type RecipeOptions } from '../recipe/load.js';
-import { readSource, type SourceOptions } from '../source/read-source.js';
-import { print, sayWarnings } from '../terminal.js';
+import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { loadRecipe, type RecipeOptions } from '../folder/load-recipe.js';
+import { readSource, type SourceOptions } from '../folder/read-source.js';
+import { print, sayWarnings } from '../system/terminal.js';
 import { printJson, printYaml } from '../yaml/print.js';
 
 export interface RecipeFlags extends RecipeOptions, SourceOptions {

@@ -1,12 +1,12 @@
 import { relative } from 'node:path';
-import type { Syncer } from '../../generators/config.js';
-import { holdWarnings, ledgerWarnings } from '../../generators/project.js';
+import type { Syncer } from '../../generators/config/config.js';
+import { holdWarnings, ledgerWarnings } from '../../generators/project/project.js';
 import { renderFolder } from '../../generators/render/output.js';
-import { checkDestination, checkoutTop } from '../argocd-plugin.js';
-import { loadProject, type LoadOptions } from '../load-project.js';
-import { writeOutFolder } from '../out-folder.js';
-import { confine } from '../source/files.js';
-import { printChunks, say, sayWarnings } from '../terminal.js';
+import { checkDestination, checkoutTop } from '../folder/argocd-plugin.js';
+import { loadProject, type LoadOptions } from '../folder/load-project.js';
+import { writeOutFolder } from '../folder/out-folder.js';
+import { confine } from '../system/files.js';
+import { printChunks, say, sayWarnings } from '../system/terminal.js';
 import { manifestChunks } from '../yaml/print.js';
 
 interface RenderOptions extends LoadOptions {

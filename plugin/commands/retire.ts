@@ -1,13 +1,13 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { distinctBy } from '../../generators/base/records.js';
+import { keyOf } from '../../generators/kube/object-name.js';
 import { copyMessage } from '../../generators/policy/custody.js';
-import type { ProjectGraph } from '../../generators/project.js';
-import { distinctBy } from '../../generators/records.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
+import type { ProjectGraph } from '../../generators/project/project.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
-import { editLedgers, type EditOptions } from '../advance/edit-ledgers.js';
-import type { Folder } from '../advance/folders.js';
-import { selectGraphs } from '../select-graphs.js';
-import { say } from '../terminal.js';
+import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
+import type { Folder } from '../controller/folders.js';
+import { selectGraphs } from '../folder/select-graphs.js';
+import { say } from '../system/terminal.js';
 
 function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
   const { ledger, absence, provenance: { copyOf } = {} } = graph;

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { readGeneratorConfig, readToken } from '../server/config.js';
-import { generatorApp } from '../server/generator.js';
-import { Mirror } from '../server/mirror.js';
-import { listen } from '../server/monitoring.js';
-import { shutdownSignal } from '../shutdown.js';
-import { say } from '../terminal.js';
+import { readGeneratorConfig, readToken } from '../generator/config.js';
+import { Mirror } from '../generator/mirror.js';
+import { generatorApp } from '../generator/server.js';
+import { listen } from '../system/http.js';
+import { shutdownSignal } from '../system/shutdown.js';
+import { say } from '../system/terminal.js';
 
 export interface ServeFlags {
   readonly config: string;

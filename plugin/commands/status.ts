@@ -1,24 +1,24 @@
 import { dirname } from 'node:path';
-import { InputError } from '../../generators/faults.js';
-import { ledgerWarnings } from '../../generators/project.js';
-import { loadFolder, type Folder } from '../advance/folders.js';
-import { Follower } from '../advance/follower.js';
-import { surveyFolders, type Survey } from '../advance/survey.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { ledgerWarnings } from '../../generators/project/project.js';
 import { connect, type Cluster } from '../cluster/client.js';
+import { diagnose } from '../controller/diagnose.js';
+import { loadFolder, type Folder } from '../controller/folders.js';
+import { Follower } from '../controller/follower.js';
+import type { GraphStatus } from '../controller/graph-status.js';
+import { readOrphans } from '../controller/orphans.js';
+import { StepClock } from '../controller/step-clock.js';
+import { surveyFolders, type Survey } from '../controller/survey.js';
+import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { gitIn } from '../git/git.js';
 import { committedAt } from '../git/repository.js';
 import { weighInWorkTree } from '../git/work-tree.js';
 import { Workspace } from '../git/workspace.js';
-import { loadProject, type LoadOptions } from '../load-project.js';
+import { nextCommand } from '../reports/next-command.js';
 import { openProgressDisplay } from '../reports/progress-display.js';
 import { statusText } from '../reports/status-text.js';
-import { shutdownSignal } from '../shutdown.js';
-import { diagnose } from '../status/diagnose.js';
-import type { GraphStatus } from '../status/graph-status.js';
-import { nextCommand } from '../status/next-command.js';
-import { readOrphans } from '../status/orphans.js';
-import { StepClock } from '../status/step-clock.js';
-import { messageOf, print, sayOnce, sayWarnings, withoutControls } from '../terminal.js';
+import { shutdownSignal } from '../system/shutdown.js';
+import { messageOf, print, sayOnce, sayWarnings, withoutControls } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
 
 interface StatusOptions extends LoadOptions {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { LEDGER_FOLDER } from '../../generators/config.js';
-import { InputError } from '../../generators/faults.js';
-import { STATE_FILE } from '../../generators/rollout/ledger-files.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import type { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
 import { contains, isShallow } from './repository.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
 import { fastForward } from './fast-forward.js';
 import { gitIn, type Git } from './git.js';
 import { refusalIn } from './push-refused.js';

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
-import { LEDGER_FOLDER } from '../../generators/config.js';
-import { Findings } from '../../generators/faults.js';
-import { GRAPH_KIND, isFields, Manifest } from '../../generators/manifest.js';
+import { sum } from '../../generators/base/arithmetic.js';
+import { Findings } from '../../generators/base/diagnostics.js';
+import { isFields } from '../../generators/base/records.js';
+import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import { GRAPH_KIND, Manifest } from '../../generators/kube/manifest.js';
+import type { GraphName } from '../../generators/kube/object-name.js';
 import type { Build, Departure } from '../../generators/policy/removal.js';
-import type { GraphName } from '../../generators/rollout/ledger.js';
-import { sum } from '../../generators/arithmetic.js';
-import { isWrittenText } from '../out-folder.js';
-import { KUSTOMIZATION_FILES } from '../source/kustomization.js';
+import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
+import { isWrittenText } from '../folder/out-folder.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { readTexts, type FolderAt } from './folder-at.js';
 

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { LEDGER_FOLDER } from '../../generators/config.js';
-import { InputError } from '../../generators/faults.js';
-import { say } from '../terminal.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import { say } from '../system/terminal.js';
 import { entriesOf, GitFailure, type Git } from './git.js';
 import { OWNER, ownerOf } from './owner.js';
 import { contains, resolveCommit, uncommittedFiles, type Repository } from './repository.js';

@@ -1,10 +1,10 @@
 import { join, posix } from 'node:path';
-import { Findings } from '../../generators/faults.js';
-import { isGraphDocument, kindAndName } from '../../generators/manifest.js';
+import { Findings } from '../../generators/base/diagnostics.js';
+import { isGraphDocument, kindAndName } from '../../generators/kube/manifest.js';
 import type { Build } from '../../generators/policy/removal.js';
-import { readSource } from '../source/read-source.js';
-import { readText } from '../source/files.js';
-import { KUSTOMIZATION_FILES } from '../source/kustomization.js';
+import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
+import { readSource } from '../folder/read-source.js';
+import { readText } from '../system/files.js';
 import type { Snapshot } from './snapshot.js';
 
 /** A folder as one tree has it. */

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { GitError, simpleGit, type SimpleGitOptions } from 'simple-git';
-import { InputError } from '../../generators/faults.js';
-import { messageOf } from '../terminal.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { messageOf } from '../system/terminal.js';
 
 /** Runs Git and gives its output less the last newline. Any exit code but 0 is an error. */
 export type Git = (...args: string[]) => Promise<string>;

@@ -1,5 +1,5 @@
-import { InputError } from '../../generators/faults.js';
-import { withoutControls } from '../terminal.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { withoutControls } from '../system/terminal.js';
 import { GitFailure } from './git.js';
 
 /** The line of `git push --porcelain` for a ref that the remote declined. */

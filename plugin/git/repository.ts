@@ -1,5 +1,5 @@
-import { InputError } from '../../generators/faults.js';
-import { messageOf } from '../terminal.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { messageOf } from '../system/terminal.js';
 import { entriesOf, gitIn, type Git } from './git.js';
 
 export interface Repository {

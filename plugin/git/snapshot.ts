@@ -1,14 +1,14 @@
 import { readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config.js';
-import { Findings } from '../../generators/faults.js';
+import { Findings } from '../../generators/base/diagnostics.js';
+import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config/config.js';
+import { marksWavegateFolder } from '../folder/find-folders.js';
+import { KUSTOMIZATION_FILES, referencesOf } from '../folder/kustomization.js';
+import { recipePathsOf } from '../folder/read-config.js';
+import { readText } from '../system/files.js';
+import { parseDocuments } from '../yaml/parse.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, GitFailure } from './git.js';
-import { readText } from '../source/files.js';
-import { marksWavegateFolder } from '../source/find-folders.js';
-import { KUSTOMIZATION_FILES, referencesOf } from '../source/kustomization.js';
-import { recipePathsOf } from '../source/read-config.js';
-import { parseDocuments } from '../yaml/parse.js';
 
 const SYMLINK_MODE = '120000';
 /** In UTF-16, a zero byte stands between them. */

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { needsEvidence } from '../../generators/policy/removal.js';
-import type { LoadedProject } from '../load-project.js';
+import type { LoadedProject } from '../folder/load-project.js';
 import { Evidence } from './evidence.js';
 import { gitIn } from './git.js';
 import { openRepository, resolveCommit, type Repository } from './repository.js';

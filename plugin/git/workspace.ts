@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
-import type { Syncer } from '../../generators/config.js';
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import type { Syncer } from '../../generators/config/config.js';
 import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
-import { openHome, type Home, type HomeOptions } from './home.js';
 import { committedAt, contains, type Repository } from './repository.js';
+import { openHome, type Home, type HomeOptions } from './source-repository.js';
 
 export interface WorkspaceOptions extends HomeOptions {
   readonly out?: string;

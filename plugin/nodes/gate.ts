@@ -1,4 +1,5 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { formatTaint } from '../../generators/kube/taint.js';
 import type { GatePlan } from '../../generators/nodes/gate-plan.js';
 import { eraOf, NODEWRIGHT_API, SKYHOOK_API, type TuningApi } from '../../generators/nodes/nodewright.js';
 import { findOperators } from '../../generators/nodes/operator.js';
@@ -9,10 +10,9 @@ import {
   taintWaits,
   tuningWait,
 } from '../../generators/nodes/readiness.js';
-import { formatTaint } from '../../generators/nodes/taint.js';
 import { ClusterError, hasStatus, type Cluster } from '../cluster/client.js';
 import { DEPLOYMENTS, NODES } from '../cluster/resources.js';
-import { delay } from '../delay.js';
+import { delay } from '../system/delay.js';
 import { onlyNews } from './output.js';
 
 /** A role that was applied with the Job takes effect within moments. A denial that lasts will not mend itself. */

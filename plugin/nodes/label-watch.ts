@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import type { Manifest } from '../../generators/manifest.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
 import { driversOf } from '../../generators/nodes/driver-owner.js';
 import { nodeEventMatters, policyEventMatters } from '../../generators/nodes/label-events.js';
 import { formatChange, type NodeChange } from '../../generators/nodes/label-plan.js';
@@ -8,8 +8,8 @@ import { RevertGuard } from '../../generators/nodes/revert-guard.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { CLUSTER_POLICIES, GPU_CLUSTERS, NODES, NVIDIA_DRIVERS } from '../cluster/resources.js';
 import { watchResource, type Watched, type WatchOptions } from '../cluster/watch.js';
-import { backoff, delay } from '../delay.js';
-import { messageOf } from '../terminal.js';
+import { backoff, delay } from '../system/delay.js';
+import { messageOf } from '../system/terminal.js';
 import { labelPatchOf, NO_POLICY, readLabelPlan, readPolicy } from './label.js';
 import { onlyNews, type Output } from './output.js';
 import { patchNodes } from './patch-nodes.js';

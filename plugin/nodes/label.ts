@@ -1,12 +1,12 @@
-import { InputError } from '../../generators/faults.js';
-import type { Manifest } from '../../generators/manifest.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
 import { driversOf } from '../../generators/nodes/driver-owner.js';
 import { gpuPolicyOf, type GpuPolicy } from '../../generators/nodes/gpu-policy.js';
 import { formatChange, planLabels, type LabelPlan, type NodeChange } from '../../generators/nodes/label-plan.js';
 import { countNodes, someOf } from '../../generators/nodes/node.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { CLUSTER_POLICIES, GPU_CLUSTERS, NODES, NVIDIA_DRIVERS } from '../cluster/resources.js';
-import { messageOf } from '../terminal.js';
+import { messageOf } from '../system/terminal.js';
 import { nodesFreeOfClaims } from './gpu-claims.js';
 import type { Output } from './output.js';
 import { MAX_ROUNDS, patchNodes } from './patch-nodes.js';

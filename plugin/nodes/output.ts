@@ -1,4 +1,4 @@
-import { print, say, withoutControls } from '../terminal.js';
+import { print, say, withoutControls } from '../system/terminal.js';
 
 /** Where a node command writes its lines: data to `print`, all else to `say`. */
 export interface Output {

@@ -1,8 +1,9 @@
-import type { Fault } from '../../generators/faults.js';
-import type { Fields, Manifest } from '../../generators/manifest.js';
+import type { Fault } from '../../generators/base/diagnostics.js';
+import type { Fields } from '../../generators/base/records.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
 import { NODES } from '../cluster/resources.js';
-import { messageOf } from '../terminal.js';
+import { messageOf } from '../system/terminal.js';
 
 const PARALLEL_WRITES = 8;
 /** One node that admission refuses must not hold up the rest, but a missing permission need not be tried on them all. */

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { CONFIG_FILE } from '../../generators/config.js';
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { CONFIG_FILE } from '../../generators/config/config.js';
+import { parseTaint, type Taint } from '../../generators/kube/taint.js';
 import type { GatePlan } from '../../generators/nodes/gate-plan.js';
-import { parseTaint, type Taint } from '../../generators/nodes/taint.js';
-import { loadRecipe } from '../recipe/load.js';
-import { readSource, type Source } from '../source/read-source.js';
-import { sayWarnings } from '../terminal.js';
+import { loadRecipe } from '../folder/load-recipe.js';
+import { readSource, type Source } from '../folder/read-source.js';
+import { sayWarnings } from '../system/terminal.js';
 
 export interface RecipeFlags {
   readonly workloadGate?: string;

@@ -1,8 +1,8 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { formatTaint, type Taint } from '../../generators/kube/taint.js';
 import { countNodes, someOf } from '../../generators/nodes/node.js';
 import { findOperators } from '../../generators/nodes/operator.js';
 import { planUntaint, type TaintedNode } from '../../generators/nodes/stale-taints.js';
-import { formatTaint, type Taint } from '../../generators/nodes/taint.js';
 import type { Cluster } from '../cluster/client.js';
 import { DEPLOYMENTS, NODES } from '../cluster/resources.js';
 import { onlyNews, type Output } from './output.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { InputError, parseWith } from '../../generators/faults.js';
-import { messageOf } from '../terminal.js';
+import { InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { messageOf } from '../system/terminal.js';
 
 const PAGE_SIZE = 100;
 const TIMEOUT_MS = 30_000;

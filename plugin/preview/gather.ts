@@ -1,20 +1,20 @@
 import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
-import type { Syncer } from '../../generators/config.js';
-import { Findings, InputError } from '../../generators/faults.js';
-import { compareText } from '../../generators/manifest.js';
+import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { compareText } from '../../generators/base/records.js';
+import type { Syncer } from '../../generators/config/config.js';
+import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import { needsEvidence } from '../../generators/policy/removal.js';
 import { compareFolder, type FolderChange } from '../../generators/preview/compare-folder.js';
 import { previewOf, type Preview } from '../../generators/preview/report.js';
 import { Secrets } from '../../generators/preview/secrets.js';
-import { needsEvidence } from '../../generators/policy/removal.js';
-import { STATE_FILE } from '../../generators/rollout/ledger-files.js';
 import { Evidence } from '../git/evidence.js';
 import { openRepository, resolveCommit, type Repository } from '../git/repository.js';
-import { confine } from '../source/files.js';
+import { ledgerFolderOf, Snapshot, withAncestors } from '../git/snapshot.js';
+import { confine } from '../system/files.js';
 import { printYaml } from '../yaml/print.js';
 import { ABSENT, loadSide, type Weigh } from './load-side.js';
 import { mergedTree } from './merge.js';
-import { ledgerFolderOf, Snapshot, withAncestors } from '../git/snapshot.js';
 
 export interface PreviewRequest {
   readonly base: string;

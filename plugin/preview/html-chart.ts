@@ -1,5 +1,5 @@
+import { floorOf, type RoleGoal } from '../../generators/planner/goal.js';
 import type { GraphPreview } from '../../generators/preview/report.js';
-import { floorOf, type RoleGoal } from '../../generators/rollout/goal.js';
 import { markup, type Markup } from './html-text.js';
 import { stepsOf, type RoleCounts, type StepView } from './steps.js';
 

@@ -1,3 +1,4 @@
+import { keyOf } from '../../generators/kube/object-name.js';
 import {
   isTouched,
   type Callout,
@@ -5,7 +6,6 @@ import {
   type ObjectDiff,
   type Preview,
 } from '../../generators/preview/report.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
 import { causeBox } from './html-cause.js';
 import { chartsOf } from './html-chart.js';
 import { STYLE } from './html-style.js';

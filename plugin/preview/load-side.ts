@@ -1,9 +1,9 @@
-import type { Syncer } from '../../generators/config.js';
-import { Findings, formatFault, type Fault } from '../../generators/faults.js';
+import { Findings, formatFault, type Fault } from '../../generators/base/diagnostics.js';
+import type { Syncer } from '../../generators/config/config.js';
 import type { Side } from '../../generators/preview/compare-folder.js';
-import { outcomeOf } from '../../generators/preview/outcome.js';
-import { loadProject, type LoadedProject } from '../load-project.js';
-import { readSource } from '../source/read-source.js';
+import { outcomeOf } from '../../generators/preview/end-state.js';
+import { loadProject, type LoadedProject } from '../folder/load-project.js';
+import { readSource } from '../folder/read-source.js';
 
 export const ABSENT: Side = { errors: [], warnings: [], content: [] };
 

@@ -1,3 +1,4 @@
+import { keyOf } from '../../generators/kube/object-name.js';
 import {
   isTouched,
   type Callout,
@@ -5,7 +6,6 @@ import {
   type ObjectDiff,
   type Preview,
 } from '../../generators/preview/report.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
 import { changeText } from '../reports/change-text.js';
 import { code, fenced, folded, prose } from './markdown-text.js';
 import { CHART_LEGEND, chartLines } from './text.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../generators/faults.js';
+import { InputError } from '../../generators/base/diagnostics.js';
 import { entriesOf, GitFailure, type Git } from '../git/git.js';
 
 /** The tree that merging would give. Git works it out in its object store alone. */

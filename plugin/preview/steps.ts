@@ -1,5 +1,5 @@
+import type { Phase } from '../../generators/ledger/state.js';
 import type { GraphPreview } from '../../generators/preview/report.js';
-import type { Phase } from '../../generators/rollout/state.js';
 import { countsOf, roleNamesOf } from '../reports/step-table.js';
 
 export interface RoleCounts {

@@ -1,5 +1,5 @@
+import { keyOf } from '../../generators/kube/object-name.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
 import { changeText } from '../reports/change-text.js';
 import { stepTable } from '../reports/step-table.js';
 import { tableOf } from '../reports/table.js';

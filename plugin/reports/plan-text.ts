@@ -1,6 +1,6 @@
+import { keyOf } from '../../generators/kube/object-name.js';
 import type { GraphPlan } from '../../generators/plan/plan-graph.js';
-import { keyOf } from '../../generators/rollout/ledger.js';
-import type { Projection } from '../../generators/rollout/projection.js';
+import type { Projection } from '../../generators/planner/projection.js';
 import { changeText } from './change-text.js';
 import { lowestServingTexts, stepTable } from './step-table.js';
 import { tableOf } from './table.js';

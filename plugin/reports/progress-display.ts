@@ -1,7 +1,7 @@
 import { createLogUpdate } from 'log-update';
-import { keyOf } from '../../generators/rollout/ledger.js';
-import type { GraphStatus } from '../status/graph-status.js';
-import { onSay, say, withoutControls } from '../terminal.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import type { GraphStatus } from '../controller/graph-status.js';
+import { onSay, say, withoutControls } from '../system/terminal.js';
 import { statusLine, statusText } from './status-text.js';
 
 export interface ProgressDisplay {

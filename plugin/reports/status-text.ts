@@ -1,6 +1,6 @@
-import { keyOf } from '../../generators/rollout/ledger.js';
-import type { RoleProgress } from '../../generators/rollout/planner/progress.js';
-import type { GraphStatus } from '../status/graph-status.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import type { RoleProgress } from '../../generators/planner/progress.js';
+import type { GraphStatus } from '../controller/graph-status.js';
 import { barOf, tableOf } from './table.js';
 
 function durationOf(milliseconds: number): string {

@@ -1,6 +1,6 @@
+import type { RolloutState } from '../../generators/ledger/state.js';
 import type { GraphPlan } from '../../generators/plan/plan-graph.js';
-import type { Projection } from '../../generators/rollout/projection.js';
-import type { RolloutState } from '../../generators/rollout/state.js';
+import type { Projection } from '../../generators/planner/projection.js';
 import { barOf, tableOf } from './table.js';
 
 export function countsOf(state: RolloutState, role: string, target: string | null): { old: number; fresh: number } {

@@ -1,6 +1,6 @@
 import { EVENT_ID, getScalarValue, parseEvents, type Event } from 'js-yaml';
-import type { FieldPath } from '../../generators/faults.js';
-import { LIMITS } from '../../generators/limits.js';
+import type { FieldPath } from '../../generators/base/diagnostics.js';
+import { LIMITS } from '../../generators/base/limits.js';
 
 interface Place {
   readonly line: number;

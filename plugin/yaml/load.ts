@@ -1,6 +1,6 @@
 import { loadAll, YAMLException, type LoadOptions } from 'js-yaml';
-import { InputError } from '../../generators/faults.js';
-import { LIMITS } from '../../generators/limits.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { LIMITS } from '../../generators/base/limits.js';
 import { BYTES_PER_VALUE, TOO_DEEP } from './measure.js';
 import { READ_SCHEMA } from './schema.js';
 

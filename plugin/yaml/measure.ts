@@ -1,5 +1,5 @@
-import { InputError, type Origin } from '../../generators/faults.js';
-import { LIMITS, MIB } from '../../generators/limits.js';
+import { InputError, type Origin } from '../../generators/base/diagnostics.js';
+import { LIMITS, MIB } from '../../generators/base/limits.js';
 
 /** About what a value adds to the output beside its own text: indentation, punctuation and a line break. */
 export const BYTES_PER_VALUE = 16;

@@ -1,6 +1,6 @@
 import { loadAll } from 'js-yaml';
-import type { FieldPath } from '../../generators/faults.js';
-import { isFields } from '../../generators/manifest.js';
+import type { FieldPath } from '../../generators/base/diagnostics.js';
+import { isFields } from '../../generators/base/records.js';
 import { UNMERGED_SCHEMA } from './schema.js';
 
 const MERGE_KEY = '<<';

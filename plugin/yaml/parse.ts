@@ -1,5 +1,5 @@
-import { Findings, InputError, type Origin } from '../../generators/faults.js';
-import { LIMITS } from '../../generators/limits.js';
+import { Findings, InputError, type Origin } from '../../generators/base/diagnostics.js';
+import { LIMITS } from '../../generators/base/limits.js';
 import { countLineBreaks, lineFinder } from './lines.js';
 import { loadSection, type Section } from './load.js';
 import { checkDocument } from './measure.js';

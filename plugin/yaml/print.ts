@@ -1,4 +1,4 @@
-import type { Manifest } from '../../generators/manifest.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
 import { writeYaml } from './write.js';
 
 /** Few enough that a chunk is garbage while it is still cheap to collect. */

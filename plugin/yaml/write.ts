@@ -1,5 +1,5 @@
 import { dump } from 'js-yaml';
-import type { Fields } from '../../generators/manifest.js';
+import type { Fields } from '../../generators/base/records.js';
 import { WRITE_SCHEMA } from './schema.js';
 
 /** One line of ASCII that starts like a word, a path or a flag. */

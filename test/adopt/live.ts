@@ -1,7 +1,7 @@
 import { adoptionOf } from '../../generators/adopt/adoption.js';
 import { liveGraphOf } from '../../generators/adopt/live-graph.js';
-import { Config } from '../../generators/config.js';
-import { buildProject } from '../../generators/project.js';
+import { Config } from '../../generators/config/config.js';
+import { buildProject } from '../../generators/project/project.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { childrenOfDcd, childrenOfDgd, hashAnnotations, type Operator } from './operator-objects.js';
 

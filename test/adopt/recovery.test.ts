@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { ledgerWith } from '../../generators/rollout/record.js';
-import { isRecorded, rolloutOf } from '../../generators/rollout/rollout.js';
+import { ledgerWith } from '../../generators/project/record.js';
+import { isRecorded, rolloutOf } from '../../generators/project/rollout.js';
 import { adopted, created, dgdOf, named, operated, projectOf, rendered } from './live.js';
 
 const [A, B] = [dgdOf({ multinode: { nodeCount: 2 } }), dgdOf({ image: 'b:1' })];

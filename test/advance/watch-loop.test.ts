@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { InputError } from '../../generators/faults.js';
-import { watchAndAdvance } from '../../plugin/advance/watch-loop.js';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { watchAndAdvance } from '../../plugin/controller/watch-loop.js';
 
 /** The loop with no graph to watch, around a stand-in advancer. Each pass finds the next of `passes` as its states. */
 function loopOver(passes: (string[] | Error)[], { untilDone = true, errors = [] as InputError[] } = {}) {

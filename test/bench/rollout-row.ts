@@ -1,6 +1,6 @@
 import { decode } from '../e2e/harness/graph-source.js';
-import { imageTagOf, isReady } from '../e2e/harness/pods.js';
 import { POD } from '../e2e/harness/kinds.js';
+import { imageTagOf, isReady } from '../e2e/harness/pods.js';
 import { play } from '../e2e/harness/scenario.js';
 import type { Stage } from '../e2e/harness/stage.js';
 import { startWorld } from '../e2e/harness/world.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { applicationOf } from '../../plugin/cluster/argocd.js';
+import { applicationOf } from '../../generators/syncer/application.js';
 
 describe("an anchor's Application", () => {
   const found = (marks) =>

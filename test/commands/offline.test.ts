@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { renderFolder } from '../../generators/render/output.js';
-import { findWavegateFolders } from '../../plugin/source/find-folders.js';
+import { findWavegateFolders } from '../../plugin/folder/find-folders.js';
 import { dgd, edit, load, object, recordedFolder, workersIn } from '../render/folder.js';
 import { PROJECT, run, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 

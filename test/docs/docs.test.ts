@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Config } from '../../generators/config.js';
-import { createProgram } from '../../plugin/cli/program.js';
+import { Config } from '../../generators/config/config.js';
+import { createProgram } from '../../plugin/commands/program.js';
 import { git, PROJECT, run, tempFolder, WAVEGATE, writeFiles } from '../support/cli.js';
 
 const PAGES = [
@@ -111,8 +111,8 @@ describe('the manual', () => {
     const membersOf = (file, type) =>
       new RegExp(`type ${type} =([^;]*);`).exec(read(file))![1].match(/(?<=')\w+(?=')/g)!;
     const reasons = [
-      ...membersOf('generators/rollout/decision.ts', 'WaitReason'),
-      ...membersOf('plugin/status/graph-status.ts', 'StatusReason'),
+      ...membersOf('generators/planner/decision.ts', 'WaitReason'),
+      ...membersOf('plugin/controller/graph-status.ts', 'StatusReason'),
     ];
     assert.deepEqual(
       read('docs/runbook.md')

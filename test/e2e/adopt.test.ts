@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { dump, loadAll } from 'js-yaml';
+import { survey } from '../../plugin/adopt/adoption-plan.js';
 import { detach } from '../../plugin/adopt/detach.js';
 import { LedgerHistory } from '../../plugin/adopt/history.js';
-import { survey } from '../../plugin/adopt/survey.js';
 import { connect } from '../../plugin/cluster/client.js';
 import { key, NATS, ownedBy } from '../adopt/operator-objects.js';
 import { operatorScenarios, startOperator } from './adopt-operator.js';

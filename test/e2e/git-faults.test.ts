@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { withoutCredentials } from '../../plugin/terminal.js';
+import { withoutCredentials } from '../../plugin/system/terminal.js';
 import { executable, pathWithGit, shallowClone } from '../git/repository.js';
 import { git, run, startWavegate, tempFolder, wavegate, WAVEGATE, writeFiles } from '../support/cli.js';
+import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
 import { decode } from './harness/graph-source.js';
 import { scenario } from './harness/scenario.js';
-import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
 
 /** The real Git, after which the command that ran it is killed, if this was the named subcommand. */
 const gitThatKillsAfter = (subcommand) =>

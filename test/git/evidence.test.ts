@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { loadProject } from '../../plugin/folder/load-project.js';
 import { weighInWorkTree } from '../../plugin/git/work-tree.js';
-import { loadProject } from '../../plugin/load-project.js';
 import { commit, folderOf, graphNamed, repositoryOf } from '../preview/pull-request.js';
 import { git, shell, wavegate, writeFiles } from '../support/cli.js';
 

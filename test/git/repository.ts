@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitChanges } from '../../plugin/advance/commit-changes.js';
-import { loadFolder } from '../../plugin/advance/folders.js';
+import { commitChanges } from '../../plugin/controller/commit-changes.js';
+import { loadFolder } from '../../plugin/controller/folders.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { dgd, recordedFolder } from '../render/folder.js';
 import { git, run, tempFolder, wavegate, writeFiles } from '../support/cli.js';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import { FINGERPRINT_SCHEME } from '../../generators/graph/fingerprint.js';
-import { canonicalQuantity } from '../../generators/graph/quantity.js';
 import { resolveRuntimeVersion } from '../../generators/graph/runtime-version.js';
+import { canonicalQuantity } from '../../generators/kube/quantity.js';
+import { FINGERPRINT_SCHEME } from '../../generators/ledger/generation.js';
 import {
   alpha,
   beta,

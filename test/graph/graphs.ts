@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { Config } from '../../generators/config.js';
-import { Findings, formatFault } from '../../generators/faults.js';
-import { compileGraphs } from '../../generators/graph/compile.js';
+import { Findings, formatFault } from '../../generators/base/diagnostics.js';
+import { Config } from '../../generators/config/config.js';
+import { compileGraphs } from '../../generators/project/compile.js';
 
 export const IMAGE = 'registry.example.com/vllm:1.4.0';
 export const SURGE = 'nvidia.com/deployment-rolling-update-max-surge';

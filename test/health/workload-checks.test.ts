@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { WORKLOAD_HEALTH_CHECKS } from '../../generators/health/workload-checks.js';
+import { WORKLOAD_HEALTH_CHECKS } from '../../generators/syncer/workload-checks.js';
 import { runCel, runLua } from './evaluators.js';
 
 const FLUX_VERDICT = { Healthy: 'Current', Progressing: 'InProgress', Degraded: 'Failed' };

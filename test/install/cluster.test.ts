@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
-import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../../generators/keys.js';
+import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../../generators/kube/keys.js';
 import { apiClient } from '../support/api-client.js';
 import { describeWithUpstream, eventually, PROJECT, run, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';

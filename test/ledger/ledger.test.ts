@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../../generators/digest.js';
-import { withSortedKeys } from '../../generators/records.js';
-import { PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { sha256 } from '../../generators/base/digest.js';
+import { withSortedKeys } from '../../generators/base/records.js';
 import { dgd, edit, finish, load, recordedFolder, render } from '../render/folder.js';
+import { PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 
 const LEDGER = '.wavegate/default.chat';
 const STATE = `${LEDGER}/state.json`;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { formatTaint, parseTaint, tolerates, tolerationOf } from '../../generators/nodes/taint.js';
+import { formatTaint, parseTaint, tolerates, tolerationOf } from '../../generators/kube/taint.js';
 import { CUSTOM, LEGACY, NEW } from './objects.js';
 
 function assertRefused(reason, ...texts) {

@@ -1,9 +1,9 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ledgerWith } from '../../generators/rollout/record.js';
-import { rolloutOf } from '../../generators/rollout/rollout.js';
-import { writeLedger } from '../../plugin/ledger/store.js';
-import { loadProject } from '../../plugin/load-project.js';
+import { ledgerWith } from '../../generators/project/record.js';
+import { rolloutOf } from '../../generators/project/rollout.js';
+import { writeLedger } from '../../plugin/folder/ledger-store.js';
+import { loadProject } from '../../plugin/folder/load-project.js';
 import { gatherPreview } from '../../plugin/preview/gather.js';
 import { previewHtml } from '../../plugin/preview/html.js';
 import { previewJson } from '../../plugin/preview/json.js';

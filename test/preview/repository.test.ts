@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { projectRollout } from '../../generators/rollout/projection.js';
+import { projectRollout } from '../../generators/planner/projection.js';
 import { git, PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import {
   CHAT,

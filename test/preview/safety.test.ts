@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { Secrets } from '../../generators/preview/secrets.js';
+import { previewHtml } from '../../plugin/preview/html.js';
 import { code, fenced, prose } from '../../plugin/preview/markdown-text.js';
 import { COMMENT_LIMIT, previewMarkdown } from '../../plugin/preview/markdown.js';
-import { previewHtml } from '../../plugin/preview/html.js';
 import { folderOf, graphNamed, inEveryFormat, propose, repositoryOf, upgraded } from './pull-request.js';
 
 const base64 = (text) => Buffer.from(text).toString('base64');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { projectRollout } from '../../generators/planner/projection.js';
 import { causesDisruption, hasDifferences } from '../../generators/preview/report.js';
-import { projectRollout } from '../../generators/rollout/projection.js';
 import { previewJson } from '../../plugin/preview/json.js';
 import { previewMarkdown } from '../../plugin/preview/markdown.js';
 import { git } from '../support/cli.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { formatTaint, parseTaint, tolerates } from '../../generators/nodes/taint.js';
+import { formatTaint, parseTaint, tolerates } from '../../generators/kube/taint.js';
 import {
   assertRefused,
   exampleText,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { identityOf } from '../../generators/manifest.js';
-import { writeOutFolder } from '../../plugin/out-folder.js';
+import { identityOf } from '../../generators/kube/manifest.js';
+import { writeOutFolder } from '../../plugin/folder/out-folder.js';
 import { parseDocuments } from '../../plugin/yaml/parse.js';
 import { printYaml } from '../../plugin/yaml/print.js';
 import { run, tempFolder } from '../support/cli.js';

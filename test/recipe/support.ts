@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatFault, InputError } from '../../generators/faults.js';
-import { loadRecipe } from '../../plugin/recipe/load.js';
-import { readSource } from '../../plugin/source/read-source.js';
+import { formatFault, InputError } from '../../generators/base/diagnostics.js';
+import { loadRecipe } from '../../plugin/folder/load-recipe.js';
+import { readSource } from '../../plugin/folder/read-source.js';
 import { parseDocuments } from '../../plugin/yaml/parse.js';
 import { printYaml } from '../../plugin/yaml/print.js';
 import { PROJECT, tempFolder, writeFiles } from '../support/cli.js';

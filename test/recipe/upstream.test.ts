@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { identityOf } from '../../generators/manifest.js';
+import { identityOf } from '../../generators/kube/manifest.js';
 import { printYaml } from '../../plugin/yaml/print.js';
 import { describeWithUpstream, tempFolder, UPSTREAM } from '../support/cli.js';
 import { sharedControlPlane } from '../support/control-plane.js';

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { applyState, passTime, steadyCluster } from '../../generators/planner/cluster-model.js';
+import { ledgerWith } from '../../generators/project/record.js';
+import { rolloutOf } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
-import { applyState, passTime, steadyCluster } from '../../generators/rollout/cluster-model.js';
 import { nextChange } from '../../generators/rollout/next-change.js';
-import { ledgerWith } from '../../generators/rollout/record.js';
-import { rolloutOf } from '../../generators/rollout/rollout.js';
-import { removeLedger, writeLedger } from '../../plugin/ledger/store.js';
-import { loadProject } from '../../plugin/load-project.js';
+import { removeLedger, writeLedger } from '../../plugin/folder/ledger-store.js';
+import { loadProject } from '../../plugin/folder/load-project.js';
 import { printYaml } from '../../plugin/yaml/print.js';
 import { tempFolder } from '../support/cli.js';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatFault } from '../../generators/faults.js';
-import { ledgerWarnings } from '../../generators/project.js';
+import { formatFault } from '../../generators/base/diagnostics.js';
+import { ledgerWarnings } from '../../generators/project/project.js';
 import { tempFolder, writeFiles } from '../support/cli.js';
 import { dgd, finish, load, namesOf, object, recordedFolder, render, steps, waveOf, workersIn } from './folder.js';
 

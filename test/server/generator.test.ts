@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { applicationNameOf } from '../../plugin/server/elements.js';
+import { applicationNameOf } from '../../plugin/generator/elements.js';
 import { graphYaml } from '../install/graph.js';
 import { startInImage } from '../install/image.js';
 import { containerOf, installed, serveGit } from '../install/installed.js';

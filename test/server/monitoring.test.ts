@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Counter } from 'prom-client';
-import { createRegistry, listen, monitoredApp } from '../../plugin/server/monitoring.js';
+import { createRegistry, listen, monitoredApp } from '../../plugin/system/http.js';
 
 describe('the health and metrics endpoints', () => {
   it("serve the caller's metrics beside the process's own, until closed", async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderFolder } from '../../generators/render/output.js';
-import { loadProject } from '../../plugin/load-project.js';
+import { loadProject } from '../../plugin/folder/load-project.js';
 import { parseDocuments } from '../../plugin/yaml/parse.js';
 import { printManifests, printYaml } from '../../plugin/yaml/print.js';
 import { PROJECT, run, tempFolder, WAVEGATE, wavegate } from '../support/cli.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { load as loadYaml } from 'js-yaml';
-import { formatFault } from '../../generators/faults.js';
+import { formatFault } from '../../generators/base/diagnostics.js';
 import * as library from '../../generators/index.js';
 import { graphYaml } from '../install/graph.js';
 import { dgd, load } from '../render/folder.js';

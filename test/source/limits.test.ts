@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { LIMITS } from '../../generators/limits.js';
+import { LIMITS } from '../../generators/base/limits.js';
 import { tempFolder, wavegate } from '../support/cli.js';
 import { configMap, GRAPH, read } from './samples.js';
 

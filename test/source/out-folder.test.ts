@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { copyFileSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { isOutFolder, writeOutFolder } from '../../plugin/out-folder.js';
+import { isOutFolder, writeOutFolder } from '../../plugin/folder/out-folder.js';
 import { parseDocuments } from '../../plugin/yaml/parse.js';
 import { run, tempFolder } from '../support/cli.js';
 

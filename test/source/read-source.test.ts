@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeOutFolder } from '../../plugin/out-folder.js';
-import { findWavegateFolders } from '../../plugin/source/find-folders.js';
+import { findWavegateFolders } from '../../plugin/folder/find-folders.js';
+import { writeOutFolder } from '../../plugin/folder/out-folder.js';
 import { tempFolder } from '../support/cli.js';
 import { configMap, GRAPH, read, readIn } from './samples.js';
 

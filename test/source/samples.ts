@@ -1,5 +1,5 @@
-import { formatFault } from '../../generators/faults.js';
-import { readSource } from '../../plugin/source/read-source.js';
+import { formatFault } from '../../generators/base/diagnostics.js';
+import { readSource } from '../../plugin/folder/read-source.js';
 import { tempFolder } from '../support/cli.js';
 
 export const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Generation } from '../../generators/rollout/generation.js';
-import { dropOrderOf } from '../../generators/workloads/kinds.js';
+import { Generation } from '../../generators/ledger/generation.js';
+import { dropOrderOf } from '../../generators/project/rollout.js';
 import {
   alpha,
   beta,

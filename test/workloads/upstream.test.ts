@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CORE_SCHEMA, loadAll } from 'js-yaml';
 import { renderProject } from '../../generators/render/render-project.js';
-import { loadProject } from '../../plugin/load-project.js';
+import { loadProject } from '../../plugin/folder/load-project.js';
 import { alpha, compile, render, service } from '../graph/graphs.js';
 import { describeWithUpstream, PROJECT, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';

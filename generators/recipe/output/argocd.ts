@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
-import { digestOf } from '../../digest.js';
-import { InputError, within } from '../../faults.js';
-import { SYNC_OPTIONS_ANNOTATION } from '../../keys.js';
-import { annotated, listIn, type Fields, type Manifest } from '../../manifest.js';
-import { markFor } from '../../render/syncer-marks.js';
+import { InputError, within } from '../../base/diagnostics.js';
+import { digestOf } from '../../base/digest.js';
+import type { Fields } from '../../base/records.js';
+import { SYNC_OPTIONS_ANNOTATION } from '../../kube/keys.js';
+import { annotated, listIn, type Manifest } from '../../kube/manifest.js';
+import { markFor } from '../../syncer/marks.js';
 import type { Component } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';

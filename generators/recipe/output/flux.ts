@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import type { Fields, Manifest } from '../../manifest.js';
-import { markFor } from '../../render/syncer-marks.js';
+import type { Fields } from '../../base/records.js';
+import type { Manifest } from '../../kube/manifest.js';
+import { markFor } from '../../syncer/marks.js';
 import type { Chart, Component } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';

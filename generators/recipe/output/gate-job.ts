@@ -1,8 +1,9 @@
-import { digestOf } from '../../digest.js';
-import { CONTAINER_DEFAULTS } from '../../install/pod.js';
-import { RBAC_GROUP, type Fields, type Manifest } from '../../manifest.js';
+import { digestOf } from '../../base/digest.js';
+import type { Fields } from '../../base/records.js';
+import { CONTAINER_DEFAULTS } from '../../kube/container-defaults.js';
+import { RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
+import { tolerationOf } from '../../kube/taint.js';
 import { gateArguments, gateRules, type GatePlan, type PolicyRule } from '../../nodes/gate-plan.js';
-import { tolerationOf } from '../../nodes/taint.js';
 import { taintsOf } from '../gate.js';
 import type { Stack } from '../stack.js';
 

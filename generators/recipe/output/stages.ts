@@ -1,5 +1,6 @@
-import type { Findings } from '../../faults.js';
-import { apiGroupOf, compareText, identityOf, RBAC_GROUP, type Manifest } from '../../manifest.js';
+import type { Findings } from '../../base/diagnostics.js';
+import { compareText } from '../../base/records.js';
+import { apiGroupOf, identityOf, RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
 import type { Component, ComponentManifest } from '../components.js';
 import { ancestorsOf, depthsOf } from '../dependencies.js';
 import type { Stack } from '../stack.js';

@@ -1,5 +1,5 @@
 import { defineScalarTag, dump, DUMP_SCHEMA, NOT_RESOLVED } from 'js-yaml';
-import { compareText, isFields } from '../../manifest.js';
+import { compareText, isFields } from '../../base/records.js';
 import { isZeroValue } from '../merge.js';
 
 /** A fault in one action. Whoever catches it knows the line. */

@@ -1,6 +1,5 @@
-import { InputError } from '../../faults.js';
-import { isFields } from '../../manifest.js';
-import { sortedEntries } from '../../records.js';
+import { InputError } from '../../base/diagnostics.js';
+import { isFields, sortedEntries } from '../../base/records.js';
 import { holderOf, parseExpression, tokensOf, type Expression, type Scope } from './expression.js';
 import { ActionError, isTrue, printed } from './functions.js';
 

@@ -1,6 +1,6 @@
+import { words } from '../../base/records.js';
+import { gpusOf } from '../../graph/gpus.js';
 import type { Container } from '../../graph/pod-schema.js';
-import { words } from '../../records.js';
-import { gpusOf } from '../gpus.js';
 import type { Pod } from '../pod.js';
 import { editLaunch, inShell, shellLine, withMain, wordsOf } from './command-line.js';
 import type { Group, GroupPods } from './group.js';

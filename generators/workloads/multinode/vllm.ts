@@ -1,8 +1,8 @@
-import { EXECUTOR_ANNOTATION } from '../../graph/dynamo-keys.js';
+import { gpusOf } from '../../graph/gpus.js';
 import { isWorker, type ComponentSpec } from '../../graph/model.js';
-import type { Manifest } from '../../manifest.js';
+import { EXECUTOR_ANNOTATION } from '../../kube/dynamo-keys.js';
+import type { Manifest } from '../../kube/manifest.js';
 import { SYSTEM_PORT } from '../defaults.js';
-import { gpusOf } from '../gpus.js';
 import { CONFIG_MAP, graphObject, nameOf, selectorOf, type Placement } from '../placement.js';
 import { fieldRef, type Pod } from '../pod.js';
 import { inShell, shellLine, withFlags, withMain, wordsOf } from './command-line.js';

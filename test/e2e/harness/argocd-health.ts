@@ -1,4 +1,4 @@
-import { WORKLOAD_HEALTH_CHECKS } from '../../../generators/health/workload-checks.js';
+import { WORKLOAD_HEALTH_CHECKS } from '../../../generators/syncer/workload-checks.js';
 import { runLua } from '../../health/evaluators.js';
 import { isTerminating } from './pods.js';
 

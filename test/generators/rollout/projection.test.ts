@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { checkBudgets } from '../../../generators/rollout/budget-check.js';
-import { firstInstall } from '../../../generators/rollout/planner/first-install.js';
-import { projectRollout } from '../../../generators/rollout/projection.js';
+import { checkBudgets } from '../../../generators/planner/budget-check.js';
+import { firstInstall } from '../../../generators/planner/first-install.js';
+import { projectRollout } from '../../../generators/planner/projection.js';
 import { playBack } from './simulation/playback.js';
 import { budget, goalOf } from './simulation/world.js';
 

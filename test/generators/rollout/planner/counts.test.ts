@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { summariseProgress } from '../../../../generators/rollout/planner/progress.js';
+import { summariseProgress } from '../../../../generators/planner/progress.js';
 import { spell } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 import { NOW, situation, stepOf, waitOf } from './situation.js';

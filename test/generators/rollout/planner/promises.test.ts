@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import type { Decision, PlannerInput } from '../../../../generators/rollout/decision.js';
-import type { ObservedRole } from '../../../../generators/rollout/observation.js';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { pursue } from '../../../../generators/rollout/planner/pursue.js';
-import { takeSurvey } from '../../../../generators/rollout/planner/survey.js';
+import { decide } from '../../../../generators/planner/decide.js';
+import type { Decision, PlannerInput } from '../../../../generators/planner/decision.js';
+import type { ObservedRole } from '../../../../generators/planner/observation.js';
+import { pursue } from '../../../../generators/planner/pursue.js';
+import { takeSurvey } from '../../../../generators/planner/view.js';
 import { inEveryState, onWalks } from '../simulation/checks.js';
 import { explore } from '../simulation/explorer.js';
 import { reshapedGraph, smallGraph, tightGraph, upgrades } from '../simulation/scenarios.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { checkBudgets } from '../../../../generators/rollout/budget-check.js';
-import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
+import { checkBudgets } from '../../../../generators/planner/budget-check.js';
+import { firstInstall } from '../../../../generators/planner/first-install.js';
 import { playBack, spell, type Story } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 import { situation, stepOf, waitOf } from './situation.js';

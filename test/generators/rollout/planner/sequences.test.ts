@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Goal } from '../../../../generators/rollout/goal.js';
+import type { Goal } from '../../../../generators/planner/goal.js';
 import { playBack, spell, type Story } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import type { PlannerInput, Step, Wait } from '../../../../generators/rollout/decision.js';
-import type { Goal, RoleShape } from '../../../../generators/rollout/goal.js';
-import type { LiveWorkload, ObservedReplica } from '../../../../generators/rollout/observation.js';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { RolloutState, type WorkloadState } from '../../../../generators/rollout/state.js';
+import { RolloutState, type WorkloadState } from '../../../../generators/ledger/state.js';
+import { decide } from '../../../../generators/planner/decide.js';
+import type { PlannerInput, Step, Wait } from '../../../../generators/planner/decision.js';
+import type { Goal, RoleShape } from '../../../../generators/planner/goal.js';
+import type { LiveWorkload, ObservedReplica } from '../../../../generators/planner/observation.js';
 
 export const NOW = 1_000_000;
 export const SEQUENCE = 7;

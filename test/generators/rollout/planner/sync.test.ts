@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
+import { firstInstall } from '../../../../generators/planner/first-install.js';
 import { spell } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 import { SEQUENCE, situation, stepOf, waitOf } from './situation.js';

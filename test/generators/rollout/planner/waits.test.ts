@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
+import { decide } from '../../../../generators/planner/decide.js';
 import { budget, goalOf } from '../simulation/world.js';
 import { NOW, situation, waitOf } from './situation.js';
 

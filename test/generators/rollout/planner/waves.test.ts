@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
+import { decide } from '../../../../generators/planner/decide.js';
 import { spell } from '../simulation/playback.js';
 import { budget, goalOf } from '../simulation/world.js';
 import { fieldOf, SEQUENCE, situation, stepOf, waitOf } from './situation.js';

@@ -1,4 +1,4 @@
-import type { Decision } from '../../../../generators/rollout/decision.js';
+import type { Decision } from '../../../../generators/planner/decision.js';
 import { boundsAt, checkCommit, checkSync, givesUpCapacity } from './oracle.js';
 import {
   applyWorkload,

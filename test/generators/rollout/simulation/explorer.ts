@@ -1,7 +1,7 @@
-import type { Decision } from '../../../../generators/rollout/decision.js';
-import { pursue } from '../../../../generators/rollout/planner/pursue.js';
-import { takeSurvey } from '../../../../generators/rollout/planner/survey.js';
-import type { RolloutState } from '../../../../generators/rollout/state.js';
+import type { RolloutState } from '../../../../generators/ledger/state.js';
+import type { Decision } from '../../../../generators/planner/decision.js';
+import { pursue } from '../../../../generators/planner/pursue.js';
+import { takeSurvey } from '../../../../generators/planner/view.js';
 import { calmEvents, disturbances } from './events.js';
 import { checkRest, Violation } from './oracle.js';
 import { ask, describeGoal, describeLive, type Rules, type World } from './world.js';

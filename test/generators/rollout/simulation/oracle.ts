@@ -1,6 +1,6 @@
-import type { Decision } from '../../../../generators/rollout/decision.js';
-import type { Goal } from '../../../../generators/rollout/goal.js';
-import type { RolloutState } from '../../../../generators/rollout/state.js';
+import type { RolloutState } from '../../../../generators/ledger/state.js';
+import type { Decision } from '../../../../generators/planner/decision.js';
+import type { Goal } from '../../../../generators/planner/goal.js';
 import {
   applyWorkload,
   isBroken,

@@ -1,8 +1,8 @@
-import type { Decision } from '../../../../generators/rollout/decision.js';
-import type { Goal, RoleShape } from '../../../../generators/rollout/goal.js';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
-import type { RolloutState } from '../../../../generators/rollout/state.js';
+import type { RolloutState } from '../../../../generators/ledger/state.js';
+import { decide } from '../../../../generators/planner/decide.js';
+import type { Decision } from '../../../../generators/planner/decision.js';
+import { firstInstall } from '../../../../generators/planner/first-install.js';
+import type { Goal, RoleShape } from '../../../../generators/planner/goal.js';
 import { calmEvents } from './events.js';
 import { checkRest, Violation } from './oracle.js';
 import { ask, isBroken, settledWorld, type Rules, type World } from './world.js';

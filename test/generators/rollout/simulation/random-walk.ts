@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import type { Wait } from '../../../../generators/rollout/decision.js';
-import type { Goal, Shapes } from '../../../../generators/rollout/goal.js';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
+import { decide } from '../../../../generators/planner/decide.js';
+import type { Wait } from '../../../../generators/planner/decision.js';
+import { firstInstall } from '../../../../generators/planner/first-install.js';
+import type { Goal, Shapes } from '../../../../generators/planner/goal.js';
 import { calmEvents, disturbances, type Event } from './events.js';
 import { checkEnd, withTrail } from './explorer.js';
 import { needsLargerBudget, Violation } from './oracle.js';

@@ -1,6 +1,6 @@
-import type { Goal, RoleGoal, RoleShape } from '../../../../generators/rollout/goal.js';
-import { decide } from '../../../../generators/rollout/planner/decide.js';
-import { firstInstall } from '../../../../generators/rollout/planner/first-install.js';
+import { decide } from '../../../../generators/planner/decide.js';
+import { firstInstall } from '../../../../generators/planner/first-install.js';
+import type { Goal, RoleGoal, RoleShape } from '../../../../generators/planner/goal.js';
 import type { Scenario } from './explorer.js';
 import { budget, describeGoal, goalOf, settledWorld, type Rules, type World } from './world.js';
 

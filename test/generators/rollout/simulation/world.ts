@@ -1,7 +1,7 @@
-import type { Decision, PlannerInput } from '../../../../generators/rollout/decision.js';
-import type { Goal, Shapes } from '../../../../generators/rollout/goal.js';
-import type { Observation, ObservedReplica } from '../../../../generators/rollout/observation.js';
-import type { RolloutState } from '../../../../generators/rollout/state.js';
+import type { RolloutState } from '../../../../generators/ledger/state.js';
+import type { Decision, PlannerInput } from '../../../../generators/planner/decision.js';
+import type { Goal, Shapes } from '../../../../generators/planner/goal.js';
+import type { Observation, ObservedReplica } from '../../../../generators/planner/observation.js';
 
 // A stand-in for Git, a syncer and a cluster around one graph. It shares no code with the planner or its cluster model.
 

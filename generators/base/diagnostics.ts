@@ -1,0 +1,148 @@
+import type * as z from 'zod';
+
+export type FieldPath = readonly PropertyKey[];
+
+/** Where a document came from. Finding a line can cost a second parse, so it waits until a fault needs one. */
+export interface Origin {
+  readonly file: string;
+  /** The line of the field, or of its nearest ancestor that exists. */
+  readonly lineOf?: (path: FieldPath) => number | undefined;
+}
+
+/** A document as parsed, before any schema has seen it. */
+export interface RawDocument {
+  readonly value: unknown;
+  readonly origin: Origin;
+}
+
+/** An error or a warning about the user's input. The message says what is wrong and what to do. */
+export interface Fault {
+  readonly message: string;
+  readonly origin?: Origin;
+  readonly path?: FieldPath;
+}
+
+/** Where the user wrote something. */
+export type Place = Omit<Fault, 'message'>;
+
+export function within({ origin, path = [] }: Place, ...keys: PropertyKey[]): Place {
+  return { origin, path: [...path, ...keys] };
+}
+
+export function formatPath(path: FieldPath): string {
+  return path
+    .map((key, position) => {
+      if (typeof key === 'number') return `[${key}]`;
+      const name = String(key);
+      if (!/^[\w-]+$/.test(name)) return `[${JSON.stringify(name)}]`;
+      return position === 0 ? name : `.${name}`;
+    })
+    .join('');
+}
+
+/** `file:line: field: message`, less the parts that are unknown. */
+export function formatFault({ message, origin, path = [] }: Fault): string {
+  const line = origin?.lineOf?.(path);
+  const place = origin && (line === undefined ? origin.file : `${origin.file}:${line}`);
+  return [place, formatPath(path), message].filter(Boolean).join(': ');
+}
+
+/** Something that the user can put right. It is shown without a stack trace. */
+export class InputError extends Error {
+  readonly faults: readonly Fault[];
+
+  constructor(faults: string | Fault | readonly Fault[]) {
+    const list = typeof faults === 'string' ? [{ message: faults }] : [faults].flat();
+    super(list.map(formatFault).join('\n'));
+    this.name = 'InputError';
+    this.faults = list;
+  }
+}
+
+/** Gathers faults, so that one run lists them all. */
+export class Findings {
+  readonly errors: Fault[] = [];
+  readonly warnings: Fault[] = [];
+
+  error(fault: Fault): void {
+    this.errors.push(fault);
+  }
+
+  warn(fault: Fault): void {
+    this.warnings.push(fault);
+  }
+
+  /** The result of `work`, or undefined once its InputError is recorded. */
+  attempt<Result>(work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.errors.push(...error.faults);
+      return undefined;
+    }
+  }
+
+  throwErrors(): void {
+    if (this.errors.length > 0) throw new InputError(this.errors);
+  }
+}
+
+const YAML_NAMES: Record<string, string> = {
+  object: 'a mapping',
+  record: 'a mapping',
+  array: 'a list',
+  int: 'a number',
+  string: 'text',
+};
+
+function nameOfType(type: string): string {
+  return YAML_NAMES[type] ?? `a ${type}`;
+}
+
+function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): Fault[] {
+  const path = [...at, ...issue.path];
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => ({ origin, path: [...path, key], message: 'unknown field: correct or remove it' }));
+  }
+  if (issue.code === 'invalid_type' && issue.input === undefined) {
+    return [{ origin, path, message: `missing: add a value of type ${issue.expected}` }];
+  }
+  if (issue.code === 'invalid_type' && issue.expected === 'string' && /^(number|boolean)$/.test(typeof issue.input)) {
+    const message = `expected text, but YAML reads this as the ${typeof issue.input} ${String(issue.input)}: put it in quotes`;
+    return [{ origin, path, message }];
+  }
+  if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
+    // The text itself is left out, since it may be a Secret's.
+    const advice = issue.input.startsWith('${') ? 'fill in the placeholder' : 'check its quotes and indentation';
+    return [
+      {
+        origin,
+        path,
+        message: `expected ${nameOfType(issue.expected)}, but found text: ${advice}`,
+      },
+    ];
+  }
+  if (issue.code === 'invalid_type' && typeof issue.input === 'object') {
+    const found = issue.input === null ? 'nothing' : Array.isArray(issue.input) ? 'a list' : 'a mapping';
+    const message = `expected ${nameOfType(issue.expected)}, but found ${found}: check its dashes and indentation`;
+    return [{ origin, path, message }];
+  }
+  return [{ origin, path, message: issue.message }];
+}
+
+/** Zod can compile a schema, which pays only in a large source. The results are the same. */
+const PARSES_BEFORE_COMPILING = 200;
+let parseCount = 0;
+
+/** Parses outside data, or throws every fault in it. `at` is where the value stands in its document. */
+export function parseWith<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  origin: Origin,
+  at: FieldPath = [],
+): z.output<Schema> {
+  const result = schema.safeParse(value, { reportInput: true, jitless: ++parseCount < PARSES_BEFORE_COMPILING });
+  if (result.success) return result.data;
+  throw new InputError(result.error.issues.flatMap((issue) => faultsOfIssue(issue, origin, at)));
+}

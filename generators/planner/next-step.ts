@@ -1,0 +1,55 @@
+import type { Phase, WorkloadState } from '../ledger/state.js';
+import type { Counts } from './capacity.js';
+import type { Step } from './decision.js';
+import type { Survey, SurveyedGeneration, Workload } from './view.js';
+
+/** How a step differs from the last one. */
+export interface Edit {
+  readonly phase: Phase;
+  readonly summary: string;
+  readonly evidence: readonly string[];
+  /** Fields to change. By default a workload keeps its count and its guard, and returns to wave 0. */
+  readonly change?: (workload: Workload) => Partial<WorkloadState> | undefined;
+  readonly drop?: readonly SurveyedGeneration[];
+}
+
+export function nextStep(survey: Survey, { phase, summary, evidence, change, drop = [] }: Edit): Step {
+  const { state, target } = survey;
+
+  function entryOf(workload: Workload): [string, WorkloadState] {
+    const { entry, live } = workload;
+    const carried: WorkloadState = {
+      replicas: entry?.replicas ?? 0,
+      wave: 'cleanup',
+      guarded: workload.generation === target?.id || (entry?.guarded ?? true),
+      neverSeen: !entry || (entry.neverSeen && !live) ? true : undefined,
+      withdrawnAt: entry?.withdrawnAt,
+    };
+    const { neverSeen, withdrawnAt, ...rest } = { ...carried, ...change?.(workload) };
+    return [workload.role.name, { ...rest, ...(neverSeen && { neverSeen }), ...(withdrawnAt && { withdrawnAt }) }];
+  }
+
+  // Only a surge records a new target.
+  const kept = survey.generations
+    .filter(({ id }) => phase === 'surge' || state.generations.some((recorded) => recorded.id === id))
+    .filter((generation) => !drop.includes(generation));
+  const roles = new Set(kept.flatMap(({ workloads }) => workloads.map(({ role }) => role)));
+  return {
+    kind: 'step',
+    summary,
+    evidence,
+    state: {
+      sequence: state.sequence + 1,
+      phase,
+      paused: state.paused,
+      desired: Object.fromEntries([...roles].map(({ name, desired }) => [name, desired])),
+      generations: kept.map(({ id, workloads }) => ({ id, roles: Object.fromEntries(workloads.map(entryOf)) })),
+    },
+  };
+}
+
+export function describeCounts(counts: Counts): string {
+  return [...counts]
+    .map(([{ role, generation, asked }, count]) => `${role.name}: ${generation} ${asked} -> ${count}`)
+    .join(', ');
+}

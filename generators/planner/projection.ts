@@ -1,0 +1,86 @@
+import type { RolloutState } from '../ledger/state.js';
+import { heldGpus, serving } from './capacity.js';
+import { applyState, EMPTY_CLUSTER, passTime, steadyCluster } from './cluster-model.js';
+import type { PlannerInput, Wait } from './decision.js';
+import { pursue } from './pursue.js';
+import { takeSurvey, type Survey } from './view.js';
+
+export type ProjectionInput = Omit<PlannerInput, 'observation'>;
+
+export interface ProjectedStep {
+  readonly state: RolloutState;
+  readonly summary: string;
+  /** By role, just after the step is applied. */
+  readonly serving: Readonly<Record<string, number>>;
+  /** Held just after the step is applied, by terminating replicas too. */
+  readonly gpus: number;
+}
+
+export interface Projection {
+  readonly steps: readonly ProjectedStep[];
+  /** For each role in the source, from the start on. */
+  readonly lowestServing: Readonly<Record<string, number>>;
+  readonly peakGpus: number;
+  /** How many times the rollout waits for pods to start. */
+  readonly rounds: number;
+  /** The graph serves at the start, and at some step no generation has a ready replica of each of its roles. */
+  readonly downtime: boolean;
+  /** Why the rollout cannot end, if it cannot. */
+  readonly blocked?: Wait;
+}
+
+/** Runs the planner against the cluster model, from a cluster on which `state` is live and serves. A pause is ignored. */
+export function projectRollout({ state: recorded, goal, shapes }: ProjectionInput): Projection {
+  let state = { ...recorded, paused: false };
+  let observation = state.sequence === 0 ? EMPTY_CLUSTER : steadyCluster(state, goal.soakSeconds);
+  const start = takeSurvey({ state, goal, shapes, observation });
+  const steps: ProjectedStep[] = [];
+  let [rounds, interrupted] = [0, false];
+  let decision = pursue(start);
+
+  while (decision.kind !== 'done') {
+    if (decision.kind === 'step') {
+      state = decision.state;
+      observation = applyState(observation, state);
+      const survey = takeSurvey({ state, goal, shapes, observation });
+      steps.push({ state, summary: decision.summary, serving: servingByRole(survey), gpus: heldGpus(survey) });
+      interrupted ||= !answersRequests(survey, start);
+    } else {
+      const later = passTime(observation, goal.soakSeconds);
+      if (!later) break;
+      observation = later.cluster;
+      if (later.round) rounds += 1;
+    }
+    decision = pursue(takeSurvey({ state, goal, shapes, observation }));
+  }
+
+  const lowestServing = Object.entries(servingByRole(start))
+    .filter(([role]) => Object.hasOwn(goal.roles, role))
+    .map(
+      ([role, first]) => [role, steps.reduce((low, step) => Math.min(low, step.serving[role] ?? 0), first)] as const,
+    );
+  return {
+    steps,
+    lowestServing: Object.fromEntries(lowestServing),
+    peakGpus: steps.reduce((peak, { gpus }) => Math.max(peak, gpus), heldGpus(start)),
+    rounds,
+    downtime: interrupted && answersRequests(start, start),
+    ...(decision.kind === 'wait' && { blocked: decision }),
+  };
+}
+
+function servingByRole(survey: Survey): Record<string, number> {
+  return Object.fromEntries(survey.roles.map((role) => [role.name, serving(survey, role)]));
+}
+
+/** Stricter than serving: a floor of 0 excuses a role from the promise, but requests still need it. */
+function answersRequests(survey: Survey, start: Survey): boolean {
+  const unused = start.roles
+    .filter((role) => !start.workloads.some((workload) => workload.role === role && workload.asked > 0))
+    .filter(({ name }) => start.state.generations.some(({ roles }) => Object.hasOwn(roles, name)))
+    .map(({ name }) => name);
+  return survey.generations.some(({ workloads }) => {
+    const needed = workloads.filter(({ role }) => role.desired > 0 && !unused.includes(role.name));
+    return needed.length > 0 && needed.every(({ ready }) => ready.length > 0);
+  });
+}

@@ -1,0 +1,140 @@
+import type { Findings } from '../base/diagnostics.js';
+import { isFields } from '../base/records.js';
+import type { Config, Target } from '../config/config.js';
+import { roleGoalOf } from '../graph/budgets.js';
+import { checkGraph, checkRecordedWorkers } from '../graph/checks.js';
+import { chooseTarget } from '../graph/choose-target.js';
+import { configMapsUsedBy, type ConfigMapContents } from '../graph/config-maps.js';
+import { fingerprintOf, workerSourceOf } from '../graph/fingerprint.js';
+import { workersOf, type Graph } from '../graph/model.js';
+import { normalise } from '../graph/normalise.js';
+import { checkOutline } from '../graph/outline.js';
+import { readGraph, tidyGraph } from '../graph/read-graph.js';
+import { reportOn } from '../graph/report.js';
+import { generatedNamesIn, warnOfSlips } from '../graph/slips.js';
+import { apiGroupOf, GRAPH_KIND, isGraphDocument, type SourceDocument } from '../kube/manifest.js';
+import type { Taint } from '../kube/taint.js';
+import { FINGERPRINT_SCHEME } from '../ledger/generation.js';
+import { renderGeneration } from '../workloads/generation.js';
+import { renderShared } from '../workloads/shared.js';
+import { warnOfGraph } from '../workloads/warnings/graph.js';
+import { warnOfNeighbours } from '../workloads/warnings/neighbours.js';
+import type { CompiledGraph } from './compiled-graph.js';
+
+export interface CompileOptions {
+  recordedTarget?(namespace: string, name: string): Target | undefined;
+  /** The roles of the graph's newest recorded generation. */
+  recordedRoles?(namespace: string, name: string): readonly string[];
+  readonly gateTaints?: readonly Taint[];
+}
+
+type Find = (kind: string, namespace: string, name: string) => SourceDocument | undefined;
+
+/** Passed through as some other kind, it would leave its graph to be drained. */
+function checkKind({ manifest, origin }: SourceDocument, findings: Findings): void {
+  const { apiVersion, kind, spec } = manifest;
+  if (isGraphDocument(manifest)) return;
+  const hasComponents = isFields(spec) && ('services' in spec || 'components' in spec);
+  if (kind.toLowerCase() === GRAPH_KIND.toLowerCase() || (hasComponents && apiGroupOf(apiVersion) === 'nvidia.com')) {
+    findings.error({ origin, path: ['kind'], message: `${kind} is not the kind of a graph: write ${GRAPH_KIND}` });
+  }
+}
+
+function indexCoreObjects(documents: readonly SourceDocument[], config: Config): Find {
+  const index = new Map<string, SourceDocument>();
+  for (const document of documents) {
+    const { apiVersion, kind, metadata } = document.manifest;
+    if (apiVersion === 'v1') index.set(`${kind}/${metadata.namespace ?? config.namespace}/${metadata.name}`, document);
+  }
+  return (kind, namespace, name) => index.get(`${kind}/${namespace}/${name}`);
+}
+
+function distinctGraphs(documents: readonly SourceDocument[], config: Config, findings: Findings): SourceDocument[] {
+  const graphs = new Map<string, SourceDocument>();
+  const path = ['metadata', 'name'];
+  for (const document of documents.filter(({ manifest }) => isGraphDocument(manifest))) {
+    const { name, namespace = config.namespace } = document.manifest.metadata;
+    const first = graphs.get(`${namespace}/${name}`)?.origin;
+    if (first) {
+      const place = [first.file, first.lineOf?.(path)].filter(Boolean).join(':');
+      const message = `the graph ${namespace}/${name} is also defined at ${place}: rename or remove one`;
+      findings.error({ origin: document.origin, path, message });
+    } else {
+      graphs.set(`${namespace}/${name}`, document);
+    }
+  }
+  return [...graphs.values()];
+}
+
+function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Config): CompiledGraph {
+  const { name, namespace, target } = graph.settings;
+  const workerSource = workerSourceOf(graph, configMaps);
+  const fingerprint = fingerprintOf(workerSource);
+  const { deadlineSeconds } = config;
+  return {
+    name,
+    namespace,
+    origin: graph.origin,
+    target,
+    fingerprint,
+    workerSource,
+    roles: Object.fromEntries(workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.knobs)])),
+    shared: () => renderShared(graph, deadlineSeconds),
+    freeze: (id) => ({
+      id,
+      scheme: FINGERPRINT_SCHEME,
+      fingerprint,
+      target,
+      podHash: id,
+      source: workerSource,
+      ...renderGeneration(graph, configMaps, id, deadlineSeconds),
+    }),
+  };
+}
+
+/** Compiles each sound DGD among `documents`, which are the whole source. Faults go to `findings`. */
+export function compileGraphs(
+  documents: readonly SourceDocument[],
+  config: Config,
+  findings: Findings,
+  options: CompileOptions = {},
+): CompiledGraph[] {
+  const find = indexCoreObjects(documents, config);
+  const generatedNames = generatedNamesIn(documents, config.namespace);
+  for (const document of documents) checkKind(document, findings);
+  const results = distinctGraphs(documents, config, findings).flatMap(({ manifest: raw, origin }) => {
+    const result = findings.attempt(() => {
+      const errorsBefore = findings.errors.length;
+      const report = reportOn(origin, findings);
+      const { name, namespace = config.namespace } = raw.metadata;
+      const manifest = tidyGraph(raw, report);
+      const declared = findings.attempt(() => readGraph(manifest, origin, report));
+      const recorded = options.recordedTarget?.(namespace, name);
+      const target = chooseTarget({ declared, manifest }, { configured: config.target, recorded }, report);
+      checkOutline(manifest, namespace, target, report);
+      if (!declared) return undefined;
+      const graph = normalise({ declared, manifest, origin }, target, config, report);
+      checkGraph(graph, report);
+      checkRecordedWorkers(graph, options.recordedRoles?.(namespace, name) ?? [], report);
+      // The operator neither copies ConfigMaps nor restarts workers for them.
+      const readers = target === 'operator' ? [] : workersOf(graph);
+      const configMaps = configMapsUsedBy(readers, (each) => find('ConfigMap', namespace, each), report);
+      if (findings.errors.length > errorsBefore) return undefined;
+      const hasSecret = (each: string): boolean => find('Secret', namespace, each) !== undefined;
+      warnOfSlips(graph, generatedNames, report);
+      warnOfGraph(
+        graph,
+        { gateTaints: options.gateTaints ?? [], hasGpuBudget: config.gpuBudget !== undefined, hasSecret },
+        report,
+      );
+      return { graph, compiled: compiledFrom(graph, configMaps, config) };
+    });
+    return result ?? [];
+  });
+  warnOfNeighbours(
+    results.map(({ graph }) => graph),
+    documents,
+    findings,
+  );
+  return results.map(({ compiled }) => compiled);
+}

@@ -1,0 +1,23 @@
+import type { Origin } from '../base/diagnostics.js';
+import type { Fields } from '../base/records.js';
+import type { Target } from '../config/config.js';
+import type { Manifest } from '../kube/manifest.js';
+import type { Generation } from '../ledger/generation.js';
+import type { RoleGoal } from '../planner/goal.js';
+
+/** What the source asks of one graph: all that rendering and rollouts need to know about a DGD. */
+export interface CompiledGraph {
+  readonly name: string;
+  readonly namespace: string;
+  readonly origin: Origin;
+  readonly target: Target;
+  /** SHA-256 of `workerSource`. A new generation's id is its first 8 digits. */
+  readonly fingerprint: string;
+  readonly workerSource: Fields;
+  /** By component name. */
+  readonly roles: Readonly<Record<string, RoleGoal>>;
+  /** What follows the source at once: frontends, RBAC, PVCs and their like; on the `operator` target, the DGD. */
+  shared(): Manifest[];
+  /** Renders the workers as the generation `id`. */
+  freeze(id: string): Generation;
+}

@@ -1,0 +1,146 @@
+import { Findings, type Fault } from '../base/diagnostics.js';
+import { sortedBy } from '../base/records.js';
+import { CONFIG_FILE, type Config } from '../config/config.js';
+import { isGraphDocument, type SourceDocument } from '../kube/manifest.js';
+import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
+import { keyOf, type GraphName } from '../kube/object-name.js';
+import type { Taint } from '../kube/taint.js';
+import type { Custody } from '../ledger/custody.js';
+import type { Generation } from '../ledger/generation.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { hold, holdMessage, recordedAbsence, type Absence } from './absence.js';
+import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopted-objects.js';
+import { claimWarnings } from './claim-edits.js';
+import { compileGraphs } from './compile.js';
+import type { CompiledGraph } from './compiled-graph.js';
+import { checkPassthrough } from './passthrough.js';
+import { isOperatorManaged, isRecorded, targetIdOf } from './rollout.js';
+
+/** Another folder's ledger of the same graph. */
+export interface Twin {
+  readonly folder: string;
+  readonly custody?: Custody;
+  /** Whether that folder's source has the graph. */
+  readonly builds: boolean;
+}
+
+/** What the rest of the repository and its history say of a ledger. */
+export interface Provenance {
+  readonly twins: readonly Twin[];
+  /** The folder that it was copied from. */
+  readonly copyOf?: string;
+  /** The source lacks the graph, and has never had it. */
+  readonly wasNeverBuilt: boolean;
+}
+
+/** At least one of `source` and `ledger` is there. */
+export interface ProjectGraph extends GraphName {
+  /** Absent once the graph has left the source. */
+  readonly source?: CompiledGraph;
+  /** Absent until the graph is first recorded. */
+  readonly ledger?: Ledger;
+  /** Present just when `source` is absent. */
+  readonly absence?: Absence;
+  /** Absent where Git was not asked, as in `render`. */
+  readonly provenance?: Provenance;
+}
+
+/** One folder's source and ledgers, checked and paired up. */
+export interface Project {
+  readonly config: Config;
+  /** By namespace, then name. */
+  readonly graphs: readonly ProjectGraph[];
+  /** The source's objects other than DGDs. */
+  readonly passthrough: readonly SourceDocument[];
+  /** What keeps workloads off a node until the folder's recipe has tuned it. */
+  readonly gateTaints: readonly Taint[];
+  readonly warnings: readonly Fault[];
+}
+
+export interface ProjectInput {
+  readonly config: Config;
+  readonly documents: readonly SourceDocument[];
+  /** Whether someone wrote `config.namespace`, or it is only the default. */
+  readonly namesNamespace?: boolean;
+  readonly ledgers?: readonly Ledger[];
+  readonly gateTaints?: readonly Taint[];
+}
+
+function checkHandover(graph: ProjectGraph, findings: Findings): void {
+  const recorded = graph.ledger?.generations.at(-1)?.target;
+  if (!graph.source || !recorded) return;
+  const { origin, target } = graph.source;
+  if ((recorded === 'operator') === (target === 'operator')) return;
+  const message =
+    `graph ${keyOf(graph)} is recorded on target ${recorded}, and moving it to ${target} would restart every worker: ` +
+    `keep it on ${recorded}, or hand it over as docs/adopting.md describes`;
+  findings.error({ origin, path: ['metadata', 'name'], message });
+}
+
+export function holdWarnings({ graphs }: Project): Fault[] {
+  return graphs.flatMap((graph) =>
+    graph.absence?.kind === 'held' ? [{ message: `graph ${keyOf(graph)}: ${holdMessage(graph, graph.absence)}` }] : [],
+  );
+}
+
+/** Where the ledger is behind the source. */
+export function ledgerWarnings({ graphs }: Project): Fault[] {
+  return graphs.flatMap((graph) => {
+    if (!graph.source || isOperatorManaged(graph) || isRecorded(graph)) return [];
+    const message = graph.ledger
+      ? `generation ${targetIdOf(graph)} of graph ${keyOf(graph)} is left out until \`wavegate advance\` records it`
+      : `graph ${keyOf(graph)} is not recorded, so an edit would start all its workers anew at once: run \`wavegate init\` and commit`;
+    return [{ origin: { file: graph.source.origin.file }, message }];
+  });
+}
+
+/** A recorded graph whose namespace nothing names any more would otherwise be installed a second time, in the default. */
+function withoutFallenGraphs(graphs: readonly ProjectGraph[], input: ProjectInput): readonly ProjectGraph[] {
+  const held = graphs.filter(({ absence }) => absence?.kind === 'held');
+  if (held.length === 0 || (input.namesNamespace ?? true)) return graphs;
+  const fallen = new Set(
+    input.documents
+      .filter(({ manifest }) => isGraphDocument(manifest) && lacksNamespace(manifest))
+      .map(({ manifest }) => manifest.metadata.name)
+      .filter((name) => held.some((graph) => graph.name === name)),
+  );
+  const absence = hold(`neither its DGD nor a ${CONFIG_FILE} names its namespace`);
+  return graphs
+    .filter(({ name, namespace, ledger }) => ledger || !fallen.has(name) || namespace !== input.config.namespace)
+    .map((graph) => (held.includes(graph) && fallen.has(graph.name) ? { ...graph, absence } : graph));
+}
+
+/** Throws an InputError with every fault, including those that `findings` already holds. */
+export function buildProject(input: ProjectInput, findings: Findings = new Findings()): Project {
+  const { config, ledgers = [], gateTaints = [] } = input;
+  const documents = input.documents.map(({ manifest, origin }) => ({
+    manifest: withNamespace(manifest, config.namespace),
+    origin,
+  }));
+  const byKey = new Map<string, ProjectGraph>(
+    ledgers.map((ledger) => [
+      keyOf(ledger),
+      { namespace: ledger.namespace, name: ledger.name, ledger, absence: recordedAbsence(ledger) },
+    ]),
+  );
+  const newestOf = (namespace: string, name: string): Generation | undefined =>
+    byKey.get(keyOf({ namespace, name }))?.ledger?.generations.at(-1);
+  const sources = compileGraphs(documents, config, findings, {
+    gateTaints,
+    recordedTarget: (namespace, name) => newestOf(namespace, name)?.target,
+    recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
+  });
+  for (const source of sources) {
+    const { namespace, name } = source;
+    const ledger = byKey.get(keyOf(source))?.ledger;
+    if (ledger) for (const warning of claimWarnings(source, ledger)) findings.warn(warning);
+    byKey.set(keyOf(source), { namespace, name, source: keepingAdoptedFrontends(source, ledger), ledger });
+  }
+  const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], keyOf), input);
+  for (const graph of graphs) checkHandover(graph, findings);
+  const others = documents.filter(({ manifest }) => !isGraphDocument(manifest));
+  const passthrough = keepingAdoptedConfigMaps(others, ledgers);
+  checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, findings);
+  findings.throwErrors();
+  return { config, graphs, passthrough, gateTaints, warnings: findings.warnings };
+}

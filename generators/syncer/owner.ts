@@ -1,0 +1,52 @@
+import type { Manifest } from '../kube/manifest.js';
+
+const ARGO_ID_ANNOTATION = 'argocd.argoproj.io/tracking-id';
+const ARGO_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
+const FLUX_OWNERS = [
+  { kind: 'Kustomization', prefix: 'kustomize.toolkit.fluxcd.io' },
+  { kind: 'HelmRelease', prefix: 'helm.toolkit.fluxcd.io' },
+] as const;
+
+/** What applied an object from Git, and so would prune it or create it again. */
+export interface Tracker {
+  readonly kind: 'Application' | 'Kustomization' | 'HelmRelease';
+  readonly name: string;
+  /** Absent for an Application in Argo CD's own namespace. */
+  readonly namespace?: string;
+}
+
+/** Outside Argo CD's own namespace, an Application marks its objects as `namespace_name`. */
+export function argoTrackerOf({ metadata: { labels = {}, annotations = {} } }: Manifest): Tracker | undefined {
+  const id = annotations[ARGO_ID_ANNOTATION]?.split(':')[0] ?? ARGO_LABELS.map((key) => labels[key]).find(Boolean);
+  if (!id) return undefined;
+  const [first = '', second] = id.split('_');
+  return { kind: 'Application', name: second ?? first, namespace: second && first };
+}
+
+export function trackerOf(object: Manifest): Tracker | undefined {
+  const { labels = {} } = object.metadata;
+  for (const { kind, prefix } of FLUX_OWNERS) {
+    const name = labels[`${prefix}/name`];
+    if (name) return { kind, name, namespace: labels[`${prefix}/namespace`] };
+  }
+  return argoTrackerOf(object);
+}
+
+export function describeTracker({ kind, name }: Tracker): string {
+  return `${kind === 'Application' ? "Argo CD's" : "Flux's"} ${kind} ${name}`;
+}
+
+export function haveOneTracker(left: Manifest, right: Manifest | undefined): boolean {
+  return JSON.stringify(trackerOf(left)) === JSON.stringify(right && trackerOf(right));
+}
+
+/** A merge patch of `metadata`, after which no syncer counts the object as its own. */
+export const UNTRACKED = {
+  annotations: { [ARGO_ID_ANNOTATION]: null },
+  labels: Object.fromEntries(
+    [...ARGO_LABELS, ...FLUX_OWNERS.flatMap(({ prefix }) => [`${prefix}/name`, `${prefix}/namespace`])].map((key) => [
+      key,
+      null,
+    ]),
+  ),
+};

@@ -1,0 +1,106 @@
+import type { Findings } from '../../base/diagnostics.js';
+import { isFields, sortedBy } from '../../base/records.js';
+import { workersOf, type Component, type DynamoContainer, type Graph } from '../../graph/model.js';
+import { dynamoNamespaceOf, fullNameOf } from '../../graph/names.js';
+import type { SourceDocument } from '../../kube/manifest.js';
+import { WORKLOAD_KINDS } from '../../kube/workload-kinds.js';
+import { usesKubernetesDiscovery } from '../placement.js';
+
+interface Registration {
+  /** Where peers look, then the Dynamo namespace: sorted, all that a prefix matches lie together. */
+  readonly key: string;
+  readonly graph: Graph;
+}
+
+const AUTOSCALER_KINDS = new Set(['HorizontalPodAutoscaler', 'ScaledObject']);
+
+/** Kubernetes discovery stays within a namespace. etcd is shared by all of them. */
+function registryOf({ settings }: Graph, { spec }: Component): string {
+  return usesKubernetesDiscovery(spec) ? `${settings.namespace}/` : '/';
+}
+
+function scopeOf(graph: Graph, { spec }: Component, container: DynamoContainer, variable: string): string {
+  const given = container.env?.[variable] ?? graph.settings.env?.[variable];
+  return typeof given === 'string' ? given : dynamoNamespaceOf(graph.settings, spec);
+}
+
+function firstFrom(sorted: readonly Registration[], key: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle]?.key ?? key) < key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function strangerUnder(prefix: string, graph: Graph, sorted: readonly Registration[]): Graph | undefined {
+  for (let at = firstFrom(sorted, prefix); sorted[at]?.key.startsWith(prefix); at += 1) {
+    if (sorted[at]?.graph !== graph) return sorted[at]?.graph;
+  }
+  return undefined;
+}
+
+function warnOfSharedPrefixes(graphs: readonly Graph[], findings: Findings): void {
+  const registrations = graphs.flatMap((graph) =>
+    workersOf(graph).map((worker) => ({
+      key: `${registryOf(graph, worker)}${scopeOf(graph, worker, worker.spec.main, 'DYN_NAMESPACE')}-`,
+      graph,
+    })),
+  );
+  const sorted = sortedBy(registrations, ({ key }) => key);
+  for (const graph of graphs) {
+    for (const component of graph.components) {
+      const { type, main, frontendSidecar } = component.spec;
+      const router = type === 'frontend' || type === 'epp' ? main : frontendSidecar;
+      if (!router) continue;
+      const prefix = scopeOf(graph, component, router, 'DYN_NAMESPACE_PREFIX');
+      const stranger = strangerUnder(registryOf(graph, component) + (prefix === 'dynamo' ? '' : prefix), graph, sorted);
+      if (!stranger) continue;
+      const reason =
+        prefix === 'dynamo'
+          ? 'the global Dynamo namespace matches every other'
+          : `it matches every Dynamo namespace that starts with "${prefix}"`;
+      findings.warn({
+        origin: graph.origin,
+        path: ['metadata', 'name'],
+        message: `${component.name} of ${graph.settings.name} would also discover the workers of ${stranger.settings.name}, since ${reason}: rename a graph, or move it to another namespace`,
+      });
+      break;
+    }
+  }
+}
+
+function warnOfAutoscalers(graphs: readonly Graph[], documents: readonly SourceDocument[], findings: Findings): void {
+  const autoscalers = documents.filter(({ manifest }) => AUTOSCALER_KINDS.has(manifest.kind));
+  if (autoscalers.length === 0) return;
+  const workers = new Map<string, string>();
+  for (const graph of graphs.filter(({ settings }) => settings.target !== 'operator')) {
+    const { name, namespace } = graph.settings;
+    for (const worker of workersOf(graph))
+      workers.set(`${namespace}/${fullNameOf(name, worker.name)}`, `${worker.name} of ${name}`);
+  }
+  const kinds = [...WORKLOAD_KINDS.map(({ kind }) => kind), 'PodClique', 'DynamoGraphDeploymentScalingAdapter'];
+  for (const { manifest, origin } of autoscalers) {
+    const target = isFields(manifest.spec) ? manifest.spec.scaleTargetRef : undefined;
+    if (!isFields(target) || !kinds.includes(String(target.kind ?? 'Deployment'))) continue;
+    const key = `${manifest.metadata.namespace}/${String(target.name)}`;
+    const worker = workers.get(key) ?? workers.get(key.replace(/-[0-9a-f]{8}(-0)?$/, ''));
+    if (!worker) continue;
+    findings.warn({
+      origin,
+      path: ['spec', 'scaleTargetRef', 'name'],
+      message: `this ${manifest.kind} aims at the worker ${worker}, whose replicas come from Git and whose name changes with each generation: remove it, or use scalingAdapter on the operator target`,
+    });
+  }
+}
+
+/** What goes wrong between a graph and the rest of its source. */
+export function warnOfNeighbours(
+  graphs: readonly Graph[],
+  documents: readonly SourceDocument[],
+  findings: Findings,
+): void {
+  warnOfSharedPrefixes(graphs, findings);
+  warnOfAutoscalers(graphs, documents, findings);
+}

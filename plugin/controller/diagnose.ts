@@ -1,0 +1,56 @@
+import { conditionsOf } from '../../generators/kube/conditions.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import { formatTaint } from '../../generators/kube/taint.js';
+import { someOf, taintsOf } from '../../generators/nodes/node.js';
+import type { Cluster } from '../cluster/client.js';
+import { kustomizationComplaints, kustomizationOf } from '../cluster/flux.js';
+import { NODES } from '../cluster/resources.js';
+import { messageOf } from '../system/terminal.js';
+import type { GraphStatus } from './graph-status.js';
+import type { Survey } from './survey.js';
+
+const MAX_NODES_NAMED = 10;
+
+async function gatedNodes(cluster: Cluster, { folder }: Survey): Promise<string[]> {
+  if (folder.project.gateTaints.length === 0) return [];
+  const nodes = await cluster.list(NODES);
+  return folder.project.gateTaints.flatMap((taint) => {
+    const names = nodes
+      .filter((node) => taintsOf(node).some(({ key, effect }) => key === taint.key && effect === taint.effect))
+      .map(({ metadata }) => metadata.name);
+    if (names.length === 0) return [];
+    const listed = someOf(names, MAX_NODES_NAMED);
+    return [`the gate taint ${formatTaint(taint)} keeps pods off ${listed}: \`wavegate gate\` says what it waits for`];
+  });
+}
+
+async function fluxComplaints(cluster: Cluster, { anchor }: Survey): Promise<string[]> {
+  const kustomization = anchor && kustomizationOf(anchor);
+  if (!kustomization) return [];
+  return (await kustomizationComplaints(cluster, kustomization)).map(
+    (text) => `Kustomization ${keyOf(kustomization)}: ${text}`,
+  );
+}
+
+/** A quota or a pod admission policy leaves no pod to look at, only this condition. */
+function refusedPods({ objects }: Survey): string[] {
+  return objects
+    .filter(({ kind }) => kind === 'Deployment')
+    .flatMap((object) =>
+      conditionsOf(object)
+        .filter(({ type, status }) => type === 'ReplicaFailure' && status === 'True')
+        .map(({ message }) => `Deployment ${object.metadata.name}: ${message}`),
+    );
+}
+
+/** Adds the details that cost a request each, which is why only `status` asks for them. */
+export async function diagnose(cluster: Cluster, survey: Survey, status: GraphStatus): Promise<GraphStatus> {
+  const ask =
+    status.reason === 'PodsUnschedulable'
+      ? gatedNodes
+      : status.reason === 'WaitingForSync'
+        ? fluxComplaints
+        : undefined;
+  const found = (await ask?.(cluster, survey).catch((error: unknown) => [messageOf(error)])) ?? [];
+  return { ...status, details: [...found, ...refusedPods(survey), ...status.details] };
+}

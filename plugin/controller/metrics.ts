@@ -1,0 +1,65 @@
+import { Counter, Gauge } from 'prom-client';
+import type { LedgerChange } from '../../generators/rollout/next-change.js';
+import { createRegistry, listen, monitoredApp } from '../system/http.js';
+import { say } from '../system/terminal.js';
+import type { GraphStatus } from './graph-status.js';
+
+export interface Metrics {
+  observe(statuses: readonly GraphStatus[], brokenFolders: number): void;
+  countSteps(changes: readonly LedgerChange[]): void;
+  countError(): void;
+  close(): Promise<void>;
+}
+
+export async function serveMetrics(address: string): Promise<Metrics> {
+  const registry = createRegistry();
+  const registers = [registry];
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `wavegate_${name}`, help, labelNames, registers });
+  const perGraph = {
+    state: gauge(
+      'graph_state',
+      "1 for the graph's state and the reason for it",
+      'namespace',
+      'graph',
+      'state',
+      'reason',
+    ),
+    sequence: gauge('graph_sequence', "The sequence of the graph's ledger", 'namespace', 'graph'),
+    serving: gauge('role_serving_replicas', 'Replicas that serve', 'namespace', 'graph', 'role'),
+    floor: gauge('role_floor_replicas', 'Desired replicas less the unavailable budget', 'namespace', 'graph', 'role'),
+  };
+  const broken = gauge('broken_folders', 'Folders that take no step because of a fault in their files');
+  const lastPass = gauge('last_pass_timestamp_seconds', 'When Git and the cluster were last both read');
+  const steps = new Counter({
+    name: 'wavegate_steps_total',
+    help: 'Steps committed',
+    labelNames: ['phase'],
+    registers,
+  });
+  const errors = new Counter({
+    name: 'wavegate_errors_total',
+    help: 'Failures to reach Git or the cluster',
+    registers,
+  });
+  const { url, close } = await listen(monitoredApp(registry), address);
+  say(`serving metrics on ${url}`);
+  return {
+    observe(statuses, brokenFolders) {
+      for (const metric of Object.values(perGraph)) metric.reset();
+      for (const { namespace, name: graph, state, reason = '', sequence, roles } of statuses) {
+        perGraph.state.set({ namespace, graph, state, reason }, 1);
+        perGraph.sequence.set({ namespace, graph }, sequence);
+        for (const { role, serving, floor } of roles) {
+          perGraph.serving.set({ namespace, graph, role }, serving);
+          perGraph.floor.set({ namespace, graph, role }, floor);
+        }
+      }
+      broken.set(brokenFolders);
+      lastPass.setToCurrentTime();
+    },
+    countSteps: (changes) => changes.forEach(({ action }) => steps.inc({ phase: action })),
+    countError: () => errors.inc(),
+    close,
+  };
+}

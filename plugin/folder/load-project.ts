@@ -1,0 +1,128 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { Findings, InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { CONFIG_FILE, LEDGER_FOLDER, NamespaceName, type Config, type Target } from '../../generators/config/config.js';
+import { isGraphDocument } from '../../generators/kube/manifest.js';
+import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import type { Ledger } from '../../generators/ledger/ledger.js';
+import { buildProject, type Project } from '../../generators/project/project.js';
+import type { LoadedRecipe } from '../../generators/recipe/loaded-recipe.js';
+import { displayPath, type FileScope } from '../system/files.js';
+import { readLedgers } from './ledger-store.js';
+import { loadRecipe } from './load-recipe.js';
+import { readSource, type Source } from './read-source.js';
+
+export interface LoadOptions extends FileScope {
+  readonly config?: string;
+  /** A `.wavegate` folder, or the folder that holds one. */
+  readonly ledger?: string;
+  readonly target?: Target;
+  readonly namespace?: string;
+  readonly data?: string;
+  readonly set?: string[];
+  readonly workloadGate?: string;
+}
+
+export interface LoadedProject extends Project {
+  readonly source: Source;
+  readonly ledgerDir: string;
+  /** A folder with graphs only names its recipe. One without renders it. */
+  readonly recipe?: LoadedRecipe;
+}
+
+function namedLedgerDir({ ledger, cwd = '.' }: LoadOptions): string | undefined {
+  if (ledger === undefined) return undefined;
+  const given = resolve(cwd, ledger);
+  // Taking a mistyped path for "no ledger" would render a first install beside the running workers.
+  if (!existsSync(`${given}/`))
+    throw new InputError(`--ledger ${ledger}: no such folder; \`wavegate init\` creates one`);
+  const holdsSource = [LEDGER_FOLDER, CONFIG_FILE].some((name) => existsSync(join(given, name)));
+  if (holdsSource) return join(given, LEDGER_FOLDER);
+  const names = readdirSync(given).filter((name) => !name.startsWith('.'));
+  const holdsLedger = names.some((name) => existsSync(join(given, name, STATE_FILE)));
+  if (holdsLedger || names.length === 0 || basename(given) === LEDGER_FOLDER) return given;
+  throw new InputError(`--ledger ${ledger}: holds no ledger; name the folder with the graph's ${CONFIG_FILE}`);
+}
+
+function configWithFlags(config: Config, { target = config.target, namespace }: LoadOptions): Config {
+  if (namespace === undefined) return { ...config, target };
+  return { ...config, target, namespace: parseWith(NamespaceName, namespace, { file: '--namespace' }) };
+}
+
+/** The syncer and `advance` must see the same graphs, and only one of them would be given the flag. */
+function checkFlagsAgainstLedgers({ graphs, config }: Project, written: Config): void {
+  const findings = new Findings();
+  for (const graph of graphs) {
+    const { source, ledger, name, namespace } = graph;
+    const contradiction = (flag: string, value: string): void =>
+      findings.error({
+        message: `${flag} contradicts the ledger, which has graph ${keyOf(graph)} ${value}: drop the flag, or change ${CONFIG_FILE}`,
+      });
+    const recorded = ledger?.generations.at(-1)?.target;
+    if (!recorded) continue;
+    if (config.target !== written.target && source && source.target !== recorded) {
+      contradiction(`--target ${config.target}`, `on target ${recorded}`);
+    }
+    if (config.namespace !== written.namespace && !source && graphs.some((other) => other.source?.name === name)) {
+      contradiction(`--namespace ${config.namespace}`, `in namespace ${namespace}`);
+    }
+  }
+  findings.throwErrors();
+}
+
+/** One file of a folder says nothing about the graphs in its other files, so they have not "left the source". */
+function ledgersOfFile(ledgers: readonly Ledger[], { documents }: Source): Ledger[] {
+  const names = new Set(
+    documents.filter(({ manifest }) => isGraphDocument(manifest)).map(({ manifest }) => manifest.metadata.name),
+  );
+  return ledgers.filter(({ name }) => names.has(name));
+}
+
+export function isFile(path: string, cwd = '.'): boolean {
+  return path !== '-' && (statSync(resolve(cwd, path), { throwIfNoEntry: false })?.isFile() ?? false);
+}
+
+/** Reads a source with its configuration, ledgers and recipe, or throws every fault in them. */
+export function loadProject(path: string, options: LoadOptions = {}): LoadedProject {
+  const namedLedger = namedLedgerDir(options);
+  const besideLedger = path === '-' && namedLedger ? join(dirname(namedLedger), CONFIG_FILE) : undefined;
+  const configFile = options.config ?? (besideLedger && existsSync(besideLedger) ? besideLedger : undefined);
+  const source = readSource(path, { root: options.root, cwd: options.cwd, config: configFile });
+  const findings = new Findings();
+  for (const fault of source.faults) findings.error(fault);
+  for (const warning of source.warnings) findings.warn(warning);
+
+  const ledgerDir = namedLedger ?? join(source.folder, LEDGER_FOLDER);
+  const found = readLedgers(ledgerDir, options, findings);
+  const ledgers = !namedLedger && isFile(path, options.cwd) ? ledgersOfFile(found, source) : found;
+  const recipe = findings.attempt(() => loadRecipe(source, options));
+  const config = configWithFlags(source.config, options);
+  const namesNamespace = options.namespace !== undefined || (source.namesNamespace ?? false);
+  const project = buildProject(
+    { config, namesNamespace, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
+    findings,
+  );
+  checkFlagsAgainstLedgers(project, source.config);
+
+  if (project.graphs.length > 0) return { ...project, source, ledgerDir, recipe };
+  if (recipe) return { ...project, source, ledgerDir, recipe, warnings: [...project.warnings, ...recipe.warnings] };
+  const kinds = [...new Set(source.documents.map(({ manifest }) => manifest.kind))].join(', ');
+  if (kinds && source.configOrigin && !isFile(path, options.cwd) && path !== '-')
+    return { ...project, source, ledgerDir };
+  throw new InputError({
+    origin: { file: path === '-' ? 'standard input' : displayPath(resolve(options.cwd ?? '.', path), options) },
+    message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: add one, or give another path`,
+  });
+}
+
+/** The project as it will load once these graphs' ledgers are gone. */
+export function withoutLedgers(project: LoadedProject, dropped: readonly GraphName[]): LoadedProject {
+  const { config, source, gateTaints } = project;
+  const kept = new Map(
+    project.graphs.filter((graph) => !dropped.includes(graph)).map((graph) => [keyOf(graph), graph]),
+  );
+  const ledgers = [...kept.values()].flatMap(({ ledger }) => ledger ?? []);
+  const { graphs } = buildProject({ ...source, config, ledgers, gateTaints });
+  return { ...project, graphs: graphs.map((graph) => kept.get(keyOf(graph)) ?? graph) };
+}

@@ -1,0 +1,54 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError, parseWith, type Findings, type Origin } from '../../generators/base/diagnostics.js';
+import { isFields } from '../../generators/base/records.js';
+import { Config, CONFIG_FILE } from '../../generators/config/config.js';
+import { parseSettings } from '../../generators/kube/blanks.js';
+import { accessing, displayPath, readText, type FileScope } from '../system/files.js';
+import { parseDocuments } from '../yaml/parse.js';
+import { CONFIG_LIKE_NAME } from './find-folders.js';
+
+export interface Settings {
+  readonly config: Config;
+  readonly configOrigin?: Origin;
+  readonly namesNamespace?: boolean;
+  /** Known even when other fields are wrong, so that their faults stand alone. */
+  readonly recipePaths: string[];
+}
+
+/** The folder's wavegate.yaml, if it has one. */
+export function findConfig(folder: string, scope: FileScope, findings: Findings): string | undefined {
+  const names = accessing(displayPath(folder, scope), () => readdirSync(folder));
+  for (const misnamed of names.filter((name) => name !== CONFIG_FILE && CONFIG_LIKE_NAME.test(name))) {
+    const file = displayPath(join(folder, misnamed), scope);
+    findings.error({ origin: { file }, message: `settings are read from ${CONFIG_FILE} only: rename this file` });
+  }
+  return names.includes(CONFIG_FILE) ? join(folder, CONFIG_FILE) : undefined;
+}
+
+/** The files and folders that the settings' recipe reads, as written. */
+export function recipePathsOf(settings: unknown): string[] {
+  if (!isFields(settings) || !isFields(settings.recipe)) return [];
+  const { data, layers, file } = settings.recipe;
+  return [data, layers, file].flat().filter((path) => typeof path === 'string');
+}
+
+function defaults(): Config {
+  return parseWith(Config, {}, { file: CONFIG_FILE });
+}
+
+/** Settings that are absent or broken give the defaults, so that the same run can list the manifests' faults. */
+export function readConfig(path: string | undefined, scope: FileScope, findings: Findings): Settings {
+  if (path === undefined) return { config: defaults(), recipePaths: [] };
+  const file = displayPath(path, scope);
+  const document = findings.attempt(() => {
+    const [first, second] = parseDocuments(readText(path, scope), file);
+    if (second) throw new InputError({ origin: second.origin, message: 'a second document: keep the settings in one' });
+    return first;
+  });
+  const configOrigin = document?.origin ?? { file };
+  const value = document?.value ?? {};
+  const config = findings.attempt(() => parseSettings(Config, value, configOrigin, findings)) ?? defaults();
+  const namesNamespace = isFields(value) && 'namespace' in value;
+  return { config, configOrigin, namesNamespace, recipePaths: recipePathsOf(value) };
+}

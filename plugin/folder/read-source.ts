@@ -1,0 +1,87 @@
+import { statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { Findings, InputError, type Fault, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
+import type { Config } from '../../generators/config/config.js';
+import type { SourceDocument } from '../../generators/kube/manifest.js';
+import {
+  absolutePath,
+  accessing,
+  displayPath,
+  reachable,
+  readStandardInput,
+  readText,
+  STDIN_NAME,
+  type FileScope,
+} from '../system/files.js';
+import { Collector, type SourceText } from './collector.js';
+import { marksWavegateFolder } from './find-folders.js';
+import { KUSTOMIZATION_FILES } from './kustomization.js';
+import { buildKustomization } from './kustomize.js';
+import { listFolder } from './list-folder.js';
+import { findConfig, readConfig } from './read-config.js';
+
+export interface SourceOptions extends FileScope {
+  /** A settings file to read instead of the folder's wavegate.yaml. */
+  readonly config?: string;
+}
+
+export interface Source {
+  /** Absolute. For a file it is the file's folder, and for standard input the working folder. */
+  readonly folder: string;
+  readonly config: Config;
+  /** Absent without a wavegate.yaml. */
+  readonly configOrigin?: Origin;
+  /** Whether that file sets `namespace`. */
+  readonly namesNamespace?: boolean;
+  readonly documents: SourceDocument[];
+  /** Documents of kind RecipeResult, as parsed. They have no name, so they are not Kubernetes objects. */
+  readonly recipeResults: RawDocument[];
+  /** What is wrong with the files. The caller adds its own faults, and must not render while there are any. */
+  readonly faults: Fault[];
+  readonly warnings: Fault[];
+}
+
+function isFolder(path: string, scope: FileScope): boolean {
+  const file = displayPath(path, scope);
+  const name = basename(path);
+  if (accessing(file, () => statSync(reachable(path, scope))).isDirectory()) return true;
+  if (!marksWavegateFolder(name) && !KUSTOMIZATION_FILES.includes(name)) return false;
+  throw new InputError({ origin: { file }, message: 'holds settings, not objects: name its folder instead' });
+}
+
+function* textsIn(folder: string, excluded: string[], scope: FileScope, findings: Findings): Generator<SourceText> {
+  for (const { path, kind } of listFolder(folder, excluded, scope, findings)) {
+    const file = displayPath(path, scope);
+    const text = findings.attempt(() => (kind === 'file' ? readText(path, scope) : buildKustomization(path, scope)));
+    if (text === undefined) continue;
+    yield kind === 'file' ? { file, text, found: true } : { file: `kustomize build ${file}`, text };
+  }
+}
+
+/** Beside a ledger, no input would render without complaint, and the syncer would prune all that the ledger lacks. */
+function pipedText(): string {
+  const text = readStandardInput();
+  if (text.trim() !== '') return text;
+  const message = 'is empty, as when the command before the pipe fails: fix that, or name the folder instead';
+  throw new InputError({ origin: { file: STDIN_NAME }, message });
+}
+
+/** Reads a folder, a file, or `-` for standard input. It throws only for a bad `path` or an input past a limit. */
+export function readSource(path: string, options: SourceOptions = {}): Source {
+  const findings = new Findings();
+  const collector = new Collector(findings);
+  const piped = path === '-';
+  const start = absolutePath(piped ? '.' : path, options);
+  const folder = piped || isFolder(start, options) ? start : dirname(start);
+  const configPath = options.config ?? findConfig(folder, options, findings);
+  const { recipePaths, ...settings } = readConfig(configPath, options, findings);
+
+  if (piped) collector.collect([{ file: STDIN_NAME, text: pipedText() }]);
+  else if (folder !== start) collector.collect([{ file: displayPath(start, options), text: readText(start, options) }]);
+  else {
+    const readElsewhere = [options.config ?? [], recipePaths.map((other) => resolve(folder, other))].flat();
+    collector.collect(textsIn(folder, readElsewhere, options, findings));
+  }
+  const { documents, recipeResults } = collector;
+  return { folder, ...settings, documents, recipeResults, faults: findings.errors, warnings: findings.warnings };
+}

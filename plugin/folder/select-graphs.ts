@@ -1,0 +1,16 @@
+import { InputError } from '../../generators/base/diagnostics.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import type { ProjectGraph } from '../../generators/project/project.js';
+
+/** The graphs that `--graph` names, or all without it. */
+export function selectGraphs(
+  graphs: readonly ProjectGraph[],
+  names: readonly string[] | undefined,
+): readonly ProjectGraph[] {
+  const isNamed = (graph: ProjectGraph, name: string): boolean => name === graph.name || name === keyOf(graph);
+  const unknown = names?.find((name) => !graphs.some((graph) => isNamed(graph, name)));
+  if (unknown !== undefined) {
+    throw new InputError(`--graph ${unknown}: no such graph; this folder has ${graphs.map(keyOf).join(', ')}`);
+  }
+  return names ? graphs.filter((graph) => names.some((name) => isNamed(graph, name))) : graphs;
+}

@@ -1,0 +1,90 @@
+import { posix } from 'node:path';
+import { setImmediate as yieldToRequests } from 'node:timers/promises';
+import { Findings } from '../../generators/base/diagnostics.js';
+import { shortHash } from '../../generators/base/digest.js';
+import type { ProjectGraph } from '../../generators/project/project.js';
+import { isOperatorManaged, isRecorded, targetIdOf } from '../../generators/project/rollout.js';
+import { findWavegateFolders } from '../folder/find-folders.js';
+import { loadProject } from '../folder/load-project.js';
+
+/** In order of precedence for a folder with several graphs: the first is the most worth a look. */
+const PHASES = ['paused', 'unrecorded', 'pending', 'surge', 'drain', 'cleanup', 'settle', 'operator'] as const;
+type Phase = (typeof PHASES)[number];
+
+/** What a folder without graphs has for a generation and a phase. Unlike "", it is a visible label value. */
+const NONE = 'none';
+const LONGEST_NAME = 63;
+
+interface GraphElement {
+  readonly name: string;
+  readonly namespace: string;
+  readonly generation: string;
+  readonly phase: Phase;
+}
+
+/** The template parameters of one Application. */
+export interface FolderElement {
+  readonly path: string;
+  readonly name: string;
+  readonly namespace: string;
+  readonly generation: string;
+  readonly phase: Phase | typeof NONE;
+  readonly graphs: readonly GraphElement[];
+}
+
+/** It depends on the path alone: Argo CD deletes an Application whose name changes. */
+export function applicationNameOf(path: string): string {
+  const name = path
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.join('-');
+  if (name === undefined) return path === '.' ? 'root' : shortHash(path);
+  const suffix = `-${shortHash(path)}`;
+  return name.length <= LONGEST_NAME ? name : name.slice(0, LONGEST_NAME - suffix.length) + suffix;
+}
+
+function phaseOf(graph: ProjectGraph): Phase {
+  if (isOperatorManaged(graph)) return 'operator';
+  if (!graph.ledger) return 'unrecorded';
+  if (graph.ledger.state.paused) return 'paused';
+  return graph.source && !isRecorded(graph) ? 'pending' : graph.ledger.state.phase;
+}
+
+function elementOf(top: string, path: string): FolderElement {
+  const project = loadProject(posix.join('.', path, '/'), { root: top, cwd: top });
+  const graphs = project.graphs.map((graph) => ({
+    name: graph.name,
+    namespace: graph.namespace,
+    generation: targetIdOf(graph) ?? NONE,
+    phase: phaseOf(graph),
+  }));
+  const ids = graphs.map(({ generation }) => generation);
+  return {
+    path,
+    name: applicationNameOf(path),
+    namespace: project.config.namespace,
+    generation: ids.length > 1 ? shortHash(ids.join()) : (ids[0] ?? NONE),
+    phase: PHASES.find((phase) => graphs.some((graph) => graph.phase === phase)) ?? NONE,
+    graphs,
+  };
+}
+
+/** An element for every Wavegate folder at or below `under`, or an InputError with the faults of them all. */
+export async function listElements(top: string, under: string): Promise<FolderElement[]> {
+  const findings = new Findings();
+  const byName = new Map<string, FolderElement>();
+  for (const path of findWavegateFolders(top)) {
+    if (under !== '.' && !`${path}/`.startsWith(`${under}/`)) continue;
+    await yieldToRequests();
+    const element = findings.attempt(() => elementOf(top, path));
+    if (!element) continue;
+    const rival = byName.get(element.name);
+    if (rival)
+      findings.error({
+        message: `${rival.path} and ${path} would both be named ${element.name}: rename the newer folder`,
+      });
+    byName.set(element.name, element);
+  }
+  findings.throwErrors();
+  return [...byName.values()];
+}

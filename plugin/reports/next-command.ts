@@ -1,0 +1,57 @@
+import { COMPONENT_LABEL, GRAPH_LABEL } from '../../generators/kube/keys.js';
+import { keyOf } from '../../generators/kube/object-name.js';
+import type { GraphStatus } from '../controller/graph-status.js';
+
+function quoted(word: string): string {
+  return /^[\w./@=,:][\w./@=,:-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The flags that say where to look, as the user gave them. */
+export interface Whereabouts {
+  readonly branch?: string;
+  readonly context?: string;
+}
+
+export function nextCommand(status: GraphStatus, path: string, { branch, context }: Whereabouts): string | undefined {
+  const { reason, state, namespace, name } = status;
+  const inContext = context ? ['--context', quoted(context)] : [];
+  const wavegate = (command: string, ...flags: string[]): string =>
+    ['wavegate', command, quoted(path), ...flags, ...(branch ? ['--branch', quoted(branch)] : [])].join(' ');
+  const describe = (kind: string, selector: string): string =>
+    ['kubectl', ...inContext, 'describe', kind, '-n', namespace, '-l', selector].join(' ');
+  const describePods = describe('pods', `${GRAPH_LABEL}=${name},${COMPONENT_LABEL}`);
+  const thisGraph = ['--graph', quoted(keyOf(status)), '--push'];
+  switch (reason) {
+    // What comes next here depends on what the user meant, and a command would be pasted.
+    case undefined:
+    case 'SourceMissing':
+    case 'CopiedLedger':
+    case 'WrongCluster':
+      return undefined;
+    case 'StepReady':
+    case 'SyncHeld':
+    case 'PushRefused':
+      return wavegate('advance', '--push', ...inContext);
+    case 'Paused':
+      return wavegate('resume', '--push', '--graph', name);
+    case 'ClusterAhead':
+    case 'UnknownGeneration':
+      return `git pull && ${wavegate('adopt', ...inContext)}`;
+    case 'Orphaned':
+      return `${wavegate('adopt', ...thisGraph, ...inContext)} && ${wavegate('retire', ...thisGraph)}`;
+    case 'BudgetTooSmall':
+      return `wavegate plan ${quoted(path)}`;
+    case 'Unreadable':
+      return describe('configmaps,deployments', `${GRAPH_LABEL}=${name}`);
+    case 'PodsFailing':
+    case 'PodsUnschedulable':
+      return describePods;
+    case 'WaitingForSync':
+    case 'AwaitingSuccessor':
+      return wavegate('advance', '--watch', '--push', ...inContext);
+    case 'PodsStarting':
+    case 'Soaking':
+    case 'PodsTerminating':
+      return state === 'stalled' ? describePods : wavegate('advance', '--watch', '--push', ...inContext);
+  }
+}
