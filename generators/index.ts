@@ -1,6 +1,6 @@
 // The library. What is exported here is kept stable, so its results are copied out of the internal types field by field.
 import type * as z from 'zod';
-import { Findings, formatFault, InputError, parseWith } from './base/diagnostics.js';
+import { Diagnostics, formatDiagnostic, InputError, parseWith } from './base/diagnostics.js';
 import { Config, Syncer } from './config/config.js';
 import { parseObject, parseSettings } from './kube/blanks.js';
 import type { Manifest } from './kube/manifest.js';
@@ -9,7 +9,7 @@ import { planGraph } from './plan/plan-graph.js';
 import { refuseImpossibleBudgets } from './plan/refusals.js';
 import { buildProject, type Project } from './project/project.js';
 import { firstLedger } from './project/record.js';
-import { targetIdOf } from './project/rollout.js';
+import { desiredGenerationId } from './project/rollout.js';
 import { renderProject } from './render/render-project.js';
 
 export { InputError, type Manifest };
@@ -48,16 +48,16 @@ export interface GraphPlan {
 const LibraryConfig = Config.omit({ recipe: true });
 
 function projectOf(source: Source, ledgers: readonly Ledger[] = []): Project {
-  const findings = new Findings();
-  const config = findings.attempt(() =>
-    parseSettings(LibraryConfig, source.config ?? {}, { file: 'config' }, findings),
+  const diagnostics = new Diagnostics();
+  const config = diagnostics.attempt(() =>
+    parseSettings(LibraryConfig, source.config ?? {}, { file: 'config' }, diagnostics),
   );
   const documents = source.documents.flatMap((value, index) => {
     const origin = { file: `documents[${index}]` };
-    const manifest = findings.attempt(() => parseObject(value, origin, findings));
+    const manifest = diagnostics.attempt(() => parseObject(value, origin, diagnostics));
     return manifest ? [{ manifest, origin }] : [];
   });
-  const project = buildProject({ config: config ?? Config.parse({}), documents, ledgers }, findings);
+  const project = buildProject({ config: config ?? Config.parse({}), documents, ledgers }, diagnostics);
   refuseImpossibleBudgets(project, project.graphs);
   return project;
 }
@@ -67,13 +67,13 @@ export function render(source: Source, options: { readonly syncer?: Syncer } = {
   const syncer = parseWith(Syncer.optional(), options.syncer, { file: 'syncer' });
   const project = projectOf(source);
   if (project.graphs.length === 0) throw new InputError('documents: holds no DynamoGraphDeployment');
-  return { manifests: renderProject(project, { syncer }), warnings: project.warnings.map(formatFault) };
+  return { manifests: renderProject(project, { syncer }), warnings: project.warnings.map(formatDiagnostic) };
 }
 
 /** Each graph's generation id. Its workers restart when, and only when, the id changes. */
 export function hash(source: Source): GraphHash[] {
   return projectOf(source).graphs.flatMap((graph) => {
-    const generation = targetIdOf(graph);
+    const generation = desiredGenerationId(graph);
     return generation === null ? [] : [{ name: graph.name, namespace: graph.namespace, generation }];
   });
 }

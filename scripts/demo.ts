@@ -7,7 +7,7 @@ import { Manifest } from '../generators/kube/manifest.js';
 import { applyState, passTime, steadyCluster } from '../generators/planner/cluster-model.js';
 import type { Observation } from '../generators/planner/observation.js';
 import { summariseProgress } from '../generators/planner/progress.js';
-import { rolloutOf } from '../generators/project/rollout.js';
+import { resolveRollout } from '../generators/project/rollout.js';
 import { nextChange } from '../generators/rollout/next-change.js';
 import { commitChanges } from '../plugin/controller/commit-changes.js';
 import { loadFolder } from '../plugin/controller/folders.js';
@@ -51,7 +51,7 @@ async function roll(
     const loaded = await loadFolder(workspace, '.');
     const [graph] = loaded.project.graphs;
     if (!graph) throw new Error('the example has no graph');
-    const rollout = rolloutOf(graph, loaded.project.config);
+    const rollout = resolveRollout(graph, loaded.project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
     const { decision, change } = nextChange(loaded.project, graph, rollout, model, {
       folder: '.',

@@ -3,19 +3,19 @@ import { asStored, distinctBy, unlessEmpty } from '../base/records.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
 import { SEQUENCE_ANNOTATION } from '../kube/keys.js';
 import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
-import { keyOf } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import { shareAnObject } from '../ledger/custody.js';
 import type { Generation } from '../ledger/generation.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RolloutState } from '../ledger/state.js';
 import { keepingAdoptedFrontends } from '../project/adopted-objects.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { sharedObjectsOf } from '../project/record.js';
+import { collectSharedObjects } from '../project/record.js';
 import { isGuarded } from '../syncer/marks.js';
 import { findGenerations, generationIdOf, isOperators, type FoundGeneration } from './generations.js';
 import { hasBeenSynced, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
-import { replicasOf, reproduces, roleOf } from './live-workload.js';
-import { credentialsIn, refusalOf } from './refusals.js';
+import { liveReplicas, reproduces, roleOf } from './live-workload.js';
+import { placesWithNewCredentials, whyNotAdoptable } from './refusals.js';
 import { runningSourceOf, type RunningSource } from './running-source.js';
 import { adoptedFrontends, sharedCandidatesOf } from './shared-objects.js';
 
@@ -47,8 +47,8 @@ export interface Adoption extends AdoptionInput {
   readonly running?: RunningSource;
 }
 
-export function liveSequenceOf({ anchor, workers }: LiveGraph): number {
-  const marked = [...workers, ...(anchor ? [anchor] : [])];
+export function liveSequenceOf({ sequenceConfigMap, workers }: LiveGraph): number {
+  const marked = [...workers, ...(sequenceConfigMap ? [sequenceConfigMap] : [])];
   return Math.max(0, ...marked.map(({ metadata }) => Number(metadata.annotations?.[SEQUENCE_ANNOTATION]) || 0));
 }
 
@@ -59,7 +59,7 @@ function isOnOperator({ generations }: Ledger): boolean {
 function isAccountedFor(workload: Manifest, { generations }: Ledger): boolean {
   const frozen = generations.find(({ id }) => id === generationIdOf(workload))?.roles[roleOf(workload)]?.workload;
   if (!hasBeenSynced(workload)) return frozen !== undefined && reproduces(frozen, workload);
-  const awaitsPruning = replicasOf(workload) === 0 && !isGuarded(workload);
+  const awaitsPruning = liveReplicas(workload) === 0 && !isGuarded(workload);
   return frozen !== undefined || awaitsPruning;
 }
 
@@ -107,11 +107,11 @@ function ledgerOf(input: AdoptionInput, found: readonly FoundGeneration[], runni
   const shared = distinctBy(kept, identityOf);
   const draft = { namespace, name, state, generations, shared };
   const drafted = { namespace, name, source: source && keepingAdoptedFrontends(source, draft), ledger: draft };
-  return { ...draft, shared: sharedObjectsOf(project, drafted, generations) };
+  return { ...draft, shared: collectSharedObjects(project, drafted, generations) };
 }
 
 function refuse({ graph }: AdoptionInput, reason: string): never {
-  throw new InputError({ origin: graph.source?.origin, message: `cannot adopt ${keyOf(graph)}: ${reason}` });
+  throw new InputError({ origin: graph.source?.origin, message: `cannot adopt ${namespacedName(graph)}: ${reason}` });
 }
 
 function adoptionInPlace(input: AdoptionInput): Adoption {
@@ -125,7 +125,7 @@ function adoptionInPlace(input: AdoptionInput): Adoption {
   }
   const hasOperatorObjects = live.dgd !== undefined || live.workers.some((workload) => !hasBeenSynced(workload));
   const running = source && hasOperatorObjects ? runningSourceOf(project, source, live) : undefined;
-  const refusal = hasOperatorObjects ? refusalOf(live, running?.graph) : undefined;
+  const refusal = hasOperatorObjects ? whyNotAdoptable(live, running?.graph) : undefined;
   if (refusal) refuse(input, refusal);
   if (!source && live.dgd) refuse(input, 'the source has no such graph: add its DGD first');
   if (ledger && describesCluster(ledger, input)) return { ...input, ledger, found: [], running };
@@ -139,7 +139,7 @@ function adoptionInPlace(input: AdoptionInput): Adoption {
   const fromCluster = found
     .filter(({ provenance }) => provenance === 'cluster')
     .map(({ generation }) => [generation.roles, generation.objects, generation.source.configMaps]);
-  const credentials = credentialsIn([fromCluster, built.shared], input.committed);
+  const credentials = placesWithNewCredentials([fromCluster, built.shared], input.committed);
   if (credentials.length > 0) {
     refuse(
       input,
@@ -150,12 +150,12 @@ function adoptionInPlace(input: AdoptionInput): Adoption {
 }
 
 /** A ledger that was noted on another cluster, or is built anew, belongs to this one from now on. */
-function movedHere(ledger: Ledger, { graph, live: { anchor, workers } }: AdoptionInput): Ledger {
+function movedHere(ledger: Ledger, { graph, live: { sequenceConfigMap, workers } }: AdoptionInput): Ledger {
   const { uids: noted, removal } = graph.ledger?.custody ?? {};
-  const marked = anchor ? [anchor, ...workers] : [];
+  const marked = sequenceConfigMap ? [sequenceConfigMap, ...workers] : [];
   const uids = Object.fromEntries(marked.map((object) => [kindAndName(object), metadataOf(object).uid]));
   if (ledger === graph.ledger && (!noted || shareAnObject(noted, uids))) return ledger;
-  const custody = { ...(anchor && { uids }), ...(removal && !graph.source && { removal }) };
+  const custody = { ...(sequenceConfigMap && { uids }), ...(removal && !graph.source && { removal }) };
   return { ...ledger, custody: unlessEmpty(custody) };
 }
 

@@ -50,7 +50,7 @@ function narrowedTo(workload: Manifest, service: Manifest): Manifest {
   return tidy({ ...service, spec: { ...spec, selector: { ...spec.selector, [key]: podLabelOf(workload, key) } } });
 }
 
-function objectsOf(live: LiveGraph, workloads: readonly Manifest[], podHash: string | null): Manifest[] {
+function frozenObjects(live: LiveGraph, workloads: readonly Manifest[], podHash: string | null): Manifest[] {
   const ownDcds = workloads.filter(isDcd);
   const candidates = live.objects.filter((object) => !isOwnedBy(object, ownDcds));
   return candidates.flatMap((object) => {
@@ -71,7 +71,7 @@ export function freezeLive(
 ): Pick<Generation, 'podHash' | 'roles' | 'objects' | 'needs'> {
   const podHash = workloads.map(podHashOf)[0] ?? null;
   const roles = workloads.map((workload) => [roleOf(workload), frozenRole(live.name, workload, fingerprint)] as const);
-  const objects = objectsOf(live, workloads, podHash);
+  const objects = frozenObjects(live, workloads, podHash);
   const needs = new Set(workloads.flatMap(needsOf));
   for (const object of objects) needs.delete(kindAndName(object));
   return { podHash, roles: Object.fromEntries(roles), objects, needs: [...needs].sort() };

@@ -8,27 +8,27 @@ import type { GenerationState } from '../ledger/state.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
 import { freezeLive } from './freeze-live.js';
 import { hasBeenSynced, isDcd, isTerminating, type LiveGraph } from './live-graph.js';
-import { podHashOf, replicasOf, reproduces, roleOf } from './live-workload.js';
+import { podHashOf, liveReplicas, reproduces, roleOf } from './live-workload.js';
 
 /** The operator's own word for workers from before it named them by a hash. */
 const UNHASHED_ID = 'legacy';
 
 /** Where a generation's frozen form was found. */
-export type Provenance = 'ledger' | 'history' | 'source' | 'cluster';
+export type FoundIn = 'ledger' | 'history' | 'source' | 'cluster';
 
 export interface FoundGeneration {
   readonly generation: Generation;
   readonly counts: GenerationState;
-  readonly provenance: Provenance;
+  readonly provenance: FoundIn;
   readonly workloads: readonly Manifest[];
 }
 
-export interface Evidence {
+export interface GenerationEvidence {
   readonly source?: CompiledGraph;
   /** What the operator's workers were made from. */
   readonly running?: CompiledGraph;
   /** Generation files, the most trusted first. */
-  readonly files: readonly { readonly generation: Generation; readonly provenance: Provenance }[];
+  readonly files: readonly { readonly generation: Generation; readonly provenance: FoundIn }[];
 }
 
 export function generationIdOf(workload: Manifest): string {
@@ -58,7 +58,7 @@ function fingerprintOfLive(
   live: LiveGraph,
   id: string,
   workloads: readonly Manifest[],
-  evidence: Evidence,
+  evidence: GenerationEvidence,
 ): string | undefined {
   const { source, running, files } = evidence;
   if (isOperators(live, workloads)) return running?.fingerprint;
@@ -76,7 +76,7 @@ function generationFromLive(
   live: LiveGraph,
   id: string,
   workloads: readonly Manifest[],
-  evidence: Evidence,
+  evidence: GenerationEvidence,
 ): Generation {
   const { source, running } = evidence;
   // No source has this one, so the workers are replaced, within the budgets, and never pass for what they may not be.
@@ -96,19 +96,19 @@ function generationFromLive(
   };
 }
 
-function countsOf({ id, roles }: Generation, workloads: readonly Manifest[]): GenerationState {
+function liveGenerationState({ id, roles }: Generation, workloads: readonly Manifest[]): GenerationState {
   const entries = Object.keys(roles).map((role) => {
     const live = workloads.find((workload) => roleOf(workload) === role);
     return [
       role,
-      { replicas: live ? replicasOf(live) : 0, wave: 'cleanup', guarded: true, ...(!live && { neverSeen: true }) },
+      { replicas: live ? liveReplicas(live) : 0, wave: 'cleanup', guarded: true, ...(!live && { neverSeen: true }) },
     ];
   });
   return { id, roles: Object.fromEntries(entries) as GenerationState['roles'] };
 }
 
 /** Every generation that has a workload in the cluster, oldest first, in a form that leaves its pods as they are. */
-export function findGenerations(live: LiveGraph, evidence: Evidence): FoundGeneration[] {
+export function findGenerations(live: LiveGraph, evidence: GenerationEvidence): FoundGeneration[] {
   const { source, files } = evidence;
   return [...new Set(live.workers.map(generationIdOf))].map((id) => {
     const workloads = live.workers.filter((workload) => generationIdOf(workload) === id);
@@ -117,6 +117,6 @@ export function findGenerations(live: LiveGraph, evidence: Evidence): FoundGener
     const { generation, provenance } = candidates.find(
       (candidate) => candidate.generation.id === id && reproducesAll(candidate.generation, workloads),
     ) ?? { generation: generationFromLive(live, id, workloads, evidence), provenance: 'cluster' };
-    return { generation, counts: countsOf(generation, workloads), provenance, workloads };
+    return { generation, counts: liveGenerationState(generation, workloads), provenance, workloads };
   });
 }

@@ -2,7 +2,7 @@ import { HANDED_BACK_ANNOTATION } from '../kube/adoption-keys.js';
 import { GRAPH_LABEL } from '../kube/keys.js';
 import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
 import { isWorkload } from '../kube/workload-kinds.js';
-import { floorOf, type RoleGoal } from '../planner/goal.js';
+import { roleFloor, type RoleGoal } from '../planner/goal.js';
 import type { AdoptionInput } from './adoption.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';
 import { roleOf, stemOf } from './live-workload.js';
@@ -19,7 +19,8 @@ export function objectsToLetGo({ project, graph, live }: AdoptionInput): Manifes
   const workloads = [...live.workers, ...live.frontends.filter(roleOf)];
   function isOfGraph(object: Manifest): boolean {
     if (isWorkload(object)) return workloads.includes(object);
-    if (object.metadata.labels?.[GRAPH_LABEL] === live.name) return object !== live.anchor && object !== live.dgd;
+    if (object.metadata.labels?.[GRAPH_LABEL] === live.name)
+      return object !== live.sequenceConfigMap && object !== live.dgd;
     return used.has(kindAndName(object)) && isTrackedWith(object, live);
   }
   const objects = live.objects.filter(
@@ -57,7 +58,7 @@ export function replicasToKeep(
   const shortfalls = new Map(
     wanted.map(([role, goal]) => {
       const covered = operatorServes ? (standings[role]?.operators ?? 0) : 0;
-      return [role, Math.max(0, floorOf(goal) - covered)];
+      return [role, Math.max(0, roleFloor(goal) - covered)];
     }),
   );
   const isNeeded = [...shortfalls.values()].some((shortfall) => shortfall > 0);

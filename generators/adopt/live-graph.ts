@@ -4,14 +4,14 @@ import { isWorker } from '../graph/model.js';
 import { HOLD_FINALIZER } from '../kube/adoption-keys.js';
 import { SUB_TYPE_LABEL, TYPE_LABEL } from '../kube/dynamo-keys.js';
 import {
-  anchorName,
+  sequenceConfigMapName,
   FLUX_SUBSTITUTE_ANNOTATION,
   GRAPH_LABEL,
   ROLE_ANNOTATION,
   SYNC_WAVE_ANNOTATION,
 } from '../kube/keys.js';
 import { GRAPH_KIND, kindAndName, type Manifest } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import { COMPONENT_DEPLOYMENT, isWorkload } from '../kube/workload-kinds.js';
 import { podLabelOf } from './live-workload.js';
 
@@ -34,7 +34,7 @@ export function isTerminating({ metadata }: Manifest): boolean {
   return metadata.deletionTimestamp !== undefined;
 }
 
-export function isHeld(dgd: Manifest): boolean {
+export function hasHoldFinalizer(dgd: Manifest): boolean {
   return isTerminating(dgd) && metadataOf(dgd).finalizers.includes(HOLD_FINALIZER);
 }
 
@@ -47,7 +47,7 @@ export function isDcd({ kind }: Manifest): boolean {
 }
 
 /** Whether a syncer has applied Wavegate's rendering to it. */
-export function isRendered({ metadata }: Manifest): boolean {
+export function wasRenderedByWavegate({ metadata }: Manifest): boolean {
   return [SYNC_WAVE_ANNOTATION, FLUX_SUBSTITUTE_ANNOTATION].some((key) => metadata.annotations?.[key] !== undefined);
 }
 
@@ -57,9 +57,9 @@ export function hasBeenSynced({ metadata }: Manifest): boolean {
 }
 
 /** What the cluster holds of one graph. */
-export interface LiveGraph extends GraphName {
+export interface LiveGraph extends ObjectName {
   readonly dgd?: Manifest;
-  readonly anchor?: Manifest;
+  readonly sequenceConfigMap?: Manifest;
   /** The operator's DCDs, whether or not the DGD is still there. Those that Wavegate rendered are workloads. */
   readonly dcds: readonly Manifest[];
   /** The workloads of its workers, oldest first. */
@@ -77,7 +77,7 @@ function runsWorkers(workload: Manifest): boolean {
   return isWorker({ type: podLabelOf(workload, TYPE_LABEL) ?? podLabelOf(workload, SUB_TYPE_LABEL) });
 }
 
-export function liveGraphOf({ namespace, name }: GraphName, objects: readonly Manifest[]): LiveGraph {
+export function liveGraphOf({ namespace, name }: ObjectName, objects: readonly Manifest[]): LiveGraph {
   const find = (kind: string, wanted: string): Manifest | undefined =>
     objects.find((object) => kindAndName(object) === `${kind}/${wanted}`);
   const dgd = find(GRAPH_KIND, name);
@@ -85,7 +85,7 @@ export function liveGraphOf({ namespace, name }: GraphName, objects: readonly Ma
     (workload.metadata.labels?.[GRAPH_LABEL] ?? podLabelOf(workload, GRAPH_LABEL)) === name;
   const parents = dgd ? [dgd] : [];
   const allDcds = objects.filter((object) => isDcd(object) && (isOwnedBy(object, parents) || isLabelled(object)));
-  const ownDcds = allDcds.filter((dcd) => isRendered(dcd) && !isOwnedBy(dcd, parents));
+  const ownDcds = allDcds.filter((dcd) => wasRenderedByWavegate(dcd) && !isOwnedBy(dcd, parents));
   const dcds = allDcds.filter((dcd) => !ownDcds.includes(dcd));
   const dependents = objects.filter((object) => !isDcd(object) && isOwnedBy(object, [...parents, ...dcds]));
   const workloads = sortedBy(
@@ -99,7 +99,7 @@ export function liveGraphOf({ namespace, name }: GraphName, objects: readonly Ma
     namespace,
     name,
     dgd,
-    anchor: find('ConfigMap', anchorName(name)),
+    sequenceConfigMap: find('ConfigMap', sequenceConfigMapName(name)),
     dcds,
     workers: workloads.filter(runsWorkers),
     frontends: workloads.filter((workload) => !runsWorkers(workload)),

@@ -81,7 +81,7 @@ export function stemOf({ kind, metadata }: Manifest): string {
   return kind === LEADER_WORKER_SET.kind ? metadata.name.replace(/-0$/, '') : metadata.name;
 }
 
-export function replicasOf(workload: Manifest): number {
+export function liveReplicas(workload: Manifest): number {
   return Counts.parse(workload).spec.replicas;
 }
 

@@ -5,7 +5,7 @@ import { kindAndName, type Manifest } from '../kube/manifest.js';
 import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
 import { GenerationId } from '../ledger/generation.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
-import { hasBeenSynced, isHeld, isOwnedBy, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
+import { hasBeenSynced, hasHoldFinalizer, isOwnedBy, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
 import { isUpdatingInPlace, podHashOf, podLabelOf, roleOf } from './live-workload.js';
 
 const USE_OPERATOR = `leave it to the operator with the operator target (annotate the DGD ${TARGET_ANNOTATION}: operator)`;
@@ -33,14 +33,14 @@ function signOfRollout(live: LiveGraph, theirs: readonly Manifest[], running?: C
 }
 
 /** Why the operator's workers cannot be taken over as they are, if they cannot. */
-export function refusalOf(live: LiveGraph, running: CompiledGraph | undefined): string | undefined {
+export function whyNotAdoptable(live: LiveGraph, running: CompiledGraph | undefined): string | undefined {
   const { dgd } = live;
   const theirs = live.workers.filter((workload) => !hasBeenSynced(workload));
   const cliqueSet = [...live.dependents, ...theirs].find(({ kind }) => kind === POD_CLIQUE_SET.kind);
   if (cliqueSet) {
     return `the operator runs the whole graph as one PodCliqueSet, ${cliqueSet.metadata.name}, which cannot be split into generations without restarting every pod: ${USE_OPERATOR}`;
   }
-  if (dgd && isTerminating(dgd) && !isHeld(dgd))
+  if (dgd && isTerminating(dgd) && !hasHoldFinalizer(dgd))
     return 'its DGD is being deleted: wait until it is gone, and run this again';
   if (running?.target === 'operator') {
     return `the live DGD uses a planner, a scaling adapter or another feature that needs it to stay: remove that under the operator first, or ${USE_OPERATOR}`;
@@ -74,7 +74,7 @@ const CREDENTIAL_SETTING =
  * Where `frozen` spells out a credential that is not in `committed`, the text of the source. A syncer that substitutes
  * variables puts a Secret's value there, and the ledger goes to Git.
  */
-export function credentialsIn(frozen: unknown, committed: string): string[] {
+export function placesWithNewCredentials(frozen: unknown, committed: string): string[] {
   const places = new Set<string>();
   const isNew = (value: unknown): boolean =>
     typeof value === 'string' && !value.startsWith('$') && !committed.includes(JSON.stringify(value).slice(1, -1));

@@ -1,4 +1,4 @@
-import { Findings, formatFault } from '../base/diagnostics.js';
+import { Diagnostics, formatDiagnostic } from '../base/diagnostics.js';
 import { filterKeys, tidy, type Fields, type StringMap } from '../base/records.js';
 import type { Config } from '../config/config.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
@@ -100,9 +100,9 @@ export function runningSourceOf(project: Project, source: CompiledGraph, live: L
   if (!dgd) return unknown;
   const document = { manifest: annotated(dgd, { [TARGET_ANNOTATION]: source.target }), origin: { file: 'live DGD' } };
   const documents = [document, ...surroundingsOf(project, live)];
-  const findings = new Findings();
-  const [asConfigured] = compileGraphs(documents, project.config, findings);
-  if (!asConfigured) return { ...unknown, faults: findings.errors.map(formatFault) };
+  const diagnostics = new Diagnostics();
+  const [asConfigured] = compileGraphs(documents, project.config, diagnostics);
+  if (!asConfigured) return { ...unknown, faults: diagnostics.errors.map(formatDiagnostic) };
   const hasStrayed = pairsOf(live, asConfigured).some(
     ({ running, rendered }) => envOf(running).get('DYN_NAMESPACE') !== envOf(rendered).get('DYN_NAMESPACE'),
   );
@@ -110,7 +110,7 @@ export function runningSourceOf(project: Project, source: CompiledGraph, live: L
     return { ...unknown, faults: ['since the DGD went, the operator has run each DCD as a graph of its own'] };
   }
   const env = runningEnv(project.config, live, asConfigured);
-  const [graph = asConfigured] = compileGraphs(documents, { ...project.config, env }, findings);
+  const [graph = asConfigured] = compileGraphs(documents, { ...project.config, env }, diagnostics);
   const lacksClassLabel =
     graph.workerSource.hasEpp === true &&
     live.workers.some((worker) => !hasBeenSynced(worker) && podLabelOf(worker, CLASS_LABEL) !== 'worker');

@@ -4,9 +4,9 @@ import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
 import { annotated, byIdentity, identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
 import { templateDigestOf } from '../project/adopted-objects.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
-import { haveOneTracker, trackerOf } from '../syncer/owner.js';
+import { haveOneSyncOwner, findSyncOwner } from '../syncer/owner.js';
 import { frozenForm } from './freeze-live.js';
-import { isDcd, isOwnedBy, isRendered, metadataOf, type LiveGraph } from './live-graph.js';
+import { isDcd, isOwnedBy, wasRenderedByWavegate, metadataOf, type LiveGraph } from './live-graph.js';
 import { envOf } from './live-workload.js';
 
 /** The operator's frontends, each marked with the rendering that its pod template stands in for. */
@@ -14,7 +14,7 @@ export function adoptedFrontends(live: LiveGraph, running: CompiledGraph | undef
   const rendered = byIdentity(running?.shared());
   return live.frontends.flatMap((frontend) => {
     const counterpart = rendered.get(identityOf(frontend));
-    if (!counterpart || isDcd(frontend) || isRendered(frontend)) {
+    if (!counterpart || isDcd(frontend) || wasRenderedByWavegate(frontend)) {
       return frontend.metadata.annotations?.[STANDS_FOR_ANNOTATION] ? [frozenForm(frontend)] : [];
     }
     // One from before prefix discovery would find no later generation, so it is kept only as long as these workers.
@@ -26,8 +26,8 @@ export function adoptedFrontends(live: LiveGraph, running: CompiledGraph | undef
 }
 
 /** Whether the object came from the same Application or Kustomization as the graph, and would be pruned by it. */
-export function isTrackedWith(object: Manifest, { anchor, dgd }: LiveGraph): boolean {
-  return trackerOf(object) !== undefined && haveOneTracker(object, anchor ?? dgd);
+export function isTrackedWith(object: Manifest, { sequenceConfigMap, dgd }: LiveGraph): boolean {
+  return findSyncOwner(object) !== undefined && haveOneSyncOwner(object, sequenceConfigMap ?? dgd);
 }
 
 /** `Kind/name` of all that the graph's pods need. */
@@ -40,7 +40,7 @@ export function sharedCandidatesOf(live: LiveGraph): Manifest[] {
   const needs = liveNeedsOf(live);
   const isOfGraph = (object: Manifest): boolean => {
     const { labels = {} } = object.metadata;
-    const isOwn = isRendered(object) && metadataOf(object).ownerReferences.length === 0;
+    const isOwn = wasRenderedByWavegate(object) && metadataOf(object).ownerReferences.length === 0;
     return isOwn && labels[GRAPH_LABEL] === live.name && !labels[WORKER_HASH_LABEL] && !live.workers.includes(object);
   };
   // Such as the script that a multinode worker waits for its leader with. A claim is never put in line for pruning.
@@ -50,6 +50,8 @@ export function sharedCandidatesOf(live: LiveGraph): Manifest[] {
   const isNeeded = (object: Manifest): boolean =>
     needs.has(kindAndName(object)) && (isTrackedWith(object, live) || isOperatorsScript(object));
   return live.objects
-    .filter((object) => object !== live.anchor && object !== live.dgd && (isOfGraph(object) || isNeeded(object)))
+    .filter(
+      (object) => object !== live.sequenceConfigMap && object !== live.dgd && (isOfGraph(object) || isNeeded(object)),
+    )
     .map(frozenForm);
 }

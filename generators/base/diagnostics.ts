@@ -16,16 +16,16 @@ export interface RawDocument {
 }
 
 /** An error or a warning about the user's input. The message says what is wrong and what to do. */
-export interface Fault {
+export interface Diagnostic {
   readonly message: string;
   readonly origin?: Origin;
   readonly path?: FieldPath;
 }
 
 /** Where the user wrote something. */
-export type Place = Omit<Fault, 'message'>;
+export type SourceLocation = Omit<Diagnostic, 'message'>;
 
-export function within({ origin, path = [] }: Place, ...keys: PropertyKey[]): Place {
+export function within({ origin, path = [] }: SourceLocation, ...keys: PropertyKey[]): SourceLocation {
   return { origin, path: [...path, ...keys] };
 }
 
@@ -41,7 +41,7 @@ export function formatPath(path: FieldPath): string {
 }
 
 /** `file:line: field: message`, less the parts that are unknown. */
-export function formatFault({ message, origin, path = [] }: Fault): string {
+export function formatDiagnostic({ message, origin, path = [] }: Diagnostic): string {
   const line = origin?.lineOf?.(path);
   const place = origin && (line === undefined ? origin.file : `${origin.file}:${line}`);
   return [place, formatPath(path), message].filter(Boolean).join(': ');
@@ -49,27 +49,27 @@ export function formatFault({ message, origin, path = [] }: Fault): string {
 
 /** Something that the user can put right. It is shown without a stack trace. */
 export class InputError extends Error {
-  readonly faults: readonly Fault[];
+  readonly faults: readonly Diagnostic[];
 
-  constructor(faults: string | Fault | readonly Fault[]) {
+  constructor(faults: string | Diagnostic | readonly Diagnostic[]) {
     const list = typeof faults === 'string' ? [{ message: faults }] : [faults].flat();
-    super(list.map(formatFault).join('\n'));
+    super(list.map(formatDiagnostic).join('\n'));
     this.name = 'InputError';
     this.faults = list;
   }
 }
 
 /** Gathers faults, so that one run lists them all. */
-export class Findings {
-  readonly errors: Fault[] = [];
-  readonly warnings: Fault[] = [];
+export class Diagnostics {
+  readonly errors: Diagnostic[] = [];
+  readonly warnings: Diagnostic[] = [];
 
-  error(fault: Fault): void {
-    this.errors.push(fault);
+  error(diagnostic: Diagnostic): void {
+    this.errors.push(diagnostic);
   }
 
-  warn(fault: Fault): void {
-    this.warnings.push(fault);
+  warn(diagnostic: Diagnostic): void {
+    this.warnings.push(diagnostic);
   }
 
   /** The result of `work`, or undefined once its InputError is recorded. */
@@ -100,7 +100,7 @@ function nameOfType(type: string): string {
   return YAML_NAMES[type] ?? `a ${type}`;
 }
 
-function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): Fault[] {
+function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): Diagnostic[] {
   const path = [...at, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => ({ origin, path: [...path, key], message: 'unknown field: correct or remove it' }));

@@ -10,7 +10,7 @@ export function shortHash(text: string): string {
 }
 
 /** Eight hex digits that do not depend on the order of keys. */
-export function digestOf(value: unknown): string {
+export function shortDigest(value: unknown): string {
   return shortHash(JSON.stringify(withSortedKeys(value)));
 }
 

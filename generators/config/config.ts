@@ -4,8 +4,8 @@ import { RecipeConfig } from './recipe-config.js';
 export const CONFIG_FILE = 'wavegate.yaml';
 export const LEDGER_FOLDER = '.wavegate';
 
-export const Target = z.enum(['native', 'grove', 'dcd', 'operator']);
-export type Target = z.infer<typeof Target>;
+export const Backend = z.enum(['native', 'grove', 'dcd', 'operator']);
+export type Backend = z.infer<typeof Backend>;
 
 export const Syncer = z.enum(['argocd', 'flux']);
 export type Syncer = z.infer<typeof Syncer>;
@@ -19,7 +19,7 @@ export const NamespaceName = z
 
 export const Config = z.strictObject({
   version: z.literal(1, 'this release reads version 1: correct it, or upgrade Wavegate').default(1),
-  target: Target.default('native').describe('What a graph is rendered as. Its wavegate.dev/target annotation wins.'),
+  target: Backend.default('native').describe('What a graph is rendered as. Its wavegate.dev/target annotation wins.'),
   namespace: NamespaceName.default('default').describe('The namespace of objects that name none.'),
   identity: z
     .enum(['native', 'legacy'])

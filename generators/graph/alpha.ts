@@ -71,7 +71,7 @@ function envFromOf(secret: string | undefined): Container['envFrom'] {
   return secret ? [{ secretRef: { name: secret } }] : undefined;
 }
 
-function mainOf(service: Service, path: FieldPath, report: Report): Container {
+function declareMain(service: Service, path: FieldPath, report: Report): Container {
   const own = service.extraPodSpec?.mainContainer ?? {};
   const cache = service.volumeMounts?.find((mount) => mount.useAsCompilationCache);
   const mounts = (service.volumeMounts ?? []).flatMap((mount, at) => {
@@ -115,7 +115,7 @@ function sharedMemorySizeOf({ sharedMemory }: Service): string | undefined {
   return sharedMemory?.size === '0' ? undefined : sharedMemory?.size;
 }
 
-function warnOfIdleFields(service: Service, name: string, path: FieldPath, report: Report): void {
+function warnOfIdleAlphaFields(service: Service, name: string, path: FieldPath, report: Report): void {
   if (service.dynamoNamespace) report.warn([...path, 'dynamoNamespace'], 'is deprecated and has no effect: remove it');
   if (service.autoscaling) report.warn([...path, 'autoscaling'], 'is deprecated and has no effect: remove it');
   if (service.serviceName && service.serviceName !== name) {
@@ -130,13 +130,13 @@ function warnOfIdleFields(service: Service, name: string, path: FieldPath, repor
   }
 }
 
-function declare(name: string, service: Service, report: Report): DeclaredComponent {
+function declareAlphaComponent(name: string, service: Service, report: Report): DeclaredComponent {
   const path = ['spec', 'services', name];
   const { componentType, subComponentType: subType, frontendSidecar: sidecar } = service;
   const { mainContainer, ...pod } = service.extraPodSpec ?? {};
   const cache = service.volumeMounts?.find((mount) => mount.useAsCompilationCache);
   const experimental = experimentalOf(service);
-  warnOfIdleFields(service, name, path, report);
+  warnOfIdleAlphaFields(service, name, path, report);
   return {
     ...service,
     name,
@@ -146,7 +146,7 @@ function declare(name: string, service: Service, report: Report): DeclaredCompon
     type: componentType === 'worker' && isDisaggregated({ type: subType }) ? subType : componentType || undefined,
     labels: { ...service.labels, ...service.extraPodMetadata?.labels, ...(subType && { [SUB_TYPE_LABEL]: subType }) },
     annotations: { ...service.annotations, ...service.extraPodMetadata?.annotations },
-    main: mainOf(service, path, report),
+    main: declareMain(service, path, report),
     frontendSidecar: sidecar && {
       name: 'sidecar-frontend',
       image: sidecar.image,
@@ -176,6 +176,6 @@ export function readAlpha(spec: unknown, origin: Origin, report: Report): Declar
     ...graph,
     env: envs,
     topologyConstraint: topology && { clusterTopologyName, packDomain: topology.packDomain },
-    components: Object.entries(services).map(([name, service]) => declare(name, service, report)),
+    components: Object.entries(services).map(([name, service]) => declareAlphaComponent(name, service, report)),
   };
 }

@@ -25,7 +25,11 @@ const BetaSpec = z.strictObject({
   topologyConstraint: z.strictObject({ clusterTopologyName: Name, packDomain: Text }).optional(),
 });
 
-function declare(component: z.infer<typeof BetaComponent>, path: FieldPath, report: Report): DeclaredComponent {
+function declareBetaComponent(
+  component: z.infer<typeof BetaComponent>,
+  path: FieldPath,
+  report: Report,
+): DeclaredComponent {
   const { podTemplate, frontendSidecar: sidecarName, scalingAdapter, experimental: features = {}, ...same } = component;
   const podPath = [...path, 'podTemplate', 'spec'];
   const containers = podTemplate?.spec?.containers ?? [];
@@ -57,5 +61,8 @@ function declare(component: z.infer<typeof BetaComponent>, path: FieldPath, repo
 
 export function readBeta(spec: unknown, origin: Origin, report: Report): DeclaredGraph {
   const { components, ...graph } = parseWith(BetaSpec, spec, origin, ['spec']);
-  return { ...graph, components: components.map((each, at) => declare(each, ['spec', 'components', at], report)) };
+  return {
+    ...graph,
+    components: components.map((each, at) => declareBetaComponent(each, ['spec', 'components', at], report)),
+  };
 }

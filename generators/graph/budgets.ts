@@ -12,11 +12,11 @@ export function budgetFault(key: string, budget: string): string | undefined {
   return isAboveAll ? 'more than all replicas cannot be unavailable: write at most "100%"' : undefined;
 }
 
-export function budgetsOf(knobs: StringMap): { surge: string; unavailable: string; recreate: boolean } {
+export function budgetsOf(budgetAnnotations: StringMap): { surge: string; unavailable: string; recreate: boolean } {
   return {
-    surge: knobs[SURGE_ANNOTATION] ?? DEFAULT_BUDGET,
-    unavailable: knobs[UNAVAILABLE_ANNOTATION] ?? DEFAULT_BUDGET,
-    recreate: knobs[STRATEGY_ANNOTATION] === 'Recreate',
+    surge: budgetAnnotations[SURGE_ANNOTATION] ?? DEFAULT_BUDGET,
+    unavailable: budgetAnnotations[UNAVAILABLE_ANNOTATION] ?? DEFAULT_BUDGET,
+    recreate: budgetAnnotations[STRATEGY_ANNOTATION] === 'Recreate',
   };
 }
 
@@ -26,8 +26,8 @@ function resolve(budget: string, replicas: number, round: (share: number) => num
 }
 
 /** Where both budgets come to 0, Dynamo's operator surges by 1. Here a surge of 0 stays 0: there may be no spare GPU. */
-export function roleGoalOf(replicas: number, knobs: StringMap): RoleGoal {
-  const { surge, unavailable, recreate } = budgetsOf(knobs);
+export function roleGoalOf(replicas: number, budgetAnnotations: StringMap): RoleGoal {
+  const { surge, unavailable, recreate } = budgetsOf(budgetAnnotations);
   return {
     replicas,
     surge: resolve(surge, replicas, Math.ceil),

@@ -73,7 +73,7 @@ export function checkGraph(graph: Graph, report: Report): void {
     if (topologyConstraint && !declared.topologyConstraint) {
       report.error([...path, 'topologyConstraint'], 'needs spec.topologyConstraint, which names the topology: add it');
     }
-    const { surge, unavailable, recreate } = budgetsOf(component.knobs);
+    const { surge, unavailable, recreate } = budgetsOf(component.budgetAnnotations);
     const cannotUpdate = !recreate && parseInt(surge, 10) === 0 && parseInt(unavailable, 10) === 0;
     if (cannotUpdate && !isWorker(component.spec) && settings.target !== 'operator') {
       report.error(path, 'its surge and unavailable budgets are both 0, so it could never be updated: raise one to 1');

@@ -9,13 +9,13 @@ function unlessSorted(names: readonly string[] = []): string[] | undefined {
 }
 
 /** Dynamo's operator hashes these too, so under it they do restart workers. It sorts variables if the graph has any. */
-function hashedByOperator({ knobs, declared: { main, pod } }: Component, { declared }: Graph): Fields {
+function hashedByOperator({ budgetAnnotations, declared: { main, pod } }: Component, { declared }: Graph): Fields {
   const order = withoutUndefined({
     env: declared.env?.length ? undefined : unlessSorted(main.env?.map(({ name }) => name)),
     volumeMounts: unlessSorted(main.volumeMounts?.map(({ mountPath }) => mountPath)),
     volumes: unlessSorted(pod.volumes?.map(({ name }) => name)),
   });
-  return { budgets: unlessEmpty(knobs), order: unlessEmpty(order) };
+  return { budgets: unlessEmpty(budgetAnnotations), order: unlessEmpty(order) };
 }
 
 /** Everything that a generation's pods are rendered from, but for its id. */

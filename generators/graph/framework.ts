@@ -1,24 +1,25 @@
 import { isWorker, type DeclaredGraph } from './model.js';
 import type { Report } from './report.js';
-import { Backend } from './shared-schema.js';
+import { Framework } from './shared-schema.js';
 
-function backendsRunBy(commandLine: string): Backend[] {
+function frameworksRunBy(commandLine: string): Framework[] {
   return commandLine.split(/[|&;]/).flatMap((command) => {
     const python = command.search(/python[\d.]*\s/);
     const module = python < 0 ? undefined : /\s-m[\s\\]+dynamo\.(\w+)/.exec(command.slice(python))?.[1];
-    return Backend.options.filter((backend) => backend === module);
+    return Framework.options.filter((framework) => framework === module);
   });
 }
 
 /** The declared backend, else the one that the workers' commands run. */
-export function backendOf(graph: DeclaredGraph, report: Report): Backend | undefined {
-  let backend = graph.backendFramework;
+export function detectFramework(graph: DeclaredGraph, report: Report): Framework | undefined {
+  let framework = graph.backendFramework;
   let reason = 'spec.backendFramework is';
   for (const { name, main, mainPath } of graph.components.filter(isWorker)) {
-    for (const found of new Set(backendsRunBy([...(main.command ?? []), ...(main.args ?? [])].join(' ')))) {
-      if (backend === undefined) [backend, reason] = [found, `${name} runs`];
-      if (found !== backend) report.error(mainPath, `runs ${found}, but ${reason} ${backend}: a graph has one backend`);
+    for (const found of new Set(frameworksRunBy([...(main.command ?? []), ...(main.args ?? [])].join(' ')))) {
+      if (framework === undefined) [framework, reason] = [found, `${name} runs`];
+      if (found !== framework)
+        report.error(mainPath, `runs ${found}, but ${reason} ${framework}: a graph has one backend`);
     }
   }
-  return backend;
+  return framework;
 }

@@ -46,7 +46,11 @@ function warnOfGraphFields({ declared, manifest, settings }: Graph, report: Repo
   }
 }
 
-function warnOfComponentFields({ name, spec, knobs, declared }: Component, { settings }: Graph, report: Report): void {
+function warnOfComponentFields(
+  { name, spec, budgetAnnotations, declared }: Component,
+  { settings }: Graph,
+  report: Report,
+): void {
   const warn = (field: string[], message: string): void => report.warn([...declared.path, ...field], message);
   if (!isWorker(spec) && spec.type !== 'frontend' && spec.type !== 'epp') {
     const type = spec.type === undefined ? 'has no type' : `has the type "${spec.type}"`;
@@ -76,7 +80,7 @@ function warnOfComponentFields({ name, spec, knobs, declared }: Component, { set
   if (spec.main.env?.DYN_DEPLOYMENT_CONFIG !== undefined) {
     warn([], 'replicas and resources in DYN_DEPLOYMENT_CONFIG have no effect: set them on the component');
   }
-  const strategy = knobs[keys.STRATEGY_ANNOTATION];
+  const strategy = budgetAnnotations[keys.STRATEGY_ANNOTATION];
   if (strategy !== undefined && strategy !== 'Recreate' && strategy !== 'RollingUpdate') {
     warn(
       [],

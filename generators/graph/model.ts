@@ -1,9 +1,9 @@
 import type { FieldPath, Origin } from '../base/diagnostics.js';
 import type { Fields, StringMap } from '../base/records.js';
-import type { Target } from '../config/config.js';
+import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { Container, PodSpec } from './pod-schema.js';
-import type { Backend, EppConfig, Ingress, KvTransferPolicy, Pvc } from './shared-schema.js';
+import type { Framework, EppConfig, Ingress, KvTransferPolicy, Pvc } from './shared-schema.js';
 
 /** By name: a variable's value, or its `valueFrom`. Dynamo sorts variables, so their order means nothing. */
 export type Env = Readonly<Record<string, string | Fields>>;
@@ -21,7 +21,7 @@ export type DynamoContainer = Pick<
  */
 export interface ComponentSpec {
   readonly type?: string;
-  readonly backend?: Backend;
+  readonly backend?: Framework;
   /** Absent below the floor of the runtime gates. */
   readonly runtimeVersion?: string;
   readonly globalDynamoNamespace?: true;
@@ -71,7 +71,7 @@ export interface DeclaredComponent {
 /** A DGD of either version, before its graph-level settings are merged into its components. */
 export interface DeclaredGraph {
   readonly components: readonly DeclaredComponent[];
-  readonly backendFramework?: Backend;
+  readonly backendFramework?: Framework;
   readonly env?: Container['env'];
   readonly labels?: StringMap;
   readonly annotations?: StringMap;
@@ -86,7 +86,7 @@ export interface Component {
   readonly name: string;
   readonly replicas: number;
   /** The strategy, surge and unavailable annotations, which are no part of `spec`. */
-  readonly knobs: StringMap;
+  readonly budgetAnnotations: StringMap;
   readonly spec: ComponentSpec;
   readonly declared: DeclaredComponent;
 }
@@ -95,7 +95,7 @@ export interface Component {
 export interface GraphSettings {
   readonly name: string;
   readonly namespace: string;
-  readonly target: Target;
+  readonly target: Backend;
   readonly identity: 'native' | 'legacy';
   readonly hasEpp?: true;
   /** From wavegate.yaml. */

@@ -1,10 +1,10 @@
 import type { Origin } from '../base/diagnostics.js';
 import { filterKeys, sortedBy, tidy, unlessEmpty, type StringMap } from '../base/records.js';
-import type { Config, Target } from '../config/config.js';
+import type { Config, Backend } from '../config/config.js';
 import * as keys from '../kube/dynamo-keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { canonicalSpec } from './canonical-spec.js';
-import { backendOf } from './framework.js';
+import { detectFramework } from './framework.js';
 import {
   isDisaggregated,
   isWorker,
@@ -18,7 +18,7 @@ import {
 import type { Container, Mount, Volume } from './pod-schema.js';
 import type { Report } from './report.js';
 import { fromFloorOn, resolveRuntimeVersion } from './runtime-version.js';
-import type { Backend } from './shared-schema.js';
+import type { Framework } from './shared-schema.js';
 
 export const DEFAULT_SHARED_MEMORY = '8Gi';
 export const SHARED_MEMORY_MOUNT = { name: 'shared-memory', mountPath: '/dev/shm' };
@@ -32,11 +32,11 @@ const PROPAGATED = [
   keys.EXECUTOR_ANNOTATION,
 ];
 
-interface Surroundings {
+interface ComponentSurroundings {
   readonly graph: DeclaredGraph;
   readonly graphAnnotations: StringMap;
-  readonly target: Target;
-  readonly backend: Backend | undefined;
+  readonly target: Backend;
+  readonly backend: Framework | undefined;
   readonly report: Report;
 }
 
@@ -48,7 +48,7 @@ function dynamoContainer({ env = [], ...container }: Container): DynamoContainer
   return { ...canonicalSpec(container), env: unlessEmpty(Object.fromEntries(sortedBy(values, ([name]) => name))) };
 }
 
-function cacheMountOf(component: DeclaredComponent, { backend, report }: Surroundings): Mount | undefined {
+function cacheMountOf(component: DeclaredComponent, { backend, report }: ComponentSurroundings): Mount | undefined {
   if (!component.compilationCache) return undefined;
   const { pvcName: name, mountPath } = component.compilationCache;
   if (!mountPath && backend !== 'vllm') {
@@ -57,7 +57,7 @@ function cacheMountOf(component: DeclaredComponent, { backend, report }: Surroun
   return { name, mountPath: mountPath || VLLM_CACHE_PATH };
 }
 
-function mainOf(component: DeclaredComponent, around: Surroundings): Container {
+function normaliseMain(component: DeclaredComponent, around: ComponentSurroundings): Container {
   const { env = [], volumeMounts = [] } = component.main;
   const cache = cacheMountOf(component, around);
   const isMounted = volumeMounts.some(({ name, mountPath }) => name === cache?.name && mountPath === cache.mountPath);
@@ -87,13 +87,13 @@ function volumesOf({ pod, type, sharedMemorySize }: DeclaredComponent, mounts: r
   return sortedBy([...given, ...claims], ({ name }) => name);
 }
 
-function topologyOf(component: DeclaredComponent, { graph, target }: Surroundings): ComponentSpec['topology'] {
+function topologyOf(component: DeclaredComponent, { graph, target }: ComponentSurroundings): ComponentSpec['topology'] {
   const packDomain = component.topologyConstraint?.packDomain ?? graph.topologyConstraint?.packDomain;
   if (!graph.topologyConstraint || !packDomain || (target !== 'grove' && target !== 'operator')) return undefined;
   return { name: graph.topologyConstraint.clusterTopologyName, packDomain };
 }
 
-function normaliseComponent(declared: DeclaredComponent, around: Surroundings): Component {
+function normaliseComponent(declared: DeclaredComponent, around: ComponentSurroundings): Component {
   const { graph, graphAnnotations, target } = around;
   const worker = isWorker(declared);
   const queue = target === 'grove' ? graphAnnotations[keys.KAI_QUEUE_ANNOTATION] : undefined;
@@ -105,7 +105,7 @@ function normaliseComponent(declared: DeclaredComponent, around: Surroundings): 
     ...(graph.restart && { [keys.RESTART_ANNOTATION]: graph.restart.id }),
   };
   const isKnob = (key: string): boolean => keys.KNOB_ANNOTATIONS.includes(key);
-  const main = mainOf(declared, around);
+  const main = normaliseMain(declared, around);
   const { serviceAccount, ...pod } = declared.pod;
   const spec = canonicalSpec({
     type: declared.type,
@@ -135,7 +135,7 @@ function normaliseComponent(declared: DeclaredComponent, around: Surroundings): 
   return {
     name: declared.name,
     replicas: declared.replicas ?? 1,
-    knobs: filterKeys(annotations, isKnob),
+    budgetAnnotations: filterKeys(annotations, isKnob),
     spec: { ...spec, main: dynamoContainer(main), frontendSidecar },
     declared,
   };
@@ -144,13 +144,13 @@ function normaliseComponent(declared: DeclaredComponent, around: Surroundings): 
 /** Brings a graph of either version to one model. Any change here that alters a worker's spec restarts users' pods. */
 export function normalise(
   source: { readonly declared: DeclaredGraph; readonly manifest: Manifest; readonly origin: Origin },
-  target: Target,
+  target: Backend,
   config: Config,
   report: Report,
 ): Graph {
   const { declared: graph, manifest } = source;
   const { name, namespace = config.namespace, annotations: graphAnnotations = {} } = manifest.metadata;
-  const around = { graph, graphAnnotations, target, backend: backendOf(graph, report), report };
+  const around = { graph, graphAnnotations, target, backend: detectFramework(graph, report), report };
   const asksForLegacy = graph.components.some(
     (each) => isDisaggregated(each) && each.labels[keys.TYPE_LABEL] === 'worker',
   );

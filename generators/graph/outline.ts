@@ -1,6 +1,6 @@
 import type { FieldPath } from '../base/diagnostics.js';
 import { fieldsOf, isFields, type Fields } from '../base/records.js';
-import type { Target } from '../config/config.js';
+import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import { isWorker } from './model.js';
 import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, SAMPLE_ID } from './names.js';
@@ -36,7 +36,7 @@ function tooLong(what: string, name: string, remedy: string): string | undefined
 }
 
 function graphNameFault(
-  graph: { name: string; namespace: string; target: Target },
+  graph: { name: string; namespace: string; target: Backend },
   isScoped: boolean,
 ): string | undefined {
   const { name, target } = graph;
@@ -62,7 +62,7 @@ function checkImage({ path, fields }: Outline, report: Report): void {
   report.error([...path, 'podTemplate', 'spec', 'containers'], 'has no container named "main": add one, with an image');
 }
 
-export function checkOutline(manifest: Manifest, namespace: string, target: Target, report: Report): void {
+export function checkOutline(manifest: Manifest, namespace: string, target: Backend, report: Report): void {
   const graph = { name: manifest.metadata.name, namespace, target };
   const outlines = outlinesOf(manifest);
   const graphFault = graphNameFault(
@@ -80,9 +80,13 @@ export function checkOutline(manifest: Manifest, namespace: string, target: Targ
       report.error(path, `a second component is named "${name}", ignoring case: rename it`);
     seen.add(name.toLowerCase());
     const id = isWorker({ type: String(fields.type ?? fields.componentType) }) ? SAMPLE_ID : undefined;
-    const fault = tooLong('the derived name', fullNameOf(graph.name, name, id), "the graph's name or the component's");
+    const diagnostic = tooLong(
+      'the derived name',
+      fullNameOf(graph.name, name, id),
+      "the graph's name or the component's",
+    );
     // The operator derives other names where it uses Grove, and these may fit.
-    if (fault) report[target === 'operator' ? 'warn' : 'error'](path, fault);
+    if (diagnostic) report[target === 'operator' ? 'warn' : 'error'](path, diagnostic);
     checkImage(outline, report);
   }
 }

@@ -1,4 +1,4 @@
-import type { FieldPath, Findings, Origin } from '../base/diagnostics.js';
+import type { FieldPath, Diagnostics, Origin } from '../base/diagnostics.js';
 
 /** Takes the faults of one document. */
 export interface Report {
@@ -6,9 +6,9 @@ export interface Report {
   warn(path: FieldPath, message: string): void;
 }
 
-export function reportOn(origin: Origin, findings: Findings): Report {
+export function reportOn(origin: Origin, diagnostics: Diagnostics): Report {
   return {
-    error: (path, message) => findings.error({ origin, path, message }),
-    warn: (path, message) => findings.warn({ origin, path, message }),
+    error: (path, message) => diagnostics.error({ origin, path, message }),
+    warn: (path, message) => diagnostics.warn({ origin, path, message }),
   };
 }

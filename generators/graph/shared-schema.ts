@@ -16,8 +16,8 @@ export const Labels = checkedMap(labelFaults);
 export const Annotations = checkedMap(annotationFaults);
 export const PodMetadata = z.strictObject({ labels: Labels, annotations: Annotations }).optional();
 
-export const Backend = z.enum(['vllm', 'sglang', 'trtllm']);
-export type Backend = z.infer<typeof Backend>;
+export const Framework = z.enum(['vllm', 'sglang', 'trtllm']);
+export type Framework = z.infer<typeof Framework>;
 
 const EppConfig = z
   .strictObject({
@@ -100,7 +100,7 @@ export const componentFields = {
 };
 
 export const graphFields = {
-  backendFramework: Backend.optional(),
+  backendFramework: Framework.optional(),
   labels: Labels,
   annotations: Annotations,
   priorityClassName: Text,

@@ -1,6 +1,6 @@
 import type { Manifest } from '../kube/manifest.js';
 import { deploymentSpec, LISTEN_ADDRESS } from './pod.js';
-import { nameOf, objectsOf, type FollowedRepository, type InstallSettings } from './settings.js';
+import { installName, installObjectMaker, type FollowedRepository, type InstallSettings } from './settings.js';
 
 function advanceArguments(
   { syncer, namespace }: InstallSettings,
@@ -26,7 +26,7 @@ export function advanceDeployment(settings: InstallSettings, repository: Followe
     component: 'advance',
     repositoryUrl: repository.url,
     args: advanceArguments(settings, repository),
-    podFields: { serviceAccountName: nameOf(settings, 'advance') },
+    podFields: { serviceAccountName: installName(settings, 'advance') },
   });
-  return objectsOf(settings, 'advance')('apps/v1', 'Deployment', { spec });
+  return installObjectMaker(settings, 'advance')('apps/v1', 'Deployment', { spec });
 }

@@ -1,7 +1,13 @@
 import { sha256 } from '../base/digest.js';
 import type { Manifest } from '../kube/manifest.js';
 import { deploymentSpec, HTTP_PORT, LISTEN_ADDRESS, SECRET_FOLDER } from './pod.js';
-import { labelsOf, nameOf, objectsOf, type FollowedRepository, type InstallSettings } from './settings.js';
+import {
+  installLabels,
+  installName,
+  installObjectMaker,
+  type FollowedRepository,
+  type InstallSettings,
+} from './settings.js';
 
 const CONFIG_FOLDER = '/etc/wavegate/config';
 const CONFIG_KEY = 'generator.json';
@@ -9,8 +15,8 @@ export const TOKEN_KEY = 'token';
 
 /** The ApplicationSet generator. It reads Git alone, so its pod has no access to the cluster. */
 export function generatorObjects(settings: InstallSettings, { url }: FollowedRepository): Manifest[] {
-  const object = objectsOf(settings, 'generator');
-  const name = nameOf(settings, 'generator');
+  const object = installObjectMaker(settings, 'generator');
+  const name = installName(settings, 'generator');
   const config = JSON.stringify({ repositories: [{ url }] });
   const spec = deploymentSpec(settings, {
     component: 'generator',
@@ -37,7 +43,7 @@ export function generatorObjects(settings: InstallSettings, { url }: FollowedRep
   const ports = [{ name: 'http', port: HTTP_PORT, targetPort: 'http' }];
   return [
     object('v1', 'ConfigMap', { data }),
-    object('v1', 'Service', { spec: { selector: labelsOf(settings, 'generator'), ports } }),
+    object('v1', 'Service', { spec: { selector: installLabels(settings, 'generator'), ports } }),
     object('apps/v1', 'Deployment', { spec }),
   ];
 }

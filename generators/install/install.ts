@@ -5,7 +5,7 @@ import { syncerPatches } from './patches.js';
 import { gitAccessTo } from './pod.js';
 import { advancePolicy, sequencePolicy } from './policies.js';
 import { advanceAccess } from './rbac.js';
-import { nameOf, objectsOf, type InstallSettings } from './settings.js';
+import { installName, installObjectMaker, type InstallSettings } from './settings.js';
 
 export interface NeededSecret {
   readonly name: string;
@@ -21,7 +21,7 @@ function hasGenerator({ syncer, generator }: InstallSettings): boolean {
 export function installObjects(settings: InstallSettings, printYaml: (value: unknown) => string): Manifest[] {
   const { repository, policy } = settings;
   const patches = Object.entries(syncerPatches(settings)).map(([name, patch]) => [name, printYaml(patch)]);
-  const objects = [objectsOf(settings, 'patches')('v1', 'ConfigMap', { data: Object.fromEntries(patches) })];
+  const objects = [installObjectMaker(settings, 'patches')('v1', 'ConfigMap', { data: Object.fromEntries(patches) })];
   if (policy) objects.push(...sequencePolicy(settings));
   if (!repository) return objects;
   if (policy) objects.push(...advancePolicy(settings));
@@ -33,8 +33,8 @@ export function installObjects(settings: InstallSettings, printYaml: (value: unk
 export function neededSecrets(settings: InstallSettings): NeededSecret[] {
   if (!settings.repository) return [];
   const { keys } = gitAccessTo(settings.repository.url);
-  const secrets = [{ name: nameOf(settings, 'advance'), keys, purpose: 'to push to the repository' }];
+  const secrets = [{ name: installName(settings, 'advance'), keys, purpose: 'to push to the repository' }];
   if (!hasGenerator(settings)) return secrets;
   const purpose = "to read the repository, and for Argo CD's requests; label it app.kubernetes.io/part-of=argocd";
-  return [...secrets, { name: nameOf(settings, 'generator'), keys: [...keys, TOKEN_KEY], purpose }];
+  return [...secrets, { name: installName(settings, 'generator'), keys: [...keys, TOKEN_KEY], purpose }];
 }

@@ -1,6 +1,6 @@
 import type { Fields } from '../base/records.js';
 import { CONTAINER_DEFAULTS, UID } from '../kube/container-defaults.js';
-import { labelsOf, nameOf, type InstallSettings } from './settings.js';
+import { installLabels, installName, type InstallSettings } from './settings.js';
 
 export const HTTP_PORT = 8080;
 export const LISTEN_ADDRESS = `0.0.0.0:${HTTP_PORT}`;
@@ -48,7 +48,7 @@ interface ServicePod {
 /** The spec of a one-pod Deployment that writes only to /tmp and has the Secret of its own name mounted. */
 export function deploymentSpec(settings: InstallSettings, pod: ServicePod): Fields {
   const { component, args, annotations, volumes = [], volumeMounts = [] } = pod;
-  const labels = labelsOf(settings, component);
+  const labels = installLabels(settings, component);
   const env = { HOME: '/tmp', ...gitAccessTo(pod.repositoryUrl).env };
   const httpGet = { path: '/healthz', port: 'http' };
   const container = {
@@ -81,7 +81,7 @@ export function deploymentSpec(settings: InstallSettings, pod: ServicePod): Fiel
         containers: [container],
         volumes: [
           { name: 'tmp', emptyDir: {} },
-          { name: 'secret', secret: { secretName: nameOf(settings, component), defaultMode: 0o440 } },
+          { name: 'secret', secret: { secretName: installName(settings, component), defaultMode: 0o440 } },
           ...volumes,
         ],
       },

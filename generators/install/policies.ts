@@ -2,7 +2,7 @@ import type { Fields } from '../base/records.js';
 import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { SYNCER_RULES, WORKLOAD_RESOURCES, type GroupResources } from './rbac.js';
-import { nameOf, objectsOf, type Component, type InstallSettings } from './settings.js';
+import { installName, installObjectMaker, type InstallPart, type InstallSettings } from './settings.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
 
@@ -15,9 +15,9 @@ function updatesOf(targets: readonly GroupResources[]): Fields[] {
   }));
 }
 
-function enforced(settings: InstallSettings, component: Component, spec: Fields): Manifest[] {
-  const object = objectsOf(settings, component);
-  const policyName = nameOf(settings, component);
+function enforced(settings: InstallSettings, component: InstallPart, spec: Fields): Manifest[] {
+  const object = installObjectMaker(settings, component);
+  const policyName = installName(settings, component);
   return [
     object(API_VERSION, 'ValidatingAdmissionPolicy', { spec: { failurePolicy: 'Fail', ...spec } }),
     object(API_VERSION, 'ValidatingAdmissionPolicyBinding', { spec: { policyName, validationActions: ['Deny'] } }),
@@ -28,7 +28,7 @@ function hasSequence(object: string): string {
   return `has(${object}.metadata.annotations) && '${SEQUENCE_ANNOTATION}' in ${object}.metadata.annotations`;
 }
 
-function sequenceOf(object: string): string {
+function sequenceExpression(object: string): string {
   return `${object}.metadata.annotations['${SEQUENCE_ANNOTATION}']`;
 }
 
@@ -46,7 +46,7 @@ function isCount(text: string): string {
  * Taking the annotation off is allowed: that is how an object is handed to something else.
  */
 export function sequencePolicy(settings: InstallSettings): Manifest[] {
-  const [next, live] = [sequenceOf('object'), sequenceOf('oldObject')];
+  const [next, live] = [sequenceExpression('object'), sequenceExpression('oldObject')];
   const advice = 'revert the source alone, never .wavegate/. If the ledger was reverted or lost, run `wavegate adopt`';
   return enforced(settings, 'sequence', {
     matchConstraints: {
@@ -88,7 +88,7 @@ function unchanged(field: string): string {
  * This leaves `advance` what it needs: to ask for a refresh and to end an operation.
  */
 export function advancePolicy(settings: InstallSettings): Manifest[] {
-  const user = `system:serviceaccount:${settings.namespace}:${nameOf(settings, 'advance')}`;
+  const user = `system:serviceaccount:${settings.namespace}:${installName(settings, 'advance')}`;
   const kept = [
     'spec',
     'operation',

@@ -1,7 +1,7 @@
 import type { Syncer } from '../config/config.js';
 import { apiGroupOf, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
 import { WORKLOAD_KINDS } from '../kube/workload-kinds.js';
-import { nameOf, objectsOf, type InstallSettings } from './settings.js';
+import { installName, installObjectMaker, type InstallSettings } from './settings.js';
 
 export interface GroupResources {
   readonly apiGroups: readonly string[];
@@ -40,8 +40,8 @@ export const SYNCER_RULES: Record<Syncer, readonly Rule[]> = {
 };
 
 export function advanceAccess(settings: InstallSettings): Manifest[] {
-  const object = objectsOf(settings, 'advance');
-  const account = nameOf(settings, 'advance');
+  const object = installObjectMaker(settings, 'advance');
+  const account = installName(settings, 'advance');
   const subjects = [{ kind: 'ServiceAccount', name: account, namespace: settings.namespace }];
 
   /** With no namespaces, the grant is for the whole cluster. */

@@ -30,13 +30,13 @@ export interface InstallSettings {
   readonly policy: boolean;
 }
 
-export type Component = 'advance' | 'generator' | 'patches' | 'sequence';
+export type InstallPart = 'advance' | 'generator' | 'patches' | 'sequence';
 
-export function nameOf({ name }: InstallSettings, component: Component): string {
+export function installName({ name }: InstallSettings, component: InstallPart): string {
   return `${name}-${component}`;
 }
 
-export function labelsOf({ name }: InstallSettings, component: Component): StringMap {
+export function installLabels({ name }: InstallSettings, component: InstallPart): StringMap {
   return {
     'app.kubernetes.io/name': 'wavegate',
     'app.kubernetes.io/part-of': name,
@@ -45,17 +45,17 @@ export function labelsOf({ name }: InstallSettings, component: Component): Strin
 }
 
 /** Makes a component's objects. They take its name and the installation's namespace unless `metadata` says otherwise. */
-export function objectsOf(
+export function installObjectMaker(
   settings: InstallSettings,
-  component: Component,
+  component: InstallPart,
 ): (apiVersion: string, kind: string, body: Fields, metadata?: Partial<Manifest['metadata']>) => Manifest {
   return (apiVersion, kind, body, metadata = {}) => ({
     apiVersion,
     kind,
     metadata: {
-      name: nameOf(settings, component),
+      name: installName(settings, component),
       ...(!/^(Cluster|ValidatingAdmission)/.test(kind) && { namespace: settings.namespace }),
-      labels: labelsOf(settings, component),
+      labels: installLabels(settings, component),
       ...metadata,
     },
     ...body,

@@ -1,7 +1,7 @@
 // To Kubernetes a field with no value is absent. But it is more often a half-made edit, or a template's unset variable,
 // and its default may then move, rescale or restart a graph.
 import type * as z from 'zod';
-import { parseWith, type FieldPath, type Findings, type Origin } from '../base/diagnostics.js';
+import { parseWith, type FieldPath, type Diagnostics, type Origin } from '../base/diagnostics.js';
 import { fieldsOf, isFields, words, type Fields } from '../base/records.js';
 import { cleanObject, withoutNulls } from './clean.js';
 import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from './dynamo-keys.js';
@@ -65,10 +65,10 @@ export function parseSettings<Schema extends z.ZodType>(
   schema: Schema,
   written: unknown,
   origin: Origin,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): z.output<Schema> {
   const refuse = (): void =>
-    findings.error({ origin, path: ['namespace'], message: `${NAME_THE_NAMESPACE} "default"` });
+    diagnostics.error({ origin, path: ['namespace'], message: `${NAME_THE_NAMESPACE} "default"` });
   const value = isFields(written) ? withoutBlankNamespace(written, refuse) : written;
   const settings = parseWith(schema, withoutNulls(value), origin);
   const blanks = blankPathsIn(value);
@@ -79,7 +79,7 @@ export function parseSettings<Schema extends z.ZodType>(
     if (issues.some((issue) => issue.path.join('.') === name && expectsCollection(issue))) continue;
     const used = path.reduce<unknown>((parent, key) => fieldsOf(parent)[String(key)], settings);
     const outcome = SETTING_OUTCOMES.get(name) ?? (used === undefined ? LEFT_OUT : `${JSON.stringify(used)} is used`);
-    findings.warn({ origin, path, message: warningOf(outcome) });
+    diagnostics.warn({ origin, path, message: warningOf(outcome) });
   }
   return settings;
 }
@@ -90,26 +90,27 @@ function outcomeInGraph(path: FieldPath): string | undefined {
   return GRAPH_OUTCOMES.get(key) ?? (TEXT_MAPS.has(parent) || GRAPH_SCALARS.has(key) ? LEFT_OUT : undefined);
 }
 
-function checkedGraph({ status, ...graph }: Fields, origin: Origin, findings: Findings): Fields {
+function checkedGraph({ status, ...graph }: Fields, origin: Origin, diagnostics: Diagnostics): Fields {
   for (const path of blankPathsIn(graph)) {
     const outcome = outcomeInGraph(path);
-    if (outcome) findings.warn({ origin, path, message: warningOf(outcome) });
+    if (outcome) diagnostics.warn({ origin, path, message: warningOf(outcome) });
     if (path.length === 4 && /^(services|components)$/.test(String(path[1])) && path[3] === 'replicas') {
-      findings.error({ origin, path, message: 'has no value: give the count, or remove the line to run 1' });
+      diagnostics.error({ origin, path, message: 'has no value: give the count, or remove the line to run 1' });
     }
   }
   if (!isFields(graph.metadata)) return graph;
   const message = `${NAME_THE_NAMESPACE} that of wavegate.yaml`;
-  const refuse = (): void => findings.error({ origin, path: ['metadata', 'namespace'], message });
+  const refuse = (): void => diagnostics.error({ origin, path: ['metadata', 'namespace'], message });
   return { ...graph, metadata: withoutBlankNamespace(graph.metadata, refuse) };
 }
 
 /** Parses an object of the source, less its blank fields and all that a cluster adds. */
-export function parseObject(value: unknown, origin: Origin, findings: Findings): Manifest {
+export function parseObject(value: unknown, origin: Origin, diagnostics: Diagnostics): Manifest {
   if (!isFields(value)) return parseWith(Manifest, value, origin);
-  if (value.kind === GRAPH_KIND) return parseWith(Manifest, cleanObject(checkedGraph(value, origin, findings)), origin);
+  if (value.kind === GRAPH_KIND)
+    return parseWith(Manifest, cleanObject(checkedGraph(value, origin, diagnostics)), origin);
   if (fieldsOf(value.metadata).namespace === null) {
-    findings.warn({ origin, path: ['metadata', 'namespace'], message: warningOf('that of wavegate.yaml is used') });
+    diagnostics.warn({ origin, path: ['metadata', 'namespace'], message: warningOf('that of wavegate.yaml is used') });
   }
   return parseWith(Manifest, cleanObject(value), origin);
 }

@@ -16,6 +16,6 @@ export const SYNC_OPTIONS_ANNOTATION = 'argocd.argoproj.io/sync-options';
 export const FLUX_PRUNE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/prune';
 export const FLUX_SUBSTITUTE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/substitute';
 
-export function anchorName(graph: string): string {
+export function sequenceConfigMapName(graph: string): string {
   return `${graph}-wavegate`;
 }

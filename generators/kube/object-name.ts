@@ -1,8 +1,8 @@
-export interface GraphName {
+export interface ObjectName {
   readonly namespace: string;
   readonly name: string;
 }
 
-export function keyOf({ namespace, name }: GraphName): string {
+export function namespacedName({ namespace, name }: ObjectName): string {
   return `${namespace}/${name}`;
 }

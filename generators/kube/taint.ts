@@ -1,4 +1,4 @@
-import { InputError, type Place } from '../base/diagnostics.js';
+import { InputError, type SourceLocation } from '../base/diagnostics.js';
 import { distinctBy } from '../base/records.js';
 
 export const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
@@ -27,7 +27,7 @@ function isKey(key: string): boolean {
 }
 
 /** Reads `key=value:effect` or `key:effect`. `place` says where the text came from, for the error. */
-export function parseTaint(text: unknown, place: Place = {}): Taint {
+export function parseTaint(text: unknown, place: SourceLocation = {}): Taint {
   function refuse(reason: string): never {
     throw new InputError({ ...place, message: `${JSON.stringify(text)} is not a taint: ${reason}` });
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Target } from '../config/config.js';
+import { Backend } from '../config/config.js';
 import { Manifest } from '../kube/manifest.js';
 
 export const GenerationId = z.string().regex(/^[a-z0-9]{1,16}$/, 'not a generation id');
@@ -19,7 +19,7 @@ export const Generation = z.strictObject({
   /** The version of the fingerprint's scheme, and the whole hash of `source`. */
   scheme: z.int().min(1),
   fingerprint: z.string().regex(/^[0-9a-f]{64}$/),
-  target: Target,
+  target: Backend,
   /** The pods' worker-hash label. It is the id, but pods that were adopted may have none. */
   podHash: z.string().nullable(),
   /** The normalised source, from which `plan` explains a restart. */

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { Findings, InputError, parseWith, type Origin, type RawDocument } from '../base/diagnostics.js';
+import { Diagnostics, InputError, parseWith, type Origin, type RawDocument } from '../base/diagnostics.js';
 import { checksumOf } from '../base/digest.js';
 import { fieldsOf, isFields, withSortedKeys, type Fields } from '../base/records.js';
 import { LEDGER_FOLDER } from '../config/config.js';
 import { Manifest } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import { Custody } from './custody.js';
 import { FINGERPRINT_SCHEME, Generation } from './generation.js';
 import { inWrittenOrder } from './key-order.js';
@@ -29,11 +29,11 @@ const SharedFile = z.strictObject({ objects: z.array(Manifest) });
 const GenerationFile = z.strictObject({ checksum: z.string(), generation: Generation });
 
 /** A namespace has no dots, so the first one divides the two. */
-export function ledgerFolderName({ namespace, name }: GraphName): string {
+export function ledgerFolderName({ namespace, name }: ObjectName): string {
   return `${namespace}.${name}`;
 }
 
-export function ledgerPathIn(folder: string, graph: GraphName): string {
+export function ledgerPathIn(folder: string, graph: ObjectName): string {
   return posix.join(folder, LEDGER_FOLDER, ledgerFolderName(graph));
 }
 
@@ -117,25 +117,25 @@ export function parseLedger(
 ): Ledger {
   const stateFile = read(STATE_FILE);
   const { format, namespace, name, ...state } = parseState(stateFile, folderName);
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const generations = state.generations.flatMap(({ id, roles }, position) => {
-    const generation = findings.attempt(() => parseGeneration(read(generationFileName(id))));
+    const generation = diagnostics.attempt(() => parseGeneration(read(generationFileName(id))));
     if (!generation) return [];
     const namesOf = (byRole: Fields): string => Object.keys(byRole).sort().join();
     if (generation.id !== id || namesOf(generation.roles) !== namesOf(roles)) {
       const message = `does not match the id and roles in ${generationFileName(id)}: ${RESTORE}`;
-      findings.error({ origin: stateFile.origin, path: ['generations', position], message });
+      diagnostics.error({ origin: stateFile.origin, path: ['generations', position], message });
     }
     return [generation];
   });
   function parseFile<Schema extends z.ZodType>(schema: Schema, fileName: string): z.output<Schema> | undefined {
-    return findings.attempt(() => {
+    return diagnostics.attempt(() => {
       const { value, origin } = read(fileName);
       return parseWith(schema, value, origin);
     });
   }
   const shared = parseFile(SharedFile, SHARED_FILE)?.objects ?? [];
   const custody = fileNames.includes(CUSTODY_FILE) ? parseFile(Custody, CUSTODY_FILE) : undefined;
-  findings.throwErrors();
+  diagnostics.throwErrors();
   return { namespace, name, state, generations, shared, ...(custody && { custody }) };
 }

@@ -1,11 +1,11 @@
 import type { Manifest } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import type { Custody } from './custody.js';
 import type { Generation } from './generation.js';
 import type { RolloutState } from './state.js';
 
 /** All that Git remembers of one graph. */
-export interface Ledger extends GraphName {
+export interface Ledger extends ObjectName {
   readonly state: RolloutState;
   /** The frozen form of each generation in `state`, in the same order. */
   readonly generations: readonly Generation[];

@@ -1,7 +1,7 @@
 import type { StringMap } from '../base/records.js';
 import type { Manifest } from '../kube/manifest.js';
 import { OWNER_LABEL, type Driver } from './driver-owner.js';
-import { labelsOf } from './node.js';
+import { nodeLabels } from './node.js';
 import {
   hasGpu,
   hasOperandsOff,
@@ -26,11 +26,11 @@ export function nodeEventMatters(
   { defaultWorkload, drivers }: EventContext,
 ): boolean {
   if (!node) return false;
-  const after = labelsOf(node);
+  const after = nodeLabels(node);
   if (!previous || previous.metadata.uid !== node.metadata.uid) return hasGpu(after);
   if (hasGpu(after) !== isMarkedPresent(after)) return true;
 
-  const before = labelsOf(previous);
+  const before = nodeLabels(previous);
   const traits = [hasOperandsOff, isMigCapable, (labels: StringMap) => sandboxWorkloadOf(labels, defaultWorkload)];
   if (traits.some((trait) => trait(before) !== trait(after))) return true;
 

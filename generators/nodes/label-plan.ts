@@ -1,9 +1,9 @@
-import { Findings, type Fault } from '../base/diagnostics.js';
+import { Diagnostics, type Diagnostic } from '../base/diagnostics.js';
 import type { StringMap } from '../base/records.js';
 import type { Manifest } from '../kube/manifest.js';
 import { assignOwners, OWNER_LABEL, type Driver } from './driver-owner.js';
 import type { GpuPolicy } from './gpu-policy.js';
-import { labelsOf } from './node.js';
+import { nodeLabels } from './node.js';
 import { deployLabel, hasGpu, operandChanges, type LabelChanges } from './operand-labels.js';
 
 const DRA_DRIVER_LABEL = deployLabel('dra-driver');
@@ -26,11 +26,11 @@ export interface LabelPlan {
   /** Nodes that keep the DRA driver until they are free of claims. */
   readonly deferred: readonly string[];
   /** Why owners are left as they are. The other changes stand. */
-  readonly faults: readonly Fault[];
+  readonly faults: readonly Diagnostic[];
 }
 
 function labelsAfter({ node, labels }: NodeChange): StringMap {
-  const merged = Object.entries({ ...labelsOf(node), ...labels });
+  const merged = Object.entries({ ...nodeLabels(node), ...labels });
   return Object.fromEntries(merged.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
@@ -38,24 +38,29 @@ function labelsAfter({ node, labels }: NodeChange): StringMap {
 export function planLabels({ nodes, policy, drivers, freeOfClaims }: LabelInput): LabelPlan {
   const deferred: string[] = [];
   const changes = nodes.map((node): NodeChange => {
-    const labels = operandChanges(labelsOf(node), policy);
+    const labels = operandChanges(nodeLabels(node), policy);
     const { [DRA_DRIVER_LABEL]: draDriver, ...others } = labels;
-    if (draDriver !== null || !hasGpu(labelsOf(node)) || freeOfClaims?.has(node.metadata.name)) return { node, labels };
+    if (draDriver !== null || !hasGpu(nodeLabels(node)) || freeOfClaims?.has(node.metadata.name))
+      return { node, labels };
     deferred.push(node.metadata.name);
     return { node, labels: others };
   });
 
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   if (policy.assignsOwners) {
-    const onGpuNodes = changes.filter(({ node }) => hasGpu(labelsOf(node)));
+    const onGpuNodes = changes.filter(({ node }) => hasGpu(nodeLabels(node)));
     const gpuNodes = onGpuNodes.map((change) => ({ name: change.node.metadata.name, labels: labelsAfter(change) }));
-    const owners = findings.attempt(() => assignOwners(gpuNodes, drivers));
+    const owners = diagnostics.attempt(() => assignOwners(gpuNodes, drivers));
     for (const { node, labels } of owners ? onGpuNodes : []) {
       const owner = owners?.get(node.metadata.name);
-      if (owner !== labelsOf(node)[OWNER_LABEL]) labels[OWNER_LABEL] = owner ?? null;
+      if (owner !== nodeLabels(node)[OWNER_LABEL]) labels[OWNER_LABEL] = owner ?? null;
     }
   }
-  return { changes: changes.filter(({ labels }) => Object.keys(labels).length > 0), deferred, faults: findings.errors };
+  return {
+    changes: changes.filter(({ labels }) => Object.keys(labels).length > 0),
+    deferred,
+    faults: diagnostics.errors,
+  };
 }
 
 /** The change as arguments of `kubectl label node`: `key=value` sets and `key-` deletes. */

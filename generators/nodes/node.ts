@@ -8,11 +8,11 @@ const NodeTaint = z.looseObject({ key: z.string(), value: z.string().optional(),
 const NodeSpec = z.object({ taints: z.array(NodeTaint).default([]) });
 
 /** A node's taints with all their fields, such as `timeAdded`, so that they can be written back. */
-export function taintsOf(node: Manifest): Taint[] {
+export function nodeTaints(node: Manifest): Taint[] {
   return parseLive(NodeSpec, node, 'spec').taints;
 }
 
-export function labelsOf(object: Manifest): StringMap {
+export function nodeLabels(object: Manifest): StringMap {
   return object.metadata.labels ?? {};
 }
 

@@ -3,7 +3,7 @@ import { InputError } from '../base/diagnostics.js';
 import type { Manifest } from '../kube/manifest.js';
 import { formatTaint, parseTaint, type Taint } from '../kube/taint.js';
 import { parseLive } from './live-object.js';
-import { labelsOf } from './node.js';
+import { nodeLabels } from './node.js';
 
 const TAINT_VARIABLE = 'RUNTIME_REQUIRED_TAINT';
 const DEPLOYMENT_NAMES = ['skyhook-operator-controller-manager', 'nodewright-controller-manager'];
@@ -29,7 +29,7 @@ export function findOperators(deployments: readonly Manifest[]): Operator[] {
   return deployments.flatMap((deployment) => {
     const { name, namespace } = deployment.metadata;
     const { spec, status } = parseLive(Deployment, deployment);
-    const labels = labelsOf(deployment);
+    const labels = nodeLabels(deployment);
     const variables = spec.template.spec.containers.flatMap(({ env }) => env);
     const taintVariable = variables.findLast((variable) => variable.name === TAINT_VARIABLE);
     const isLabelled =

@@ -5,7 +5,7 @@ import type { Manifest } from '../kube/manifest.js';
 import { distinctTaints, formatTaint, isSameTaint, type Taint } from '../kube/taint.js';
 import type { GatePlan } from './gate-plan.js';
 import { parseLive } from './live-object.js';
-import { labelsOf, someOf, taintsOf } from './node.js';
+import { nodeLabels, someOf, nodeTaints } from './node.js';
 import { eraOf, gateTaintsOf, SKYHOOK_TAINT, taintInForce } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
 
@@ -79,7 +79,7 @@ export function taintWaits(nodes: readonly Manifest[], tunings: readonly Tuning[
   const selectors = tunings.flatMap(({ spec }) => (spec?.runtimeRequired ? [spec.nodeSelectors ?? {}] : []));
 
   function obstacle(node: Manifest, taint: Taint): string {
-    if (!selectors.some((selector) => selects(selector, labelsOf(node)))) {
+    if (!selectors.some((selector) => selects(selector, nodeLabels(node)))) {
       return ': no tuning with runtimeRequired selects such a node, so nothing will remove it. Widen the selector, or remove the taint';
     }
     if (!gate.removable) return ': no operator Deployment was found to remove it';
@@ -89,7 +89,7 @@ export function taintWaits(nodes: readonly Manifest[], tunings: readonly Tuning[
   }
 
   return gate.taints.flatMap((taint) => {
-    const tainted = nodes.filter((node) => taintsOf(node).some((held) => isSameTaint(held, taint)));
+    const tainted = nodes.filter((node) => nodeTaints(node).some((held) => isSameTaint(held, taint)));
     return [...groupBy(tainted, (node) => obstacle(node, taint))].map(([cause, group]) => {
       const names = group.map(({ metadata }) => metadata.name);
       return `taint ${formatTaint(taint)} is on ${someOf(names)}${cause}`;

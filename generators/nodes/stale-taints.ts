@@ -1,6 +1,6 @@
 import type { Manifest } from '../kube/manifest.js';
 import { distinctTaints, isSameTaint, type Taint } from '../kube/taint.js';
-import { taintsOf } from './node.js';
+import { nodeTaints } from './node.js';
 import { gateTaintsOf, NODEWRIGHT_TAINT } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
 
@@ -25,7 +25,7 @@ export interface UntaintInput {
   readonly assumeStale: boolean;
 }
 
-function refusalOf({ operators, assumeStale }: UntaintInput): string | undefined {
+function whyNotStale({ operators, assumeStale }: UntaintInput): string | undefined {
   const running = operators.find(({ isAvailable }) => isAvailable);
   if (running) return `the operator ${running.name} is running, and removes the taint from each node that it has tuned`;
   if (assumeStale) return undefined;
@@ -43,7 +43,7 @@ export function planUntaint(input: UntaintInput): UntaintPlan {
   ]);
   const isStale = (taint: Taint): boolean => stale.some((candidate) => isSameTaint(candidate, taint));
   const sorted = nodes.map((node) => {
-    const taints = taintsOf(node);
+    const taints = nodeTaints(node);
     return { node, gateTaints: taints.filter(isStale), otherTaints: taints.filter((taint) => !isStale(taint)) };
   });
   return {
@@ -53,6 +53,6 @@ export function planUntaint(input: UntaintInput): UntaintPlan {
         .filter((taint) => stale.some(({ key }) => key === taint.key))
         .map((taint) => ({ node: node.metadata.name, taint })),
     ),
-    refusal: refusalOf(input),
+    refusal: whyNotStale(input),
   };
 }

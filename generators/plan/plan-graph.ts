@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { asStored } from '../base/records.js';
-import type { Target } from '../config/config.js';
+import type { Backend } from '../config/config.js';
 import { COMPONENT_LABEL } from '../kube/keys.js';
 import { byIdentity, identityOf } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import { isWorkload } from '../kube/workload-kinds.js';
 import type { Generation } from '../ledger/generation.js';
 import type { RolloutState } from '../ledger/state.js';
@@ -12,13 +12,19 @@ import type { Goal } from '../planner/goal.js';
 import { projectRollout, type Projection } from '../planner/projection.js';
 import { holdMessage } from '../project/absence.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { isOperatorManaged, isRecorded, rolloutOf, targetIdOf, type Rollout } from '../project/rollout.js';
+import {
+  isOperatorManaged,
+  isRecorded,
+  resolveRollout,
+  desiredGenerationId,
+  type Rollout,
+} from '../project/rollout.js';
 import { fieldChanges, type FieldChange } from './changes.js';
 
 export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove' | 'held';
 
-export interface GraphPlan extends GraphName {
-  readonly target: Target;
+export interface RolloutPlan extends ObjectName {
+  readonly target: Backend;
   readonly verdict: Verdict;
   /** The generation that the source asks for; null for a removed graph. */
   readonly generation: string | null;
@@ -37,14 +43,14 @@ export interface GraphPlan extends GraphName {
 }
 
 /** The newest generation besides the target, preferring one that still has replicas. */
-function predecessorOf({ state, goal, generations }: Rollout): Generation | undefined {
+function findPredecessor({ state, goal, generations }: Rollout): Generation | undefined {
   const others = state.generations.filter(({ id }) => id !== goal.generation);
   const chosen =
     others.findLast(({ roles }) => Object.values(roles).some(({ replicas }) => replicas > 0)) ?? others.at(-1);
   return generations.find(({ id }) => id === chosen?.id);
 }
 
-function verdictOf(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
+function planVerdict(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
   if (graph.absence?.kind === 'held') return 'held';
   if (!graph.source) return state.generations.length > 0 ? 'remove' : 'unchanged';
   if (!graph.ledger) return 'install';
@@ -107,10 +113,10 @@ function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): strin
   return [...notes, ...downtimeNotes(goal.roles), ...frontends];
 }
 
-export function planGraph(project: Project, graph: ProjectGraph): GraphPlan {
-  const rollout = rolloutOf(graph, project.config);
-  const verdict = verdictOf(graph, rollout);
-  const predecessor = predecessorOf(rollout);
+export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
+  const rollout = resolveRollout(graph, project.config);
+  const verdict = planVerdict(graph, rollout);
+  const predecessor = findPredecessor(rollout);
   const { source, namespace, name } = graph;
   const rolledHere = !isOperatorManaged(graph) && verdict !== 'held';
   return {
@@ -118,7 +124,7 @@ export function planGraph(project: Project, graph: ProjectGraph): GraphPlan {
     name,
     target: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
     verdict,
-    generation: targetIdOf(graph),
+    generation: desiredGenerationId(graph),
     predecessor: predecessor?.id,
     causes: predecessor && source ? fieldChanges(predecessor.source, source.workerSource) : [],
     roles: rollout.goal.roles,

@@ -4,8 +4,8 @@ import type { RolloutState } from '../ledger/state.js';
 import { EMPTY_CLUSTER } from './cluster-model.js';
 import type { Goal, RoleGoal } from './goal.js';
 import { projectRollout, type ProjectionInput } from './projection.js';
-import { targetGpus } from './surge.js';
-import { takeSurvey } from './view.js';
+import { desiredGpus } from './surge.js';
+import { joinPlannerView } from './view.js';
 
 /** The planner asks at every pod's event, none of which changes the answer. */
 const lastChecks = new WeakMap<RolloutState, { readonly key: string; readonly refusal: string | undefined }>();
@@ -22,7 +22,7 @@ export function checkBudgets(input: ProjectionInput): string | undefined {
 
 function refusalOf(input: ProjectionInput): string | undefined {
   const { state, goal } = input;
-  const gpus = targetGpus(takeSurvey({ ...input, observation: EMPTY_CLUSTER }));
+  const gpus = desiredGpus(joinPlannerView({ ...input, observation: EMPTY_CLUSTER }));
   const overBudget = gpus > (goal.gpuBudget ?? Infinity);
   if (state.sequence === 0) {
     return overBudget

@@ -29,7 +29,7 @@ export function applyState(cluster: Observation, state: RolloutState): Observati
       }),
   );
   const roles = [...applied, ...[...leftovers].filter(({ workload }) => workload?.guarded)];
-  return { now: cluster.now, anchorSequence: state.sequence, roles };
+  return { now: cluster.now, liveSequence: state.sequence, roles };
 }
 
 /** Every terminating replica goes. */

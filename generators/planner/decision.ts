@@ -45,7 +45,7 @@ export interface Wait {
   readonly retryAt?: number;
 }
 
-/** The last step is live, and the target alone is left, serving at its desired counts. A removed graph is all gone. */
+/** The last step is live, and the desired generation alone is left, serving at its desired counts. A removed graph is all gone. */
 export interface Done {
   readonly kind: 'done';
 }

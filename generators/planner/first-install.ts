@@ -1,7 +1,7 @@
 import type { RolloutState, WorkloadState } from '../ledger/state.js';
 import type { Goal } from './goal.js';
 
-/** The state of a graph that has no ledger: the target alone, at full replicas. */
+/** The state of a graph that has no ledger: the desired generation alone, at full replicas. */
 export function firstInstall(goal: Goal): RolloutState {
   const roles = Object.entries(goal.roles);
   const workloads = roles.map(([name, { replicas }]): [string, WorkloadState] => [

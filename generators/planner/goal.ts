@@ -9,7 +9,7 @@ export interface RoleGoal {
 
 /** What the source asks for. */
 export interface Goal {
-  /** The target generation, or null once the graph has left the source. */
+  /** The desired generation generation, or null once the graph has left the source. */
   readonly generation: string | null;
   readonly roles: Readonly<Record<string, RoleGoal>>;
   readonly soakSeconds: number;
@@ -23,10 +23,10 @@ export interface RoleShape {
   readonly drops: 'unready-first' | 'highest-index';
 }
 
-/** By generation id, then by role: every recorded generation, and the target. */
+/** By generation id, then by role: every recorded generation, and the desired generation. */
 export type Shapes = Readonly<Record<string, Readonly<Record<string, RoleShape>>>>;
 
 /** N - U: the replicas that must go on serving. Recreate opts out of it. */
-export function floorOf({ replicas, unavailable, recreate }: RoleGoal): number {
+export function roleFloor({ replicas, unavailable, recreate }: RoleGoal): number {
   return recreate ? 0 : Math.max(0, replicas - unavailable);
 }

@@ -1,7 +1,7 @@
 import type { Phase, WorkloadState } from '../ledger/state.js';
 import type { Counts } from './capacity.js';
 import type { Step } from './decision.js';
-import type { Survey, SurveyedGeneration, Workload } from './view.js';
+import type { PlannerView, GenerationView, WorkloadView } from './view.js';
 
 /** How a step differs from the last one. */
 export interface Edit {
@@ -9,19 +9,19 @@ export interface Edit {
   readonly summary: string;
   readonly evidence: readonly string[];
   /** Fields to change. By default a workload keeps its count and its guard, and returns to wave 0. */
-  readonly change?: (workload: Workload) => Partial<WorkloadState> | undefined;
-  readonly drop?: readonly SurveyedGeneration[];
+  readonly change?: (workload: WorkloadView) => Partial<WorkloadState> | undefined;
+  readonly drop?: readonly GenerationView[];
 }
 
-export function nextStep(survey: Survey, { phase, summary, evidence, change, drop = [] }: Edit): Step {
-  const { state, target } = survey;
+export function nextStep(view: PlannerView, { phase, summary, evidence, change, drop = [] }: Edit): Step {
+  const { state, desiredGeneration } = view;
 
-  function entryOf(workload: Workload): [string, WorkloadState] {
+  function entryOf(workload: WorkloadView): [string, WorkloadState] {
     const { entry, live } = workload;
     const carried: WorkloadState = {
       replicas: entry?.replicas ?? 0,
       wave: 'cleanup',
-      guarded: workload.generation === target?.id || (entry?.guarded ?? true),
+      guarded: workload.generation === desiredGeneration?.id || (entry?.guarded ?? true),
       neverSeen: !entry || (entry.neverSeen && !live) ? true : undefined,
       withdrawnAt: entry?.withdrawnAt,
     };
@@ -29,8 +29,8 @@ export function nextStep(survey: Survey, { phase, summary, evidence, change, dro
     return [workload.role.name, { ...rest, ...(neverSeen && { neverSeen }), ...(withdrawnAt && { withdrawnAt }) }];
   }
 
-  // Only a surge records a new target.
-  const kept = survey.generations
+  // Only a surge records a new desired generation.
+  const kept = view.generations
     .filter(({ id }) => phase === 'surge' || state.generations.some((recorded) => recorded.id === id))
     .filter((generation) => !drop.includes(generation));
   const roles = new Set(kept.flatMap(({ workloads }) => workloads.map(({ role }) => role)));
@@ -50,6 +50,6 @@ export function nextStep(survey: Survey, { phase, summary, evidence, change, dro
 
 export function describeCounts(counts: Counts): string {
   return [...counts]
-    .map(([{ role, generation, asked }, count]) => `${role.name}: ${generation} ${asked} -> ${count}`)
+    .map(([{ role, generation, recordedCount }, count]) => `${role.name}: ${generation} ${recordedCount} -> ${count}`)
     .join(', ');
 }

@@ -36,7 +36,7 @@ export interface ObservedRole {
 export interface Observation {
   /** Epoch milliseconds. */
   readonly now: number;
-  readonly anchorSequence?: number;
+  readonly liveSequence?: number;
   readonly roles: readonly ObservedRole[];
   /** The sync of the ledger's current step was held by a wave and has been ended: no more of it will be applied. */
   readonly syncEnded?: boolean;

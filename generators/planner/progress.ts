@@ -1,7 +1,7 @@
 import { serving, servingIn } from './capacity.js';
 import type { PlannerInput } from './decision.js';
 import { countReplicas } from './observation.js';
-import { takeSurvey, wantedOf } from './view.js';
+import { joinPlannerView, desiredReplicas } from './view.js';
 
 export interface GenerationProgress {
   readonly id: string;
@@ -26,20 +26,20 @@ export interface RoleProgress {
 
 /** Where each role stands, in the terms that the planner decides by. */
 export function summariseProgress(input: PlannerInput): RoleProgress[] {
-  const survey = takeSurvey(input);
-  return survey.roles.map((role) => ({
+  const view = joinPlannerView(input);
+  return view.roles.map((role) => ({
     role: role.name,
-    desired: wantedOf(role),
+    desired: desiredReplicas(role),
     floor: role.floor,
     ceiling: role.ceiling,
-    serving: serving(survey, role),
-    generations: survey.generations.flatMap((generation) =>
+    serving: serving(view, role),
+    generations: view.generations.flatMap((generation) =>
       generation.workloads
         .filter((workload) => workload.role === role)
-        .map(({ asked, ready, replicas }) => ({
+        .map(({ recordedCount, ready, replicas }) => ({
           id: generation.id,
-          target: generation === survey.target,
-          asked,
+          target: generation === view.desiredGeneration,
+          asked: recordedCount,
           ready: countReplicas(ready),
           serving: servingIn(generation, role),
           terminating: countReplicas(replicas.filter(({ terminating }) => terminating)),

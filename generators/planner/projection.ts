@@ -1,9 +1,9 @@
 import type { RolloutState } from '../ledger/state.js';
-import { heldGpus, serving } from './capacity.js';
+import { occupiedGpus, serving } from './capacity.js';
 import { applyState, EMPTY_CLUSTER, passTime, steadyCluster } from './cluster-model.js';
 import type { PlannerInput, Wait } from './decision.js';
 import { pursue } from './pursue.js';
-import { takeSurvey, type Survey } from './view.js';
+import { joinPlannerView, type PlannerView } from './view.js';
 
 export type ProjectionInput = Omit<PlannerInput, 'observation'>;
 
@@ -33,7 +33,7 @@ export interface Projection {
 export function projectRollout({ state: recorded, goal, shapes }: ProjectionInput): Projection {
   let state = { ...recorded, paused: false };
   let observation = state.sequence === 0 ? EMPTY_CLUSTER : steadyCluster(state, goal.soakSeconds);
-  const start = takeSurvey({ state, goal, shapes, observation });
+  const start = joinPlannerView({ state, goal, shapes, observation });
   const steps: ProjectedStep[] = [];
   let [rounds, interrupted] = [0, false];
   let decision = pursue(start);
@@ -42,16 +42,16 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
     if (decision.kind === 'step') {
       state = decision.state;
       observation = applyState(observation, state);
-      const survey = takeSurvey({ state, goal, shapes, observation });
-      steps.push({ state, summary: decision.summary, serving: servingByRole(survey), gpus: heldGpus(survey) });
-      interrupted ||= !answersRequests(survey, start);
+      const view = joinPlannerView({ state, goal, shapes, observation });
+      steps.push({ state, summary: decision.summary, serving: servingByRole(view), gpus: occupiedGpus(view) });
+      interrupted ||= !answersRequests(view, start);
     } else {
       const later = passTime(observation, goal.soakSeconds);
       if (!later) break;
       observation = later.cluster;
       if (later.round) rounds += 1;
     }
-    decision = pursue(takeSurvey({ state, goal, shapes, observation }));
+    decision = pursue(joinPlannerView({ state, goal, shapes, observation }));
   }
 
   const lowestServing = Object.entries(servingByRole(start))
@@ -62,24 +62,24 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
   return {
     steps,
     lowestServing: Object.fromEntries(lowestServing),
-    peakGpus: steps.reduce((peak, { gpus }) => Math.max(peak, gpus), heldGpus(start)),
+    peakGpus: steps.reduce((peak, { gpus }) => Math.max(peak, gpus), occupiedGpus(start)),
     rounds,
     downtime: interrupted && answersRequests(start, start),
     ...(decision.kind === 'wait' && { blocked: decision }),
   };
 }
 
-function servingByRole(survey: Survey): Record<string, number> {
-  return Object.fromEntries(survey.roles.map((role) => [role.name, serving(survey, role)]));
+function servingByRole(view: PlannerView): Record<string, number> {
+  return Object.fromEntries(view.roles.map((role) => [role.name, serving(view, role)]));
 }
 
 /** Stricter than serving: a floor of 0 excuses a role from the promise, but requests still need it. */
-function answersRequests(survey: Survey, start: Survey): boolean {
+function answersRequests(view: PlannerView, start: PlannerView): boolean {
   const unused = start.roles
-    .filter((role) => !start.workloads.some((workload) => workload.role === role && workload.asked > 0))
+    .filter((role) => !start.workloads.some((workload) => workload.role === role && workload.recordedCount > 0))
     .filter(({ name }) => start.state.generations.some(({ roles }) => Object.hasOwn(roles, name)))
     .map(({ name }) => name);
-  return survey.generations.some(({ workloads }) => {
+  return view.generations.some(({ workloads }) => {
     const needed = workloads.filter(({ role }) => role.desired > 0 && !unused.includes(role.name));
     return needed.length > 0 && needed.every(({ ready }) => ready.length > 0);
   });

@@ -4,7 +4,7 @@ import { nextStep } from './next-step.js';
 import { recoveryStep, reinstatementStep, retractionStep } from './repairs.js';
 import { cleanupStep, moveStep, settleStep } from './steps.js';
 import { awaitedPrune, awaitedSync, mismatch } from './sync.js';
-import type { Survey } from './view.js';
+import type { PlannerView } from './view.js';
 import { awaitedPods } from './waits.js';
 
 const PAUSED: Wait = {
@@ -14,35 +14,35 @@ const PAUSED: Wait = {
 };
 
 /** The next step towards the goal within the budgets, whether or not they will let the rollout end. */
-export function pursue(survey: Survey): Decision {
-  const urgent = mismatch(survey) ?? recordStep(survey) ?? recoveryStep(survey);
+export function pursue(view: PlannerView): Decision {
+  const urgent = mismatch(view) ?? recordStep(view) ?? recoveryStep(view);
   if (urgent) return urgent;
 
-  const { paused } = survey.state;
-  const unsynced = awaitedSync(survey);
-  if (unsynced) return paused ? PAUSED : (retractionStep(survey) ?? unsynced);
+  const { paused } = view.state;
+  const unsynced = awaitedSync(view);
+  if (unsynced) return paused ? PAUSED : (retractionStep(view) ?? unsynced);
 
-  const step = progressStep(survey);
+  const step = progressStep(view);
   if (step && !paused) return step;
-  const settle = settleStep(survey);
+  const settle = settleStep(view);
   if (settle) return settle;
-  const awaited = step ? PAUSED : (awaitedPods(survey) ?? awaitedPrune(survey));
+  const awaited = step ? PAUSED : (awaitedPods(view) ?? awaitedPrune(view));
   if (!awaited) return { kind: 'done' };
   return paused ? PAUSED : awaited;
 }
 
-function progressStep(survey: Survey): Step | undefined {
-  const reinstatement = reinstatementStep(survey);
+function progressStep(view: PlannerView): Step | undefined {
+  const reinstatement = reinstatementStep(view);
   if (reinstatement) return reinstatement;
-  const move = nextMove(survey);
-  return move ? moveStep(survey, move) : cleanupStep(survey);
+  const move = nextMove(view);
+  return move ? moveStep(view, move) : cleanupStep(view);
 }
 
-function recordStep(survey: Survey): Step | undefined {
-  if (survey.state.sequence > 0) return undefined;
-  return nextStep(survey, {
+function recordStep(view: PlannerView): Step | undefined {
+  if (view.state.sequence > 0) return undefined;
+  return nextStep(view, {
     phase: 'settle',
-    summary: `record ${survey.state.generations.map(({ id }) => id).join(', ')}`,
+    summary: `record ${view.state.generations.map(({ id }) => id).join(', ')}`,
     evidence: ['the graph has no ledger, and the cluster holds no other generation of it'],
   });
 }

@@ -1,44 +1,52 @@
 import type { WorkloadState } from '../ledger/state.js';
-import { countOf, heldGpus, heldReplicas, serving, survivors, UNCHANGED, type Counts } from './capacity.js';
+import {
+  proposedCount,
+  occupiedGpus,
+  occupiedReplicas,
+  serving,
+  survivors,
+  UNCHANGED,
+  type Counts,
+} from './capacity.js';
 import type { Step } from './decision.js';
 import type { Move } from './moves.js';
 import { describeCounts, nextStep } from './next-step.js';
-import type { Survey, SurveyedGeneration, Workload } from './view.js';
+import type { PlannerView, GenerationView, WorkloadView } from './view.js';
 
-export function moveStep(survey: Survey, move: Move): Step {
+export function moveStep(view: PlannerView, move: Move): Step {
   const { phase, counts, receiver } = move;
-  const purpose = receiver === survey.target ? '' : ` (consolidating into ${receiver?.id})`;
-  return nextStep(survey, {
+  const purpose = receiver === view.desiredGeneration ? '' : ` (consolidating into ${receiver?.id})`;
+  return nextStep(view, {
     phase,
     summary: counts.size > 0 ? describeCounts(counts) + purpose : `record ${receiver?.id}`,
-    evidence: [liveEvidence(survey), ...(phase === 'surge' ? surgeEvidence : drainEvidence)(survey, counts)],
+    evidence: [liveEvidence(view), ...(phase === 'surge' ? surgeEvidence : drainEvidence)(view, counts)],
     change: (workload) => ({
-      replicas: countOf(counts, workload),
-      ...(phase === 'drain' && { wave: waveOf(workload, counts, receiver) }),
+      replicas: proposedCount(counts, workload),
+      ...(phase === 'drain' && { wave: chooseStepWave(workload, counts, receiver) }),
       ...(phase === 'surge' && workload.generation === receiver?.id && { withdrawnAt: undefined }),
     }),
   });
 }
 
 /** A syncer reads the prune guard from the live object, so one commit lifts it and a later one drops the object. */
-export function cleanupStep(survey: Survey): Step | undefined {
-  const empty = survey.generations.filter(
+export function cleanupStep(view: PlannerView): Step | undefined {
+  const empty = view.generations.filter(
     (generation) =>
-      generation !== survey.target &&
-      generation.workloads.every(({ asked, replicas }) => asked === 0 && replicas.length === 0),
+      generation !== view.desiredGeneration &&
+      generation.workloads.every(({ recordedCount, replicas }) => recordedCount === 0 && replicas.length === 0),
   );
   if (empty.length === 0) return undefined;
   const lift = empty.filter(({ workloads }) => workloads.some(({ rendered, entry }) => rendered && entry?.guarded));
   const drop = empty.filter((generation) => !lift.includes(generation));
-  return nextStep(survey, {
+  return nextStep(view, {
     phase: 'cleanup',
     summary: [...lift.map(({ id }) => `lift the prune guard of ${id}`), ...drop.map(({ id }) => `drop ${id}`)].join(
       ', ',
     ),
-    evidence: [liveEvidence(survey), ...empty.map(({ id }) => `${id} has no replicas and no pods`)],
+    evidence: [liveEvidence(view), ...empty.map(({ id }) => `${id} has no replicas and no pods`)],
     change: (workload) => ({
-      replicas: workload.asked,
-      wave: waveOf(workload, UNCHANGED, survey.target),
+      replicas: workload.recordedCount,
+      wave: chooseStepWave(workload, UNCHANGED, view.desiredGeneration),
       ...(workload.rendered && lift.some(({ id }) => id === workload.generation) && { guarded: false }),
     }),
     drop,
@@ -46,55 +54,63 @@ export function cleanupStep(survey: Survey): Step | undefined {
 }
 
 /** An early wave would make every later sync wait for its workloads' health, so it ends with its step. */
-export function settleStep(survey: Survey): Step | undefined {
-  const early = survey.workloads.filter(isInEarlyWave);
-  const unguarded = survey.target?.workloads.some(({ entry }) => entry?.guarded === false);
+export function settleStep(view: PlannerView): Step | undefined {
+  const early = view.workloads.filter(isInEarlyWave);
+  const unguarded = view.desiredGeneration?.workloads.some(({ entry }) => entry?.guarded === false);
   if (early.length === 0 && !unguarded) return undefined;
   // A drain lasts until its pods are gone, and then another step follows. A settle in between would only delay that.
-  const draining = survey.workloads.some(({ leaving }) => leaving > 0);
-  if (draining && !survey.state.paused && early.every((workload) => isHealthyAt(workload, workload.asked))) {
+  const draining = view.workloads.some(({ leaving }) => leaving > 0);
+  if (draining && !view.state.paused && early.every((workload) => isHealthyAt(workload, workload.recordedCount))) {
     return undefined;
   }
-  return nextStep(survey, {
+  return nextStep(view, {
     phase: 'settle',
-    summary: early.length > 0 ? 'return all workloads to wave 0' : `restore the prune guard of ${survey.target?.id}`,
-    evidence: [liveEvidence(survey)],
+    summary:
+      early.length > 0 ? 'return all workloads to wave 0' : `restore the prune guard of ${view.desiredGeneration?.id}`,
+    evidence: [liveEvidence(view)],
   });
 }
 
-export function isInEarlyWave({ entry }: Workload): boolean {
+export function isInEarlyWave({ entry }: WorkloadView): boolean {
   return entry !== undefined && entry.wave !== 'cleanup';
 }
 
 /** Argo CD waits without limit for an early wave, so only a workload that will be healthy at once gets one. */
-function waveOf(workload: Workload, counts: Counts, receiver: SurveyedGeneration | undefined): WorkloadState['wave'] {
-  const count = countOf(counts, workload);
+function chooseStepWave(
+  workload: WorkloadView,
+  counts: Counts,
+  receiver: GenerationView | undefined,
+): WorkloadState['wave'] {
+  const count = proposedCount(counts, workload);
   if (!workload.rendered || !isHealthyAt(workload, count)) return 'cleanup';
-  if (count < workload.asked) return 'drain';
+  if (count < workload.recordedCount) return 'drain';
   return workload.generation === receiver?.id && count > 0 ? 'surge' : 'cleanup';
 }
 
-function isHealthyAt(workload: Workload, count: number): boolean {
+function isHealthyAt(workload: WorkloadView, count: number): boolean {
   return workload.live?.reconciled === true && survivors(workload, count, 'ready') >= count;
 }
 
-function liveEvidence({ state }: Survey): string {
+function liveEvidence({ state }: PlannerView): string {
   return `step ${state.sequence} is live`;
 }
 
-function surgeEvidence(survey: Survey, counts: Counts): string[] {
+function surgeEvidence(view: PlannerView, counts: Counts): string[] {
   const lines = [...counts.keys()].map(
     ({ role }) =>
-      `${role.name}: ${heldReplicas(survey, role)} replicas held, ${heldReplicas(survey, role, counts)} after this step, ceiling ${role.ceiling}`,
+      `${role.name}: ${occupiedReplicas(view, role)} replicas held, ${occupiedReplicas(view, role, counts)} after this step, ceiling ${role.ceiling}`,
   );
-  const { gpuBudget } = survey.goal;
+  const { gpuBudget } = view.goal;
   if (gpuBudget === undefined) return lines;
-  return [...lines, `${heldGpus(survey)} GPUs held, ${heldGpus(survey, counts)} after this step, budget ${gpuBudget}`];
+  return [
+    ...lines,
+    `${occupiedGpus(view)} GPUs held, ${occupiedGpus(view, counts)} after this step, budget ${gpuBudget}`,
+  ];
 }
 
-function drainEvidence(survey: Survey, counts: Counts): string[] {
-  return survey.roles.map((role) => {
+function drainEvidence(view: PlannerView, counts: Counts): string[] {
+  return view.roles.map((role) => {
     const bound = role.retired ? 'no longer in the source' : `floor ${role.floor}`;
-    return `${role.name}: ${serving(survey, role)} serving, ${serving(survey, role, counts)} after this step, ${bound}`;
+    return `${role.name}: ${serving(view, role)} serving, ${serving(view, role, counts)} after this step, ${bound}`;
   });
 }

@@ -1,10 +1,10 @@
 import { sum } from '../base/arithmetic.js';
 import type { WorkloadState } from '../ledger/state.js';
 import type { PlannerInput } from './decision.js';
-import { floorOf, type RoleGoal, type RoleShape } from './goal.js';
+import { roleFloor, type RoleGoal, type RoleShape } from './goal.js';
 import { countReplicas, type LiveWorkload, type ObservedReplica, type ObservedRole } from './observation.js';
 
-export interface Role {
+export interface RoleView {
   readonly name: string;
   /** N. For a role that has left the source, what it last was. */
   readonly desired: number;
@@ -22,70 +22,70 @@ export interface Role {
 }
 
 /** One role of one generation: what the ledger asks of it, beside what the cluster shows. */
-export interface Workload {
+export interface WorkloadView {
   readonly generation: string;
-  readonly role: Role;
+  readonly role: RoleView;
   readonly shape: RoleShape;
-  /** Absent for a target that is not recorded yet. */
+  /** Absent for a desired generation that is not recorded yet. */
   readonly entry: WorkloadState | undefined;
   readonly live: LiveWorkload | undefined;
   readonly rendered: boolean;
-  readonly asked: number;
+  readonly recordedCount: number;
   /** Every replica that exists, terminating or not. */
   readonly replicas: readonly ObservedReplica[];
   readonly ready: readonly ObservedReplica[];
   readonly soaked: readonly ObservedReplica[];
-  /** Replicas beyond `asked` that still hold their GPUs: terminating, or about to be. */
+  /** Replicas beyond `recordedCount` that still hold their GPUs: terminating, or about to be. */
   readonly leaving: number;
 }
 
-export interface SurveyedGeneration {
+export interface GenerationView {
   readonly id: string;
-  readonly workloads: readonly Workload[];
+  readonly workloads: readonly WorkloadView[];
 }
 
 /** The planner's input, joined up. */
-export interface Survey extends PlannerInput {
-  readonly roles: readonly Role[];
-  /** Oldest first, the target included. */
-  readonly generations: readonly SurveyedGeneration[];
-  readonly target: SurveyedGeneration | undefined;
-  readonly workloads: readonly Workload[];
+export interface PlannerView extends PlannerInput {
+  readonly roles: readonly RoleView[];
+  /** Oldest first, the desired generation included. */
+  readonly generations: readonly GenerationView[];
+  readonly desiredGeneration: GenerationView | undefined;
+  readonly workloads: readonly WorkloadView[];
   /** What the cluster holds and the ledger does not. */
-  readonly strays: readonly ObservedRole[];
+  readonly unrecorded: readonly ObservedRole[];
 }
 
-export function takeSurvey(input: PlannerInput): Survey {
+export function joinPlannerView(input: PlannerInput): PlannerView {
   const { state, goal, shapes, observation } = input;
-  const roles = new Map(Object.entries(goal.roles).map(([name, role]) => [name, wantedRole(name, role)]));
-  const strays = new Set(observation.roles);
+  const roles = new Map(Object.entries(goal.roles).map(([name, role]) => [name, desiredRole(name, role)]));
+  const unrecorded = new Set(observation.roles);
 
-  function surveyWorkload(generation: string, name: string, entry?: WorkloadState): Workload {
+  function joinWorkload(generation: string, name: string, entry?: WorkloadState): WorkloadView {
     const shape = shapes[generation]?.[name];
     if (!shape) throw new Error(`the planner was given no shape for ${name} of generation ${generation}`);
     const role = roles.get(name) ?? retiredRole(name, input);
     roles.set(name, role);
     const observed = observation.roles.find((seen) => seen.generation === generation && seen.role === name);
-    if (entry && observed) strays.delete(observed);
+    if (entry && observed) unrecorded.delete(observed);
     const [live, replicas] = [observed?.workload, observed?.replicas ?? []];
     const rendered = entry !== undefined && entry.withdrawnAt === undefined;
-    const asked = rendered ? entry.replicas : (live?.replicas ?? 0);
+    const recordedCount = rendered ? entry.replicas : (live?.replicas ?? 0);
     const ready = replicas.filter((replica) => !replica.terminating && replica.readySince !== undefined);
     const soaked = ready.filter((replica) => goal.soakSeconds === 0 || soakEnd(input, replica) <= observation.now);
     const active = replicas.filter(({ terminating }) => !terminating);
-    const leaving = countReplicas(replicas) - Math.min(asked, countBelow(active, asked, 0));
-    return { generation, role, shape, entry, live, rendered, asked, replicas, ready, soaked, leaving };
+    const leaving = countReplicas(replicas) - Math.min(recordedCount, countBelow(active, recordedCount, 0));
+    return { generation, role, shape, entry, live, rendered, recordedCount, replicas, ready, soaked, leaving };
   }
 
   const generations = state.generations.map(({ id, roles: entries }) => ({
     id,
-    workloads: Object.entries(entries).map(([name, entry]) => surveyWorkload(id, name, entry)),
+    workloads: Object.entries(entries).map(([name, entry]) => joinWorkload(id, name, entry)),
   }));
   const id = goal.generation;
-  let target = generations.find((generation) => generation.id === id);
-  if (!target && id !== null) {
-    target = { id, workloads: Object.keys(goal.roles).map((name) => surveyWorkload(id, name)) };
-    generations.push(target);
+  let desiredGeneration = generations.find((generation) => generation.id === id);
+  if (!desiredGeneration && id !== null) {
+    desiredGeneration = { id, workloads: Object.keys(goal.roles).map((name) => joinWorkload(id, name)) };
+    generations.push(desiredGeneration);
   }
   const workloads = generations.flatMap((generation) => generation.workloads);
   return {
@@ -95,9 +95,9 @@ export function takeSurvey(input: PlannerInput): Survey {
     observation,
     roles: [...roles.values()],
     generations,
-    target,
+    desiredGeneration,
     workloads,
-    strays: [...strays],
+    unrecorded: [...unrecorded],
   };
 }
 
@@ -107,11 +107,11 @@ export function soakEnd({ goal }: PlannerInput, replica: ObservedReplica): numbe
 }
 
 /** The replicas that the source asks of a role now. */
-export function wantedOf(role: Role): number {
+export function desiredReplicas(role: RoleView): number {
   return role.retired ? 0 : role.desired;
 }
 
-export function describeWorkload({ role, generation }: Workload): string {
+export function describeWorkload({ role, generation }: WorkloadView): string {
   return `${role.name} of ${generation}`;
 }
 
@@ -120,15 +120,15 @@ export function countBelow(replicas: readonly ObservedReplica[], limit: number, 
   return sum(replicas, ({ index = unknown, count = 1 }) => Math.max(0, Math.min(count, limit - index)));
 }
 
-function wantedRole(name: string, goal: RoleGoal): Role {
+function desiredRole(name: string, goal: RoleGoal): RoleView {
   const { replicas, surge, recreate } = goal;
-  const floor = floorOf(goal);
+  const floor = roleFloor(goal);
   const ceiling = replicas + surge;
   const paired = floor > 0 || (replicas > 0 && ceiling > 1 && !recreate);
   return { name, desired: replicas, floor, ceiling, recreate, retired: false, essential: floor > 0, paired };
 }
 
-function retiredRole(name: string, { state }: PlannerInput): Role {
+function retiredRole(name: string, { state }: PlannerInput): RoleView {
   const recorded = Object.entries(state.desired ?? {}).find(([role]) => role === name)?.[1];
   const desired = recorded ?? sum(state.generations, ({ roles }) => roles[name]?.replicas ?? 0);
   // The source can do without it, but the generations that were built with it cannot, unless they ran with none.

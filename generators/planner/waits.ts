@@ -1,51 +1,56 @@
 import { sum } from '../base/arithmetic.js';
 import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
-import { heldGpus, heldReplicas } from './capacity.js';
+import { occupiedGpus, occupiedReplicas } from './capacity.js';
 import { startReplicas } from './cluster-model.js';
 import type { Wait, WaitReason } from './decision.js';
-import { nextMove, receiverOf } from './moves.js';
+import { nextMove, chooseReceiver } from './moves.js';
 import { countReplicas, type ObservedReplica } from './observation.js';
-import { firstClaim, limitOf, targetGpus } from './surge.js';
-import { soakEnd, takeSurvey, type Survey, type Workload } from './view.js';
+import { priorityReplicas, surgeLimit, desiredGpus } from './surge.js';
+import { soakEnd, joinPlannerView, type PlannerView, type WorkloadView } from './view.js';
 
 type Cause = readonly [WaitReason, string];
 
-/** Why there is no step although the last one is live. Undefined when the target alone is left, and serves in full. */
-export function awaitedPods(survey: Survey): Wait | undefined {
-  const cause = causeOf(survey);
+/** Why there is no step although the last one is live. Undefined when the desired generation alone is left, and serves in full. */
+export function awaitedPods(view: PlannerView): Wait | undefined {
+  const cause = causeOf(view);
   if (!cause) return undefined;
-  const soaking = survey.workloads.flatMap(({ ready, soaked }) => (soaked.length < ready.length ? ready : []));
+  const soaking = view.workloads.flatMap(({ ready, soaked }) => (soaked.length < ready.length ? ready : []));
   const retryAt = soaking
-    .map((replica) => soakEnd(survey, replica))
-    .reduce((first, end) => (end > survey.observation.now ? Math.min(first, end) : first), Infinity);
+    .map((replica) => soakEnd(view, replica))
+    .reduce((first, end) => (end > view.observation.now ? Math.min(first, end) : first), Infinity);
   return { kind: 'wait', reason: cause[0], message: cause[1], ...(retryAt < Infinity && { retryAt }) };
 }
 
-function causeOf(survey: Survey): Cause | undefined {
-  const { target, workloads } = survey;
-  const receiver = receiverOf(survey);
+function causeOf(view: PlannerView): Cause | undefined {
+  const { desiredGeneration, workloads } = view;
+  const receiver = chooseReceiver(view);
   const unready = unreadyCause(receiver?.workloads ?? []);
-  if (unready && receiver !== target) {
-    const detour = `Old generations leave ${target?.id} no room, so they are being merged into ${receiver?.id} first.`;
-    return [unready[0], `${unready[1]} ${detour} To skip that, ${budgetAdvice(survey)}.`];
+  if (unready && receiver !== desiredGeneration) {
+    const detour = `Old generations leave ${desiredGeneration?.id} no room, so they are being merged into ${receiver?.id} first.`;
+    return [unready[0], `${unready[1]} ${detour} To skip that, ${budgetAdvice(view)}.`];
   }
-  const inFlight = unready ?? soakingCause(survey) ?? terminatingCause(workloads);
+  const inFlight = unready ?? soakingCause(view) ?? terminatingCause(workloads);
   if (inFlight) return inFlight;
-  if (workloads.every(({ generation, asked, role }) => asked === (generation === target?.id ? role.desired : 0))) {
+  if (
+    workloads.every(
+      ({ generation, recordedCount, role }) =>
+        recordedCount === (generation === desiredGeneration?.id ? role.desired : 0),
+    )
+  ) {
     return undefined;
   }
-  const advice = budgetAdvice(survey);
+  const advice = budgetAdvice(view);
   const old = unreadyCause(workloads);
-  if (old && movesOnceReady(survey)) return [old[0], `${old[1]} To go on without waiting, ${advice}.`];
+  if (old && movesOnceReady(view)) return [old[0], `${old[1]} To go on without waiting, ${advice}.`];
   return ['BudgetTooSmall', `No replica can start within the budgets, and none can stop above the floor: ${advice}.`];
 }
 
-function movesOnceReady(survey: Survey): boolean {
-  const observation = startReplicas(survey.observation, survey.goal.soakSeconds);
-  return nextMove(takeSurvey({ ...survey, observation })) !== undefined;
+function movesOnceReady(view: PlannerView): boolean {
+  const observation = startReplicas(view.observation, view.goal.soakSeconds);
+  return nextMove(joinPlannerView({ ...view, observation })) !== undefined;
 }
 
-function unreadyCause(workloads: readonly Workload[]): Cause | undefined {
+function unreadyCause(workloads: readonly WorkloadView[]): Cause | undefined {
   const failing = tally(workloads, (workload) => countUnready(workload, (replica) => replica.failing));
   if (failing) {
     return [
@@ -60,26 +65,26 @@ function unreadyCause(workloads: readonly Workload[]): Cause | undefined {
       `No node has room for ${pending}. Add GPUs, or raise ${UNAVAILABLE_ANNOTATION} so that old replicas stop first.`,
     ];
   }
-  const starting = tally(workloads, ({ asked, ready }) => asked - countReplicas(ready));
+  const starting = tally(workloads, ({ recordedCount, ready }) => recordedCount - countReplicas(ready));
   return starting ? ['PodsStarting', `Waiting for ${starting} to become ready.`] : undefined;
 }
 
-function soakingCause({ workloads, goal }: Survey): Cause | undefined {
+function soakingCause({ workloads, goal }: PlannerView): Cause | undefined {
   const soaking = tally(workloads, ({ ready, soaked }) => countReplicas(ready) - countReplicas(soaked));
   return soaking ? ['Soaking', `Waiting for ${soaking} to stay ready for ${goal.soakSeconds} s.`] : undefined;
 }
 
-function terminatingCause(workloads: readonly Workload[]): Cause | undefined {
+function terminatingCause(workloads: readonly WorkloadView[]): Cause | undefined {
   const leaving = tally(workloads, (workload) => workload.leaving);
   return leaving ? ['PodsTerminating', `Waiting for ${leaving} to terminate.`] : undefined;
 }
 
-function countUnready({ replicas }: Workload, test: (replica: ObservedReplica) => boolean | undefined): number {
+function countUnready({ replicas }: WorkloadView, test: (replica: ObservedReplica) => boolean | undefined): number {
   return countReplicas(replicas.filter((one) => !one.terminating && one.readySince === undefined && test(one)));
 }
 
 /** Such as `2 replicas of decode (1a2b3c4d)`, or an empty string if there are none. */
-function tally(workloads: readonly Workload[], countIn: (workload: Workload) => number): string {
+function tally(workloads: readonly WorkloadView[], countIn: (workload: WorkloadView) => number): string {
   return workloads
     .map((workload) => ({ workload, count: countIn(workload) }))
     .filter(({ count }) => count > 0)
@@ -90,17 +95,18 @@ function tally(workloads: readonly Workload[], countIn: (workload: Workload) => 
     .join(' and ');
 }
 
-/** The budget that keeps the target's next replica from starting, and the value that would let it. */
-function budgetAdvice(survey: Survey): string {
-  const short = survey.target?.workloads.filter(({ asked, role }) => asked < role.desired) ?? [];
+/** The budget that keeps the desired generation's next replica from starting, and the value that would let it. */
+function budgetAdvice(view: PlannerView): string {
+  const short =
+    view.desiredGeneration?.workloads.filter(({ recordedCount, role }) => recordedCount < role.desired) ?? [];
   // A generation starts with a replica of each role at once. Later, any one role that is behind will do.
-  const missing = short.filter(({ asked, role }) => asked === 0 && role.paired);
-  const behind = short.filter(({ asked, role }) => asked < firstClaim(role));
+  const missing = short.filter(({ recordedCount, role }) => recordedCount === 0 && role.paired);
+  const behind = short.filter(({ recordedCount, role }) => recordedCount < priorityReplicas(role));
   const next = missing.length > 0 ? missing : [...behind, ...short].slice(0, 1);
   const changes = next
-    .filter((workload) => limitOf(survey, workload) <= workload.asked)
-    .map(({ role }) => `${SURGE_ANNOTATION} of ${role.name} to ${heldReplicas(survey, role) + 1 - role.desired}`);
-  const gpus = Math.max(targetGpus(survey), heldGpus(survey) + sum(next, ({ shape }) => shape.gpus));
-  if (gpus > (survey.goal.gpuBudget ?? Infinity)) changes.push(`gpuBudget to ${gpus}`);
+    .filter((workload) => surgeLimit(view, workload) <= workload.recordedCount)
+    .map(({ role }) => `${SURGE_ANNOTATION} of ${role.name} to ${occupiedReplicas(view, role) + 1 - role.desired}`);
+  const gpus = Math.max(desiredGpus(view), occupiedGpus(view) + sum(next, ({ shape }) => shape.gpus));
+  if (gpus > (view.goal.gpuBudget ?? Infinity)) changes.push(`gpuBudget to ${gpus}`);
   return `raise ${changes.join(' and ') || UNAVAILABLE_ANNOTATION}`;
 }

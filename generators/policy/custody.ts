@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import { shareAnObject, type Custody, type Uids } from '../ledger/custody.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
-import type { ProjectGraph, Provenance, Twin } from '../project/project.js';
+import type { ProjectGraph, LedgerProvenance, Twin } from '../project/project.js';
 
 /** Where a ledger was read, and what the cluster has of its graph. */
 export interface Sighting {
@@ -17,14 +17,14 @@ function isOriginal({ folder, custody }: Twin): boolean {
 }
 
 /** A ledger names its folder. One that `advance` has not yet noted is told for a copy by who builds its graph. */
-export function provenanceOf({ custody }: Ledger, twins: readonly Twin[], wasNeverBuilt: boolean): Provenance {
+export function provenanceOf({ custody }: Ledger, twins: readonly Twin[], wasNeverBuilt: boolean): LedgerProvenance {
   const original = twins.find((twin) =>
     custody?.folder === undefined ? wasNeverBuilt && twin.builds : twin.folder === custody.folder && isOriginal(twin),
   );
   return { twins, copyOf: original?.folder, wasNeverBuilt };
 }
 
-export function copyMessage(graph: GraphName, folder: string, original: string): string {
+export function copyMessage(graph: ObjectName, folder: string, original: string): string {
   return (
     `${ledgerPathIn(folder, graph)} is a copy of the ledger in ${original}, so it takes no step. ` +
     `Delete it, unless this folder runs the graph on another cluster: then run \`wavegate adopt\` there. ` +
@@ -33,13 +33,13 @@ export function copyMessage(graph: GraphName, folder: string, original: string):
 }
 
 /** The other folder whose ledger describes these very objects. */
-function holderOf({ provenance }: ProjectGraph, uids: Uids): string | undefined {
+function findFolderOfObjects({ provenance }: ProjectGraph, uids: Uids): string | undefined {
   return provenance?.twins.find((twin) => isOriginal(twin) && shareAnObject(twin.custody?.uids, uids))?.folder;
 }
 
 /** Two folders that stepped one running graph would undo each other's steps, or drain it. */
 export function copyRefusal(graph: ProjectGraph, { folder, uids }: Sighting): Wait | undefined {
-  const original = graph.provenance?.copyOf ?? holderOf(graph, uids);
+  const original = graph.provenance?.copyOf ?? findFolderOfObjects(graph, uids);
   if (original === undefined) return undefined;
   return { kind: 'wait', reason: 'CopiedLedger', message: copyMessage(graph, folder, original) };
 }
@@ -47,7 +47,7 @@ export function copyRefusal(graph: ProjectGraph, { folder, uids }: Sighting): Wa
 /** A copy that this folder may have installed on another cluster is all that keeps those workers rendered. */
 export function isUnusedCopy(graph: ProjectGraph, uids: Uids = {}): boolean {
   const { copyOf, wasNeverBuilt } = graph.provenance ?? {};
-  return !graph.source && copyOf !== undefined && (wasNeverBuilt || holderOf(graph, uids) === copyOf);
+  return !graph.source && copyOf !== undefined && (wasNeverBuilt || findFolderOfObjects(graph, uids) === copyOf);
 }
 
 export function isOnOtherCluster({ ledger }: ProjectGraph, uids: Uids): boolean {

@@ -1,9 +1,9 @@
 import { CONFIG_FILE } from '../config/config.js';
-import { keyOf, type GraphName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import { hasReplicas, hold, type Absence } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
 
-export interface BuiltGraph extends GraphName {
+export interface BuiltGraph extends ObjectName {
   /** Its DGD names no namespace, and has the one of wavegate.yaml. */
   readonly inheritsNamespace: boolean;
 }
@@ -50,8 +50,8 @@ export function needsEvidence({ absence, ledger }: ProjectGraph): boolean {
 }
 
 function graphsOnlyIn(build: Build, other: Build): BuiltGraph[] {
-  const others = new Set(other.graphs.map(keyOf));
-  return build.graphs.filter((graph) => !others.has(keyOf(graph)));
+  const others = new Set(other.graphs.map(namespacedName));
+  return build.graphs.filter((graph) => !others.has(namespacedName(graph)));
 }
 
 /** A doubt that held at the departure stays, so that tidying up later cannot set off a drain. */
@@ -76,7 +76,7 @@ function doubtAboutStandIn({ before, after, added }: Departure): string | undefi
 }
 
 /** A name or namespace that changed because a line or a file went missing was given by nobody. */
-function doubtAboutRename(graph: GraphName, { before, after }: Departure): string | undefined {
+function doubtAboutRename(graph: ObjectName, { before, after }: Departure): string | undefined {
   if (before.hasKustomization && !after.hasKustomization) return "the folder's kustomization is gone";
   const namesake = graphsOnlyIn(after, before).find(({ name }) => name === graph.name);
   const wasGiven = after.namespace !== undefined && after.namespace !== before.namespace;
@@ -86,7 +86,7 @@ function doubtAboutRename(graph: GraphName, { before, after }: Departure): strin
 }
 
 /** A graph is drained only in the two cases that are known to be deliberate: a plain deletion, and a rename. */
-export function weighRemoval(graph: GraphName, { now, departure, elsewhere }: RemovalEvidence): Absence {
+export function weighRemoval(graph: ObjectName, { now, departure, elsewhere }: RemovalEvidence): Absence {
   const stillDefined = elsewhere.length > 0 ? `${elsewhere[0]} still seems to define it` : undefined;
   if (departure === 'unknown') return hold(stillDefined ?? "Git's history, as far as it is here, does not show why");
   if (departure === 'never') return hold(stillDefined ?? 'this folder has never built it, as when `init` read a pipe');
@@ -100,6 +100,6 @@ export function weighRemoval(graph: GraphName, { now, departure, elsewhere }: Re
     (isRename ? undefined : doubtAboutStandIn(departure));
   if (doubt) return hold(doubt);
   if (!isRename) return { kind: 'deleted' };
-  const by = graphsOnlyIn(now, departure.before).map(keyOf);
+  const by = graphsOnlyIn(now, departure.before).map(namespacedName);
   return by.length > 0 ? { kind: 'replaced', by } : hold('the graph that replaced it is gone too');
 }

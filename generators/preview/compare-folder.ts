@@ -1,22 +1,22 @@
-import { formatFault } from '../base/diagnostics.js';
-import { keyOf } from '../kube/object-name.js';
+import { formatDiagnostic } from '../base/diagnostics.js';
+import { namespacedName } from '../kube/object-name.js';
 import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
 import { compareGraph, type GraphChange } from './compare-graph.js';
 import { changedPairs, diffOf, type Printer } from './diff-objects.js';
-import type { Outcome } from './end-state.js';
+import type { EndState } from './end-state.js';
 import type { Callout, FolderPreview } from './report.js';
 import { stackCallouts } from './stack-callouts.js';
 
 /** A folder on one side of the change. With neither an outcome nor errors, it does not exist there. */
 export interface Side {
-  readonly outcome?: Outcome;
+  readonly outcome?: EndState;
   readonly errors: readonly string[];
   readonly warnings: readonly string[];
   /** All that was read, even from a broken folder, to find secret values in. */
   readonly content: unknown;
 }
 
-export interface FolderChange {
+export interface FolderComparison {
   readonly path: string;
   readonly before: Side;
   /** The merge result, with the base's ledger. */
@@ -25,7 +25,7 @@ export interface FolderChange {
   readonly ledgerEdits: readonly { readonly file: string; readonly added: boolean; readonly deleted: boolean }[];
 }
 
-function ledgerCallouts({ path, ledgerEdits }: FolderChange): Callout[] {
+function ledgerCallouts({ path, ledgerEdits }: FolderComparison): Callout[] {
   if (ledgerEdits.length === 0) return [];
   const movesLedger = ledgerEdits.some(({ added }) => !added);
   const message = movesLedger
@@ -34,7 +34,7 @@ function ledgerCallouts({ path, ledgerEdits }: FolderChange): Callout[] {
   return [{ kind: 'ledger', subject: path, message, details: ledgerEdits.map(({ file }) => file), movesLedger }];
 }
 
-function graphChanges({ path, before, after, ledgerEdits }: FolderChange): GraphChange[] {
+function graphChanges({ path, before, after, ledgerEdits }: FolderComparison): GraphChange[] {
   const changes = new Map<string, GraphChange>();
   const baseBroken = before.errors.length > 0;
   for (const [side, outcome] of [
@@ -45,15 +45,15 @@ function graphChanges({ path, before, after, ledgerEdits }: FolderChange): Graph
       const { namespace, name } = graph;
       const stateFile = `/${ledgerFolderName(graph)}/${STATE_FILE}`;
       const losesLedger = ledgerEdits.some(({ file, deleted }) => deleted && file.endsWith(stateFile));
-      const change = changes.get(keyOf(graph)) ?? { folder: path, namespace, name, baseBroken, losesLedger };
-      changes.set(keyOf(graph), { ...change, [side]: { graph, outcome } });
+      const change = changes.get(namespacedName(graph)) ?? { folder: path, namespace, name, baseBroken, losesLedger };
+      changes.set(namespacedName(graph), { ...change, [side]: { graph, outcome } });
     }
   }
   return [...changes.values()];
 }
 
 /** A warning that the base has too is not this change's, even if its line has moved. */
-function newWarnings({ path, before, after }: FolderChange): string[] {
+function newWarnings({ path, before, after }: FolderComparison): string[] {
   const withoutLine = (warning: string): string => warning.replace(/:\d+: /, ': ');
   const earlier = new Set(before.warnings.map(withoutLine));
   const broken = `${path}: the base does not render, so there is no diff, and verdicts rest on the ledger alone`;
@@ -63,9 +63,10 @@ function newWarnings({ path, before, after }: FolderChange): string[] {
   ];
 }
 
-export function compareFolder(change: FolderChange, printer: Printer): FolderPreview {
+export function compareFolder(change: FolderComparison, printer: Printer): FolderPreview {
   const { path, before, after } = change;
-  const hidden = (faults: readonly string[]): string[] => faults.map((fault) => printer.secrets.hideInFault(fault));
+  const hidden = (faults: readonly string[]): string[] =>
+    faults.map((diagnostic) => printer.secrets.hideInFault(diagnostic));
   const callouts = ledgerCallouts(change);
   if (after.errors.length > 0) {
     return { path, graphs: [], diffs: [], callouts, errors: hidden(after.errors), warnings: [] };
@@ -79,7 +80,7 @@ export function compareFolder(change: FolderChange, printer: Printer): FolderPre
     graphs: compared.map(({ preview }) => preview),
     diffs: pairs.flatMap((pair) => diffOf(pair, printer)),
     callouts: [...callouts, ...compared.flatMap((graph) => graph.callouts), ...onNodes],
-    errors: compared.flatMap(({ refusals }) => refusals).map(formatFault),
+    errors: compared.flatMap(({ refusals }) => refusals).map(formatDiagnostic),
     warnings: hidden(newWarnings(change)),
   };
 }

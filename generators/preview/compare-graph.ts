@@ -1,28 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Fault } from '../base/diagnostics.js';
+import type { Diagnostic } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
 import { TYPE_LABEL } from '../kube/dynamo-keys.js';
 import { ROLE_ANNOTATION } from '../kube/keys.js';
 import { isGraphDocument, type Manifest } from '../kube/manifest.js';
-import { keyOf, type GraphName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import { isWorkload } from '../kube/workload-kinds.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
-import { downtimeNotes, planGraph, type GraphPlan, type Verdict } from '../plan/plan-graph.js';
+import { downtimeNotes, planGraph, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
 import { refusalFaults } from '../plan/refusals.js';
 import { holdMessage } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
-import { goalOf, isOperatorManaged, targetIdOf } from '../project/rollout.js';
+import { resolveGoal, isOperatorManaged, desiredGenerationId } from '../project/rollout.js';
 import { changedPairs, diffOf, type ObjectPair, type Printer } from './diff-objects.js';
-import type { Outcome } from './end-state.js';
+import type { EndState } from './end-state.js';
 import type { Callout, GraphPreview } from './report.js';
 
 /** A graph on one side of the change. */
 export interface GraphSide {
   readonly graph: ProjectGraph;
-  readonly outcome: Outcome;
+  readonly outcome: EndState;
 }
 
-export interface GraphChange extends GraphName {
+export interface GraphChange extends ObjectName {
   readonly folder: string;
   readonly before?: GraphSide;
   readonly after?: GraphSide;
@@ -42,7 +42,7 @@ function rescalesOf({ before, after }: GraphChange): FieldChange[] {
   });
 }
 
-function verdictOf(change: GraphChange, plan: GraphPlan | undefined): Verdict {
+function previewVerdict(change: GraphChange, plan: RolloutPlan | undefined): Verdict {
   const [before, after] = [change.before?.graph, change.after?.graph];
   if (change.baseBroken && plan) return plan.verdict;
   if (!after?.source) return plan?.verdict === 'held' ? 'held' : 'remove';
@@ -77,19 +77,23 @@ function closedEntrances(pairs: readonly ObjectPair[]): string[] {
 }
 
 function goalChanged({ before, after }: GraphChange): boolean {
-  const goalAt = (side?: GraphSide): unknown => side && goalOf(side.graph, side.outcome.project.config);
+  const goalAt = (side?: GraphSide): unknown => side && resolveGoal(side.graph, side.outcome.project.config);
   return !isDeepStrictEqual(goalAt(before), goalAt(after));
 }
 
 /** What the graph is compared with: the base's source, or else the generation that the ledger would replace. */
-function predecessorOf(
+function findBaseline(
   change: GraphChange,
-  plan?: GraphPlan,
+  plan?: RolloutPlan,
 ): { id: string; source: unknown; objects: Manifest[] } | undefined {
   const { before, after } = change;
-  const id = before && targetIdOf(before.graph);
+  const id = before && desiredGenerationId(before.graph);
   if (id)
-    return { id, source: before.graph.source?.workerSource, objects: before.outcome.owned.get(keyOf(change)) ?? [] };
+    return {
+      id,
+      source: before.graph.source?.workerSource,
+      objects: before.outcome.owned.get(namespacedName(change)) ?? [],
+    };
   const frozen = after?.graph.ledger?.generations.find((other) => other.id === (plan?.predecessor ?? plan?.generation));
   return frozen && { id: frozen.id, source: frozen.source, objects: [] };
 }
@@ -107,7 +111,7 @@ function absenceMessage({ after, losesLedger, ...graph }: GraphChange): string {
 function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs: readonly ObjectPair[]): Callout[] {
   const callouts: Callout[] = [];
   function add(kind: Callout['kind'], message: string, details: readonly string[] = []): void {
-    callouts.push({ kind, subject: keyOf(change), message, details });
+    callouts.push({ kind, subject: namespacedName(change), message, details });
   }
   const graph = change.after?.graph;
   const rolledHere = graph !== undefined && !isOperatorManaged(graph);
@@ -143,21 +147,21 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
 export function compareGraph(
   change: GraphChange,
   printer: Printer,
-): { preview: GraphPreview; callouts: Callout[]; refusals: Fault[] } | undefined {
+): { preview: GraphPreview; callouts: Callout[]; refusals: Diagnostic[] } | undefined {
   const { folder, namespace, name, before, after, baseBroken } = change;
   const bringsLedger = !before && after?.graph.absence?.kind === 'held';
   if (!before?.graph.source && !after?.graph.source && !baseBroken && !bringsLedger) return undefined;
   const isAbandoned = change.losesLedger && !after?.graph.source;
   const plan = after && !isAbandoned ? planGraph(after.outcome.project, after.graph) : undefined;
-  const verdict = verdictOf(change, plan);
-  const predecessor = predecessorOf(change, plan);
+  const verdict = previewVerdict(change, plan);
+  const predecessor = findBaseline(change, plan);
   const generation = plan?.generation ?? null;
   const isReplaced = predecessor !== undefined && generation !== null && predecessor.id !== generation;
   const ids = isReplaced ? { before: predecessor.id, after: generation } : undefined;
   const pairs =
     baseBroken || verdict === 'held'
       ? []
-      : changedPairs(predecessor?.objects ?? [], after?.outcome.owned.get(keyOf(change)) ?? [], ids);
+      : changedPairs(predecessor?.objects ?? [], after?.outcome.owned.get(namespacedName(change)) ?? [], ids);
   const hasSteps = verdict !== 'install' && (plan?.projection?.steps.length ?? 0) > 0;
   const othersRestart = pairs.some(restartsOthers);
   const preview: GraphPreview = {
@@ -182,6 +186,6 @@ export function compareGraph(
 }
 
 /** They are the only part of a plan that holds the user's values, and a preview has its own, with secrets hidden. */
-function withoutCauses({ causes, ...plan }: GraphPlan): GraphPreview['plan'] {
+function withoutCauses({ causes, ...plan }: RolloutPlan): GraphPreview['plan'] {
   return plan;
 }

@@ -1,14 +1,14 @@
 import type { Syncer } from '../config/config.js';
-import { anchorName, GRAPH_LABEL } from '../kube/keys.js';
+import { sequenceConfigMapName, GRAPH_LABEL } from '../kube/keys.js';
 import { isGraphDocument, type Manifest } from '../kube/manifest.js';
-import { keyOf } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import { firstInstall } from '../planner/first-install.js';
-import { goalOf } from '../project/rollout.js';
-import { renderedRecipeOf, renderFolder, type Folder } from '../render/output.js';
+import { resolveGoal } from '../project/rollout.js';
+import { renderedRecipeOf, renderFolder, type ProjectWithRecipe } from '../render/output.js';
 
 /** What a folder renders once all its rollouts have ended. Comparing these leaves out steps that the ledger is at. */
-export interface Outcome {
-  readonly project: Folder;
+export interface EndState {
+  readonly project: ProjectWithRecipe;
   /** By graph. */
   readonly owned: ReadonlyMap<string, Manifest[]>;
   readonly unowned: readonly Manifest[];
@@ -18,20 +18,20 @@ export interface Outcome {
 const OUT_PATH = 'rendered';
 
 /** Throws whatever `render` would. */
-export function outcomeOf(project: Folder, syncer: Syncer): Outcome {
+export function renderEndState(project: ProjectWithRecipe, syncer: Syncer): EndState {
   const graphs = project.graphs.filter(({ source }) => source);
   const recipe = renderedRecipeOf(project);
   const { manifests, subfolders = {} } = renderFolder(
     { ...project, graphs, recipe },
-    { syncer, outPath: OUT_PATH, stateOf: (graph) => firstInstall(goalOf(graph, project.config)) },
+    { syncer, outPath: OUT_PATH, stateOf: (graph) => firstInstall(resolveGoal(graph, project.config)) },
   );
-  const owned = new Map(graphs.map((graph): [string, Manifest[]] => [keyOf(graph), []]));
+  const owned = new Map(graphs.map((graph): [string, Manifest[]] => [namespacedName(graph), []]));
   const unowned: Manifest[] = [];
   for (const manifest of [manifests, ...Object.values(subfolders)].flat()) {
     const { kind, metadata } = manifest;
     const name = isGraphDocument(manifest) ? metadata.name : (metadata.labels?.[GRAPH_LABEL] ?? '');
-    const isAnchor = kind === 'ConfigMap' && metadata.name === anchorName(name);
-    if (!isAnchor) (owned.get(keyOf({ namespace: metadata.namespace ?? '', name })) ?? unowned).push(manifest);
+    const isAnchor = kind === 'ConfigMap' && metadata.name === sequenceConfigMapName(name);
+    if (!isAnchor) (owned.get(namespacedName({ namespace: metadata.namespace ?? '', name })) ?? unowned).push(manifest);
   }
   return { project, owned, unowned };
 }

@@ -1,6 +1,6 @@
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import type { FieldChange } from '../plan/changes.js';
-import type { GraphPlan, Verdict } from '../plan/plan-graph.js';
+import type { RolloutPlan, Verdict } from '../plan/plan-graph.js';
 
 /** One object's difference, as the lines of a unified diff. */
 export interface ObjectDiff {
@@ -28,7 +28,7 @@ export interface Callout {
   readonly movesLedger?: boolean;
 }
 
-export interface GraphPreview extends GraphName {
+export interface GraphPreview extends ObjectName {
   readonly folder: string;
   /** What this change does, leaving aside any rollout that was under way before it. */
   readonly verdict: Verdict;
@@ -39,7 +39,7 @@ export interface GraphPreview extends GraphName {
   /** Whether pods other than workers may be replaced. */
   readonly restartsOthers: boolean;
   /** Absent unless the change leads to steps, or alters those that lay ahead. */
-  readonly plan?: Omit<GraphPlan, 'causes'>;
+  readonly plan?: Omit<RolloutPlan, 'causes'>;
   readonly notes: readonly string[];
   readonly diffs: readonly ObjectDiff[];
 }

@@ -1,6 +1,6 @@
 import { isFields, type Fields } from '../base/records.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
-import type { GraphPlan } from '../plan/plan-graph.js';
+import type { RolloutPlan } from '../plan/plan-graph.js';
 import type { Project } from '../project/project.js';
 
 /** A shorter value is hidden where it is known to stand, but elsewhere it would match ordinary words. */
@@ -79,8 +79,8 @@ export class Secrets {
   }
 
   /** In a fault, `token: ` is followed by the message. It quotes a number that should be text, which may be a PIN. */
-  hideInFault(fault: string): string {
-    return this.hideIn(fault, IN_COMMANDS).replace(/(reads this as) the number [^\s:]+/, '$1 a number');
+  hideInFault(diagnostic: string): string {
+    return this.hideIn(diagnostic, IN_COMMANDS).replace(/(reads this as) the number [^\s:]+/, '$1 a number');
   }
 
   private hideIn(text: string, forms: readonly RegExp[]): string {
@@ -176,7 +176,7 @@ export class Secrets {
 }
 
 /** The plans of the project's graphs, in their order, with no secret value in their causes. */
-export function withSecretsHidden(plans: readonly GraphPlan[], project: Project, rendered: unknown): GraphPlan[] {
+export function withSecretsHidden(plans: readonly RolloutPlan[], project: Project, rendered: unknown): RolloutPlan[] {
   const sides = plans.map(({ causes, predecessor }, at) => {
     const { ledger, source } = project.graphs[at] ?? {};
     const before = ledger?.generations.find(({ id }) => id === predecessor)?.source;

@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatTaint } from '../kube/taint.js';
 import { recipeImpact } from '../recipe/impact.js';
 import { isTuning } from '../recipe/tuning.js';
-import { renderedRecipeOf, type Folder } from '../render/output.js';
+import { renderedRecipeOf, type ProjectWithRecipe } from '../render/output.js';
 import { changedPairs } from './diff-objects.js';
 import type { Callout } from './report.js';
 
 const DRIVER_KINDS = new Set(['NVIDIADriver', 'NicClusterPolicy']);
 
 /** Tuning and drivers that are written by hand, beside a recipe or without one. */
-function objectCallouts(before: Folder | undefined, after: Folder | undefined): Callout[] {
+function objectCallouts(before: ProjectWithRecipe | undefined, after: ProjectWithRecipe | undefined): Callout[] {
   const [earlier = [], later = []] = [before, after].map((folder) =>
     folder?.passthrough
       .map(({ manifest }) => manifest)
@@ -31,7 +31,7 @@ function objectCallouts(before: Folder | undefined, after: Folder | undefined): 
     }));
 }
 
-function taintChanges(before: Folder | undefined, after: Folder | undefined): string[] {
+function taintChanges(before: ProjectWithRecipe | undefined, after: ProjectWithRecipe | undefined): string[] {
   const [earlier, later] = [before, after].map(
     (folder) => folder && (folder.gateTaints.map(formatTaint).join(', ') || 'none'),
   );
@@ -39,7 +39,11 @@ function taintChanges(before: Folder | undefined, after: Folder | undefined): st
 }
 
 /** What a change does to the GPU nodes and their gate. */
-export function stackCallouts(path: string, before: Folder | undefined, after: Folder | undefined): Callout[] {
+export function stackCallouts(
+  path: string,
+  before: ProjectWithRecipe | undefined,
+  after: ProjectWithRecipe | undefined,
+): Callout[] {
   const { disruptions, gateChanges } = recipeImpact(renderedRecipeOf(before), renderedRecipeOf(after));
   const gate = gateChanges.length > 0 ? gateChanges : taintChanges(before, after);
   const callouts = disruptions.map(({ component, effect, reason }): Callout => {

@@ -1,5 +1,5 @@
 import { isEmpty } from '../base/records.js';
-import { keyOf, type GraphName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import type { Removal } from '../ledger/custody.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RolloutState } from '../ledger/state.js';
@@ -28,8 +28,8 @@ export function recordedAbsence({ custody, generations }: Ledger): Absence {
     : hold('`wavegate advance` has not found that it was removed on purpose');
 }
 
-export function holdMessage(graph: GraphName, { cause, remedy }: Hold): string {
-  const waysOut = `Restore it, or drain it with \`wavegate retire --graph ${keyOf(graph)}\`.`;
+export function holdMessage(graph: ObjectName, { cause, remedy }: Hold): string {
+  const waysOut = `Restore it, or drain it with \`wavegate retire --graph ${namespacedName(graph)}\`.`;
   return `It is missing from the source, and is kept as it runs: ${cause}. ${remedy ?? waysOut}`;
 }
 

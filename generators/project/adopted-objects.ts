@@ -35,7 +35,7 @@ export function keepingAdoptedFrontends(source: CompiledGraph, ledger: Ledger | 
 }
 
 /** By `namespace/name`: what adopted workers read from ConfigMaps of the source. Other workers read copies. */
-function heldContents(ledgers: readonly Ledger[]): Map<string, Fields> {
+function pinnedContents(ledgers: readonly Ledger[]): Map<string, Fields> {
   const held = new Map<string, Fields>();
   for (const { namespace, generations } of ledgers) {
     for (const { source, needs } of generations) {
@@ -49,7 +49,7 @@ function heldContents(ledgers: readonly Ledger[]): Map<string, Fields> {
 
 /** Keys that adopted workers read keep their values while those workers exist: one that restarts must come back as it was. */
 export function keepingAdoptedConfigMaps(documents: SourceDocument[], ledgers: readonly Ledger[]): SourceDocument[] {
-  const held = heldContents(ledgers);
+  const held = pinnedContents(ledgers);
   if (held.size === 0) return documents;
   return documents.map(({ manifest, origin }) => {
     const content =

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Fault } from '../base/diagnostics.js';
+import type { Diagnostic } from '../base/diagnostics.js';
 import type { Manifest } from '../kube/manifest.js';
 import { amountOf } from '../kube/quantity.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -26,7 +26,7 @@ function refusedEditOf(recorded: Manifest | undefined, wanted: Manifest): string
 }
 
 /** Dynamo's operator never updates a claim, so it ignores these edits. A syncer tries, and fails every sync. */
-export function claimWarnings(source: CompiledGraph, ledger: Ledger): Fault[] {
+export function claimWarnings(source: CompiledGraph, ledger: Ledger): Diagnostic[] {
   const recorded = ledger.shared.filter(isClaim);
   if (recorded.length === 0) return [];
   return source

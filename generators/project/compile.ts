@@ -1,9 +1,9 @@
-import type { Findings } from '../base/diagnostics.js';
+import type { Diagnostics } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
-import type { Config, Target } from '../config/config.js';
+import type { Config, Backend } from '../config/config.js';
 import { roleGoalOf } from '../graph/budgets.js';
 import { checkGraph, checkRecordedWorkers } from '../graph/checks.js';
-import { chooseTarget } from '../graph/choose-target.js';
+import { chooseBackend } from '../graph/choose-backend.js';
 import { configMapsUsedBy, type ConfigMapContents } from '../graph/config-maps.js';
 import { fingerprintOf, workerSourceOf } from '../graph/fingerprint.js';
 import { workersOf, type Graph } from '../graph/model.js';
@@ -22,7 +22,7 @@ import { warnOfNeighbours } from '../workloads/warnings/neighbours.js';
 import type { CompiledGraph } from './compiled-graph.js';
 
 export interface CompileOptions {
-  recordedTarget?(namespace: string, name: string): Target | undefined;
+  recordedTarget?(namespace: string, name: string): Backend | undefined;
   /** The roles of the graph's newest recorded generation. */
   recordedRoles?(namespace: string, name: string): readonly string[];
   readonly gateTaints?: readonly Taint[];
@@ -31,12 +31,12 @@ export interface CompileOptions {
 type Find = (kind: string, namespace: string, name: string) => SourceDocument | undefined;
 
 /** Passed through as some other kind, it would leave its graph to be drained. */
-function checkKind({ manifest, origin }: SourceDocument, findings: Findings): void {
+function checkKind({ manifest, origin }: SourceDocument, diagnostics: Diagnostics): void {
   const { apiVersion, kind, spec } = manifest;
   if (isGraphDocument(manifest)) return;
   const hasComponents = isFields(spec) && ('services' in spec || 'components' in spec);
   if (kind.toLowerCase() === GRAPH_KIND.toLowerCase() || (hasComponents && apiGroupOf(apiVersion) === 'nvidia.com')) {
-    findings.error({ origin, path: ['kind'], message: `${kind} is not the kind of a graph: write ${GRAPH_KIND}` });
+    diagnostics.error({ origin, path: ['kind'], message: `${kind} is not the kind of a graph: write ${GRAPH_KIND}` });
   }
 }
 
@@ -49,7 +49,11 @@ function indexCoreObjects(documents: readonly SourceDocument[], config: Config):
   return (kind, namespace, name) => index.get(`${kind}/${namespace}/${name}`);
 }
 
-function distinctGraphs(documents: readonly SourceDocument[], config: Config, findings: Findings): SourceDocument[] {
+function distinctGraphs(
+  documents: readonly SourceDocument[],
+  config: Config,
+  diagnostics: Diagnostics,
+): SourceDocument[] {
   const graphs = new Map<string, SourceDocument>();
   const path = ['metadata', 'name'];
   for (const document of documents.filter(({ manifest }) => isGraphDocument(manifest))) {
@@ -58,7 +62,7 @@ function distinctGraphs(documents: readonly SourceDocument[], config: Config, fi
     if (first) {
       const place = [first.file, first.lineOf?.(path)].filter(Boolean).join(':');
       const message = `the graph ${namespace}/${name} is also defined at ${place}: rename or remove one`;
-      findings.error({ origin: document.origin, path, message });
+      diagnostics.error({ origin: document.origin, path, message });
     } else {
       graphs.set(`${namespace}/${name}`, document);
     }
@@ -78,7 +82,9 @@ function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Confi
     target,
     fingerprint,
     workerSource,
-    roles: Object.fromEntries(workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.knobs)])),
+    roles: Object.fromEntries(
+      workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.budgetAnnotations)]),
+    ),
     shared: () => renderShared(graph, deadlineSeconds),
     freeze: (id) => ({
       id,
@@ -96,21 +102,21 @@ function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Confi
 export function compileGraphs(
   documents: readonly SourceDocument[],
   config: Config,
-  findings: Findings,
+  diagnostics: Diagnostics,
   options: CompileOptions = {},
 ): CompiledGraph[] {
   const find = indexCoreObjects(documents, config);
   const generatedNames = generatedNamesIn(documents, config.namespace);
-  for (const document of documents) checkKind(document, findings);
-  const results = distinctGraphs(documents, config, findings).flatMap(({ manifest: raw, origin }) => {
-    const result = findings.attempt(() => {
-      const errorsBefore = findings.errors.length;
-      const report = reportOn(origin, findings);
+  for (const document of documents) checkKind(document, diagnostics);
+  const results = distinctGraphs(documents, config, diagnostics).flatMap(({ manifest: raw, origin }) => {
+    const result = diagnostics.attempt(() => {
+      const errorsBefore = diagnostics.errors.length;
+      const report = reportOn(origin, diagnostics);
       const { name, namespace = config.namespace } = raw.metadata;
       const manifest = tidyGraph(raw, report);
-      const declared = findings.attempt(() => readGraph(manifest, origin, report));
+      const declared = diagnostics.attempt(() => readGraph(manifest, origin, report));
       const recorded = options.recordedTarget?.(namespace, name);
-      const target = chooseTarget({ declared, manifest }, { configured: config.target, recorded }, report);
+      const target = chooseBackend({ declared, manifest }, { configured: config.target, recorded }, report);
       checkOutline(manifest, namespace, target, report);
       if (!declared) return undefined;
       const graph = normalise({ declared, manifest, origin }, target, config, report);
@@ -119,7 +125,7 @@ export function compileGraphs(
       // The operator neither copies ConfigMaps nor restarts workers for them.
       const readers = target === 'operator' ? [] : workersOf(graph);
       const configMaps = configMapsUsedBy(readers, (each) => find('ConfigMap', namespace, each), report);
-      if (findings.errors.length > errorsBefore) return undefined;
+      if (diagnostics.errors.length > errorsBefore) return undefined;
       const hasSecret = (each: string): boolean => find('Secret', namespace, each) !== undefined;
       warnOfSlips(graph, generatedNames, report);
       warnOfGraph(
@@ -134,7 +140,7 @@ export function compileGraphs(
   warnOfNeighbours(
     results.map(({ graph }) => graph),
     documents,
-    findings,
+    diagnostics,
   );
   return results.map(({ compiled }) => compiled);
 }

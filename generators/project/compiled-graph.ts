@@ -1,6 +1,6 @@
 import type { Origin } from '../base/diagnostics.js';
 import type { Fields } from '../base/records.js';
-import type { Target } from '../config/config.js';
+import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { Generation } from '../ledger/generation.js';
 import type { RoleGoal } from '../planner/goal.js';
@@ -10,7 +10,7 @@ export interface CompiledGraph {
   readonly name: string;
   readonly namespace: string;
   readonly origin: Origin;
-  readonly target: Target;
+  readonly target: Backend;
   /** SHA-256 of `workerSource`. A new generation's id is its first 8 digits. */
   readonly fingerprint: string;
   readonly workerSource: Fields;

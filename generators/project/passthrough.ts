@@ -1,7 +1,7 @@
-import type { Findings } from '../base/diagnostics.js';
+import type { Diagnostics } from '../base/diagnostics.js';
 import { SYNC_OPTIONS_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../kube/keys.js';
 import { identityOf, listIn, type Manifest, type SourceDocument } from '../kube/manifest.js';
-import { waveOf, WAVES, type Placed } from '../syncer/waves.js';
+import { defaultWave, LAST_WAVE, type WavedManifest } from '../syncer/waves.js';
 
 const HOOK_ANNOTATION = 'argocd.argoproj.io/hook';
 const HELM_HOOK_ANNOTATION = 'helm.sh/hook';
@@ -18,9 +18,9 @@ function ownWaveOf({ metadata }: Manifest): { annotation: string; text: string }
 }
 
 /** The user's own wave stands. */
-export function placePassthrough(manifest: Manifest): Placed {
+export function placePassthrough(manifest: Manifest): WavedManifest {
   const own = ownWaveOf(manifest);
-  return { manifest, wave: own ? Number(own.text) : waveOf(manifest) };
+  return { manifest, wave: own ? Number(own.text) : defaultWave(manifest) };
 }
 
 /** By annotation, what is wrong with it. */
@@ -33,14 +33,14 @@ function* orderingFaults(manifest: Manifest, besideGraph: boolean): Generator<[s
   const helmHooks = hooks.length > 0 ? [] : listIn(manifest, HELM_HOOK_ANNOTATION);
   const runsBeforeSync = hooks.includes('PreSync') || helmHooks.some((hook) => hook.startsWith('pre-'));
   const elsewhere = 'move the object to an Application of its own';
-  if (own && wave > WAVES.cleanup && !runsBeforeSync) {
+  if (own && wave > LAST_WAVE && !runsBeforeSync) {
     yield [own.annotation, `a positive wave ${BLOCKS_FIXES}: use 0 or less, or ${elsewhere}`];
   }
   if (hooks.includes('PostSync')) yield [HOOK_ANNOTATION, `a PostSync hook ${BLOCKS_FIXES}: ${elsewhere}`];
   if (helmHooks.includes('post-install') || helmHooks.includes('post-upgrade')) {
     yield [HELM_HOOK_ANNOTATION, `this is a PostSync hook, which ${BLOCKS_FIXES}: ${elsewhere}`];
   }
-  if (hooks.includes('Sync') && wave === WAVES.cleanup) {
+  if (hooks.includes('Sync') && wave === LAST_WAVE) {
     yield [HOOK_ANNOTATION, `a Sync hook in wave 0 ${BLOCKS_FIXES}: give it a negative wave, or ${elsewhere}`];
   }
   if (listIn(manifest, SYNC_OPTIONS_ANNOTATION).includes('PruneLast=true')) {
@@ -48,17 +48,21 @@ function* orderingFaults(manifest: Manifest, besideGraph: boolean): Generator<[s
   }
 }
 
-export function checkPassthrough(documents: readonly SourceDocument[], besideGraph: boolean, findings: Findings): void {
+export function checkPassthrough(
+  documents: readonly SourceDocument[],
+  besideGraph: boolean,
+  diagnostics: Diagnostics,
+): void {
   const firstSeen = new Map<string, SourceDocument>();
   for (const document of documents) {
     const { manifest, origin } = document;
     const first = firstSeen.get(identityOf(manifest));
     if (first) {
       const message = `${manifest.kind} ${manifest.metadata.name} is also defined in ${first.origin.file}: keep one`;
-      findings.error({ origin, path: ['metadata', 'name'], message });
+      diagnostics.error({ origin, path: ['metadata', 'name'], message });
     } else firstSeen.set(identityOf(manifest), document);
     for (const [annotation, message] of orderingFaults(manifest, besideGraph)) {
-      findings.error({ origin, path: ['metadata', 'annotations', annotation], message });
+      diagnostics.error({ origin, path: ['metadata', 'annotations', annotation], message });
     }
   }
 }

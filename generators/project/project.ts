@@ -1,9 +1,9 @@
-import { Findings, type Fault } from '../base/diagnostics.js';
+import { Diagnostics, type Diagnostic } from '../base/diagnostics.js';
 import { sortedBy } from '../base/records.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
 import { isGraphDocument, type SourceDocument } from '../kube/manifest.js';
 import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
-import { keyOf, type GraphName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import type { Taint } from '../kube/taint.js';
 import type { Custody } from '../ledger/custody.js';
 import type { Generation } from '../ledger/generation.js';
@@ -14,7 +14,7 @@ import { claimWarnings } from './claim-edits.js';
 import { compileGraphs } from './compile.js';
 import type { CompiledGraph } from './compiled-graph.js';
 import { checkPassthrough } from './passthrough.js';
-import { isOperatorManaged, isRecorded, targetIdOf } from './rollout.js';
+import { isOperatorManaged, isRecorded, desiredGenerationId } from './rollout.js';
 
 /** Another folder's ledger of the same graph. */
 export interface Twin {
@@ -25,7 +25,7 @@ export interface Twin {
 }
 
 /** What the rest of the repository and its history say of a ledger. */
-export interface Provenance {
+export interface LedgerProvenance {
   readonly twins: readonly Twin[];
   /** The folder that it was copied from. */
   readonly copyOf?: string;
@@ -34,7 +34,7 @@ export interface Provenance {
 }
 
 /** At least one of `source` and `ledger` is there. */
-export interface ProjectGraph extends GraphName {
+export interface ProjectGraph extends ObjectName {
   /** Absent once the graph has left the source. */
   readonly source?: CompiledGraph;
   /** Absent until the graph is first recorded. */
@@ -42,7 +42,7 @@ export interface ProjectGraph extends GraphName {
   /** Present just when `source` is absent. */
   readonly absence?: Absence;
   /** Absent where Git was not asked, as in `render`. */
-  readonly provenance?: Provenance;
+  readonly provenance?: LedgerProvenance;
 }
 
 /** One folder's source and ledgers, checked and paired up. */
@@ -54,7 +54,7 @@ export interface Project {
   readonly passthrough: readonly SourceDocument[];
   /** What keeps workloads off a node until the folder's recipe has tuned it. */
   readonly gateTaints: readonly Taint[];
-  readonly warnings: readonly Fault[];
+  readonly warnings: readonly Diagnostic[];
 }
 
 export interface ProjectInput {
@@ -66,30 +66,32 @@ export interface ProjectInput {
   readonly gateTaints?: readonly Taint[];
 }
 
-function checkHandover(graph: ProjectGraph, findings: Findings): void {
+function checkHandover(graph: ProjectGraph, diagnostics: Diagnostics): void {
   const recorded = graph.ledger?.generations.at(-1)?.target;
   if (!graph.source || !recorded) return;
   const { origin, target } = graph.source;
   if ((recorded === 'operator') === (target === 'operator')) return;
   const message =
-    `graph ${keyOf(graph)} is recorded on target ${recorded}, and moving it to ${target} would restart every worker: ` +
+    `graph ${namespacedName(graph)} is recorded on target ${recorded}, and moving it to ${target} would restart every worker: ` +
     `keep it on ${recorded}, or hand it over as docs/adopting.md describes`;
-  findings.error({ origin, path: ['metadata', 'name'], message });
+  diagnostics.error({ origin, path: ['metadata', 'name'], message });
 }
 
-export function holdWarnings({ graphs }: Project): Fault[] {
+export function holdWarnings({ graphs }: Project): Diagnostic[] {
   return graphs.flatMap((graph) =>
-    graph.absence?.kind === 'held' ? [{ message: `graph ${keyOf(graph)}: ${holdMessage(graph, graph.absence)}` }] : [],
+    graph.absence?.kind === 'held'
+      ? [{ message: `graph ${namespacedName(graph)}: ${holdMessage(graph, graph.absence)}` }]
+      : [],
   );
 }
 
 /** Where the ledger is behind the source. */
-export function ledgerWarnings({ graphs }: Project): Fault[] {
+export function ledgerWarnings({ graphs }: Project): Diagnostic[] {
   return graphs.flatMap((graph) => {
     if (!graph.source || isOperatorManaged(graph) || isRecorded(graph)) return [];
     const message = graph.ledger
-      ? `generation ${targetIdOf(graph)} of graph ${keyOf(graph)} is left out until \`wavegate advance\` records it`
-      : `graph ${keyOf(graph)} is not recorded, so an edit would start all its workers anew at once: run \`wavegate init\` and commit`;
+      ? `generation ${desiredGenerationId(graph)} of graph ${namespacedName(graph)} is left out until \`wavegate advance\` records it`
+      : `graph ${namespacedName(graph)} is not recorded, so an edit would start all its workers anew at once: run \`wavegate init\` and commit`;
     return [{ origin: { file: graph.source.origin.file }, message }];
   });
 }
@@ -111,7 +113,7 @@ function withoutFallenGraphs(graphs: readonly ProjectGraph[], input: ProjectInpu
 }
 
 /** Throws an InputError with every fault, including those that `findings` already holds. */
-export function buildProject(input: ProjectInput, findings: Findings = new Findings()): Project {
+export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new Diagnostics()): Project {
   const { config, ledgers = [], gateTaints = [] } = input;
   const documents = input.documents.map(({ manifest, origin }) => ({
     manifest: withNamespace(manifest, config.namespace),
@@ -119,28 +121,28 @@ export function buildProject(input: ProjectInput, findings: Findings = new Findi
   }));
   const byKey = new Map<string, ProjectGraph>(
     ledgers.map((ledger) => [
-      keyOf(ledger),
+      namespacedName(ledger),
       { namespace: ledger.namespace, name: ledger.name, ledger, absence: recordedAbsence(ledger) },
     ]),
   );
   const newestOf = (namespace: string, name: string): Generation | undefined =>
-    byKey.get(keyOf({ namespace, name }))?.ledger?.generations.at(-1);
-  const sources = compileGraphs(documents, config, findings, {
+    byKey.get(namespacedName({ namespace, name }))?.ledger?.generations.at(-1);
+  const sources = compileGraphs(documents, config, diagnostics, {
     gateTaints,
     recordedTarget: (namespace, name) => newestOf(namespace, name)?.target,
     recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
   });
   for (const source of sources) {
     const { namespace, name } = source;
-    const ledger = byKey.get(keyOf(source))?.ledger;
-    if (ledger) for (const warning of claimWarnings(source, ledger)) findings.warn(warning);
-    byKey.set(keyOf(source), { namespace, name, source: keepingAdoptedFrontends(source, ledger), ledger });
+    const ledger = byKey.get(namespacedName(source))?.ledger;
+    if (ledger) for (const warning of claimWarnings(source, ledger)) diagnostics.warn(warning);
+    byKey.set(namespacedName(source), { namespace, name, source: keepingAdoptedFrontends(source, ledger), ledger });
   }
-  const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], keyOf), input);
-  for (const graph of graphs) checkHandover(graph, findings);
+  const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], namespacedName), input);
+  for (const graph of graphs) checkHandover(graph, diagnostics);
   const others = documents.filter(({ manifest }) => !isGraphDocument(manifest));
   const passthrough = keepingAdoptedConfigMaps(others, ledgers);
-  checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, findings);
-  findings.throwErrors();
-  return { config, graphs, passthrough, gateTaints, warnings: findings.warnings };
+  checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, diagnostics);
+  diagnostics.throwErrors();
+  return { config, graphs, passthrough, gateTaints, warnings: diagnostics.warnings };
 }

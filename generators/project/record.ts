@@ -7,7 +7,7 @@ import type { Generation } from '../ledger/generation.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RolloutState } from '../ledger/state.js';
 import type { Project, ProjectGraph } from './project.js';
-import { isOperatorManaged, rolloutOf, type Rollout } from './rollout.js';
+import { isOperatorManaged, resolveRollout, type Rollout } from './rollout.js';
 
 const offeredCache = new WeakMap<Project, Map<string, Manifest>>();
 
@@ -31,7 +31,11 @@ function offeredBy(project: Project): Map<string, Manifest> {
  * What must stay beside these generations: the graph's frontends and shared objects, and whatever its pods need.
  * The source's version of an object is taken while there is one, and the ledger's after that.
  */
-export function sharedObjectsOf(project: Project, graph: ProjectGraph, generations: readonly Generation[]): Manifest[] {
+export function collectSharedObjects(
+  project: Project,
+  graph: ProjectGraph,
+  generations: readonly Generation[],
+): Manifest[] {
   const recorded = graph.ledger?.shared ?? [];
   const own = graph.source?.shared() ?? (generations.length > 0 ? recorded : []);
   if (isOperatorManaged(graph)) return [...own];
@@ -56,7 +60,7 @@ export function ledgerWith(
 ): Ledger {
   const generations = state.generations.flatMap(({ id }) => rollout.generations.filter((frozen) => frozen.id === id));
   // A copy of a DGD that no `advance` keeps up to date would roll its workers back, were it ever rendered.
-  const shared = isOperatorManaged(graph) && !custody?.uids ? [] : sharedObjectsOf(project, graph, generations);
+  const shared = isOperatorManaged(graph) && !custody?.uids ? [] : collectSharedObjects(project, graph, generations);
   return { namespace: graph.namespace, name: graph.name, state, generations, shared, ...(custody && { custody }) };
 }
 
@@ -64,7 +68,7 @@ export function ledgerWith(
  * Whether a removed graph's empty ledger can go. The last one in a folder stays, and renders its anchor:
  * an empty folder is an error, and Argo CD would refuse to prune everything.
  */
-export function isSpent(project: Project, graph: ProjectGraph, state: RolloutState): boolean {
+export function isLedgerDisposable(project: Project, graph: ProjectGraph, state: RolloutState): boolean {
   if (graph.source || state.generations.length > 0) return false;
   return project.passthrough.length > 0 || project.graphs.some(({ source }) => source);
 }
@@ -75,6 +79,6 @@ export function sameShared(left: Ledger, right: Ledger): boolean {
 
 /** The ledger that records a first install as it stands. */
 export function firstLedger(project: Project, graph: ProjectGraph): Ledger {
-  const rollout = rolloutOf(graph, project.config);
+  const rollout = resolveRollout(graph, project.config);
   return ledgerWith(project, graph, rollout, { ...rollout.state, sequence: 1 });
 }

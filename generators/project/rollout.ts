@@ -17,18 +17,18 @@ export interface Rollout {
   readonly generations: readonly Generation[];
 }
 
-function recordedTargetOf({ source, ledger }: ProjectGraph): Generation | undefined {
+function findDesiredGeneration({ source, ledger }: ProjectGraph): Generation | undefined {
   return ledger?.generations.find(({ fingerprint }) => fingerprint === source?.fingerprint);
 }
 
 /** Whether the ledger holds the generation that the source asks for. */
 export function isRecorded(graph: ProjectGraph): boolean {
-  return recordedTargetOf(graph) !== undefined;
+  return findDesiredGeneration(graph) !== undefined;
 }
 
 /** The id of the generation that the source asks for. An adopted one keeps the id that it was found with. */
-export function targetIdOf(graph: ProjectGraph): string | null {
-  const recorded = recordedTargetOf(graph);
+export function desiredGenerationId(graph: ProjectGraph): string | null {
+  const recorded = findDesiredGeneration(graph);
   if (recorded || !graph.source) return recorded?.id ?? null;
   const candidates = idsOf(graph.source.fingerprint);
   // Were an id shared with another recorded generation, the new pod template would replace that one's in place.
@@ -50,10 +50,10 @@ function heldGoal({ generations, desired = {} }: RolloutState, soakSeconds: numb
   return { generation: id, roles: Object.fromEntries(goals), soakSeconds };
 }
 
-export function goalOf(graph: ProjectGraph, { soakSeconds, gpuBudget }: Config): Goal {
+export function resolveGoal(graph: ProjectGraph, { soakSeconds, gpuBudget }: Config): Goal {
   if (graph.ledger && graph.absence?.kind === 'held') return heldGoal(graph.ledger.state, soakSeconds);
   const roles = isOperatorManaged(graph) ? {} : (graph.source?.roles ?? {});
-  return { generation: targetIdOf(graph), roles, soakSeconds, gpuBudget };
+  return { generation: desiredGenerationId(graph), roles, soakSeconds, gpuBudget };
 }
 
 function shapesOf(generations: readonly Generation[]): Shapes {
@@ -67,8 +67,8 @@ function shapesOf(generations: readonly Generation[]): Shapes {
   );
 }
 
-export function rolloutOf(graph: ProjectGraph, config: Config): Rollout {
-  const goal = goalOf(graph, config);
+export function resolveRollout(graph: ProjectGraph, config: Config): Rollout {
+  const goal = resolveGoal(graph, config);
   const generations = [...(graph.ledger?.generations ?? [])];
   if (graph.source && goal.generation && !isRecorded(graph)) generations.push(graph.source.freeze(goal.generation));
   return { state: graph.ledger?.state ?? firstInstall(goal), goal, shapes: shapesOf(generations), generations };

@@ -1,4 +1,4 @@
-import { InputError, type Findings } from '../base/diagnostics.js';
+import { InputError, type Diagnostics } from '../base/diagnostics.js';
 import { withSortedKeys, type Fields } from '../base/records.js';
 import type { SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
@@ -34,7 +34,7 @@ export interface ComponentManifest extends SourceDocument {
 }
 
 /** An enabled component, with its effective values. */
-export interface Component {
+export interface RecipeComponent {
   readonly name: string;
   readonly namespace: string;
   /** Absent for a component that has only manifests. */
@@ -44,7 +44,7 @@ export interface Component {
   /** For the operator only. */
   readonly configuredTaint?: Taint;
   /** Parses on each call, so that a command that needs only the gate does not pay for large CRDs. */
-  manifests(findings: Findings): ComponentManifest[];
+  manifests(diagnostics: Diagnostics): ComponentManifest[];
 }
 
 export interface ComponentInputs {
@@ -57,7 +57,7 @@ export interface ComponentInputs {
   readonly defaultNamespace: string;
 }
 
-function releaseOf(ref: ComponentRef, { recipe, registry, data }: ComponentInputs): Component['release'] {
+function releaseOf(ref: ComponentRef, { recipe, registry, data }: ComponentInputs): RecipeComponent['release'] {
   const { name, source } = ref;
   function refuse(message: string, field?: keyof ComponentRef): never {
     throw new InputError({ ...recipe.placeOf(name, field), message });
@@ -85,39 +85,42 @@ export function buildComponent(
   ref: ComponentRef,
   settings: readonly Setting[],
   inputs: ComponentInputs,
-  findings: Findings,
-): Component {
+  diagnostics: Diagnostics,
+): RecipeComponent {
   const { recipe, registry, data, scheduling, workloadGate, operatorVersion } = inputs;
   const { name } = ref;
   const entry = registry.get(name);
   const isOperator = OPERATOR_NAMES.includes(name);
   const namespace = ref.namespace || entry?.manifest?.defaultNamespace || inputs.defaultNamespace;
-  const release = findings.attempt(() => releaseOf(ref, inputs));
+  const release = diagnostics.attempt(() => releaseOf(ref, inputs));
   const effective = effectiveValues(
     ref,
     { recipe, data, settings, injections: injectionsFor(entry, scheduling) },
-    findings,
+    diagnostics,
   );
-  const configuredTaint = isOperator ? configuredTaintOf(effective, workloadGate, findings) : undefined;
+  const configuredTaint = isOperator ? configuredTaintOf(effective, workloadGate, diagnostics) : undefined;
   const values = withSortedKeys(withWorkloadGate(effective.values, workloadGate, entry, isOperator));
   const files = (['preManifestFiles', 'manifestFiles'] as const).flatMap((list) =>
     inPathOrder(ref[list]).flatMap(
-      (path) => findings.attempt(() => renderManifestFile(path, list, { ref, namespace, values }, recipe, data)) ?? [],
+      (path) =>
+        diagnostics.attempt(() => renderManifestFile(path, list, { ref, namespace, values }, recipe, data)) ?? [],
     ),
   );
 
-  function parse(file: ManifestFile, into: Findings): ComponentManifest[] {
+  function parse(file: ManifestFile, into: Diagnostics): ComponentManifest[] {
     return (into.attempt(() => parseManifests(file, namespace, data)) ?? []).map((document) => ({
       ...(isTuning(document.manifest) ? forPin(document, operatorVersion, into) : document),
       early: file.early,
     }));
   }
-  const parsed = new Map(files.filter(({ text }) => mayHoldTuning(text)).map((file) => [file, parse(file, findings)]));
+  const parsed = new Map(
+    files.filter(({ text }) => mayHoldTuning(text)).map((file) => [file, parse(file, diagnostics)]),
+  );
   const tunings = [...parsed.values()]
     .flat()
     .filter(({ manifest }) => isTuning(manifest))
-    .flatMap((document) => findings.attempt(() => tuningOf(document, name, findings)) ?? []);
-  const manifests = (into: Findings): ComponentManifest[] =>
+    .flatMap((document) => diagnostics.attempt(() => tuningOf(document, name, diagnostics)) ?? []);
+  const manifests = (into: Diagnostics): ComponentManifest[] =>
     files.flatMap((file) => parsed.get(file) ?? parse(file, into));
   return { name, namespace, release, values, tunings, configuredTaint, manifests };
 }

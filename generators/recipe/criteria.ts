@@ -1,4 +1,4 @@
-import { InputError, within, type Fault, type Place } from '../base/diagnostics.js';
+import { InputError, within, type Diagnostic, type SourceLocation } from '../base/diagnostics.js';
 import type { Fields } from '../base/records.js';
 
 const KNOWN_VALUES: Record<string, readonly string[]> = {
@@ -39,8 +39,8 @@ export function matches(overlay: Criteria, query: Criteria): boolean {
 }
 
 /** A field or value is known if AICR defines it or an overlay uses it, so newer data needs no newer Wavegate. */
-export function checkQuery(query: Criteria, overlays: readonly Criteria[], place: Place): void {
-  const faults: Fault[] = [];
+export function checkQuery(query: Criteria, overlays: readonly Criteria[], place: SourceLocation): void {
+  const faults: Diagnostic[] = [];
   for (const [field, value] of query) {
     const builtIn = Object.hasOwn(KNOWN_VALUES, field) ? KNOWN_VALUES[field] : undefined;
     const known = new Set([...(builtIn ?? []), ...overlays.flatMap((overlay) => overlay.get(field) ?? [])]);

@@ -1,4 +1,4 @@
-import { InputError, type Place, type RawDocument } from '../base/diagnostics.js';
+import { InputError, type SourceLocation, type RawDocument } from '../base/diagnostics.js';
 
 export interface DataFile {
   /** The name that faults show. */
@@ -9,11 +9,11 @@ export interface DataFile {
 /** A recipe's data directory, as far as pure code needs it. */
 export interface RecipeData {
   /** Undefined if there is no such file. A path that leaves the directory is an error at `place`. */
-  read(path: string, place: Place): DataFile | undefined;
+  read(path: string, place: SourceLocation): DataFile | undefined;
   parse(file: DataFile): readonly RawDocument[];
 }
 
-export function readRequired(data: RecipeData, path: string, place: Place): DataFile {
+export function readRequired(data: RecipeData, path: string, place: SourceLocation): DataFile {
   const found = data.read(path, place);
   if (found) return found;
   throw new InputError({ ...place, message: `${path} is not in the data directory: add it, or correct the path` });

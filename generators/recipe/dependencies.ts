@@ -1,4 +1,4 @@
-import { InputError, type Place } from '../base/diagnostics.js';
+import { InputError, type SourceLocation } from '../base/diagnostics.js';
 import { compareText } from '../base/records.js';
 
 /** For each component, those that must come first. */
@@ -18,7 +18,7 @@ function findCycle(unplaced: readonly string[], dependencies: Dependencies): str
 /** AICR's order: always the smallest name among the components whose dependencies are placed. */
 export function deploymentOrder(
   dependencies: Dependencies,
-  placeOf: (component: string, dependency: string) => Place,
+  placeOf: (component: string, dependency: string) => SourceLocation,
 ): string[] {
   const unplaced = [...dependencies.keys()].sort(compareText);
   const unknown = [...dependencies].flatMap(([name, needs]) =>

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Findings, formatPath } from '../base/diagnostics.js';
+import { Diagnostics, formatPath } from '../base/diagnostics.js';
 import { compareText, isFields } from '../base/records.js';
 import { formatTaint } from '../kube/taint.js';
-import type { Component } from './components.js';
+import type { RecipeComponent } from './components.js';
 import type { LoadedRecipe } from './loaded-recipe.js';
 import { gateManifests } from './output/gate-job.js';
 import type { Tuning } from './tuning.js';
 import { valueAt } from './value-paths.js';
 
 /** A change after which an operator may take workloads off GPU nodes. A reboot includes a drain. */
-export interface Disruption {
+export interface NodeDisruption {
   readonly component: string;
   readonly effect: 'drain' | 'reboot';
   /** It may quote the user's names and versions, but never a value. */
@@ -17,7 +17,7 @@ export interface Disruption {
 }
 
 export interface RecipeImpact {
-  readonly disruptions: Disruption[];
+  readonly disruptions: NodeDisruption[];
   /** How the gate differs, in a sentence each. With none it is unchanged, and its Job does not run again. */
   readonly gateChanges: string[];
 }
@@ -41,7 +41,7 @@ function changedPaths(before: unknown, after: unknown, path: readonly string[]):
 }
 
 /** The operator drains a node before any interrupt, and never without one. */
-function effectOf(...versions: (Package | undefined)[]): Disruption['effect'] | undefined {
+function effectOf(...versions: (Package | undefined)[]): NodeDisruption['effect'] | undefined {
   const interrupts = versions
     .flatMap((item) => [
       item?.interrupt,
@@ -64,7 +64,7 @@ function packageChange(
   return selectorChanged ? 'runs on any node that the new selector adds' : undefined;
 }
 
-function tuningDisruptions(before: Tuning | undefined, { name, component, spec }: Tuning): Disruption[] {
+function tuningDisruptions(before: Tuning | undefined, { name, component, spec }: Tuning): NodeDisruption[] {
   const [earlier, later] = [before?.spec.packages ?? {}, spec.packages ?? {}];
   const selectorChanged = !isDeepStrictEqual(before?.spec.nodeSelectors, spec.nodeSelectors);
   return Object.keys({ ...earlier, ...later }).flatMap((key) => {
@@ -75,10 +75,10 @@ function tuningDisruptions(before: Tuning | undefined, { name, component, spec }
 }
 
 /** Manifests that configure a driver: NVIDIADrivers, NicClusterPolicies and the kernel module parameters. */
-function driverManifestsOf(component: Component): Record<string, unknown> {
+function driverManifestsOf(component: RecipeComponent): Record<string, unknown> {
   const parameters = valueAt(component.values, ['driver', 'kernelModuleConfig', 'name']);
   const manifests = component
-    .manifests(new Findings())
+    .manifests(new Diagnostics())
     .map(({ manifest }) => manifest)
     .filter(
       ({ kind, metadata }) => kind === 'NVIDIADriver' || kind === 'NicClusterPolicy' || metadata.name === parameters,
@@ -88,11 +88,15 @@ function driverManifestsOf(component: Component): Record<string, unknown> {
   );
 }
 
-function versionOf({ release }: Component): string | undefined {
+function versionOf({ release }: RecipeComponent): string | undefined {
   return release?.type === 'Helm' ? release.version : release?.tag;
 }
 
-function driverChanges(before: Component, after: Component | undefined, moves: readonly string[]): string[] {
+function driverChanges(
+  before: RecipeComponent,
+  after: RecipeComponent | undefined,
+  moves: readonly string[],
+): string[] {
   const keys = DRIVER_VALUES.get(before.name);
   if (!keys) return [];
   if (!after) return ['it is removed, and its drivers and device plugins with it'];

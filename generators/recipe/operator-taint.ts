@@ -1,4 +1,4 @@
-import { InputError, type Fault, type Findings, type Place } from '../base/diagnostics.js';
+import { InputError, type Diagnostic, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
 import type { Fields } from '../base/records.js';
 import { formatTaint, parseTaint, type Taint } from '../kube/taint.js';
 import { autoTaintWarning } from '../nodes/nodewright.js';
@@ -12,17 +12,17 @@ const TAINT_VALUE = 'controllerManager.manager.env.runtimeRequiredTaint';
 /** An explicit `workloadGate`. */
 export interface WorkloadGate {
   readonly taint: Taint;
-  readonly place: Place;
+  readonly place: SourceLocation;
 }
 
-function checkAutoTaint(taint: Taint, place: Place, findings: Findings): void {
+function checkAutoTaint(taint: Taint, place: SourceLocation, diagnostics: Diagnostics): void {
   const message = autoTaintWarning(taint);
-  if (message) findings.warn({ ...place, message });
+  if (message) diagnostics.warn({ ...place, message });
 }
 
-export function parseWorkloadGate(text: string, place: Place, findings: Findings): WorkloadGate {
+export function parseWorkloadGate(text: string, place: SourceLocation, diagnostics: Diagnostics): WorkloadGate {
   const taint = parseTaint(text, place);
-  checkAutoTaint(taint, place, findings);
+  checkAutoTaint(taint, place, diagnostics);
   return { taint, place };
 }
 
@@ -42,21 +42,21 @@ export function withWorkloadGate(
 export function configuredTaintOf(
   { values, sourceOf }: EffectiveValues,
   gate: WorkloadGate | undefined,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Taint | undefined {
   const path = TAINT_VALUE.split('.');
   const written = valueAt(values, path);
   if (written === undefined) return gate?.taint;
   const { place, setting } = sourceOf(path);
-  const located = (message: string): Fault => (setting ? settingFault(setting, message) : { ...place, message });
+  const located = (message: string): Diagnostic => (setting ? settingFault(setting, message) : { ...place, message });
   try {
     const taint = parseTaint(written);
-    if (!gate) checkAutoTaint(taint, place, findings);
+    if (!gate) checkAutoTaint(taint, place, diagnostics);
     return gate?.taint ?? taint;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    if (gate) findings.warn(located(`${error.message} (the workload gate replaces it)`));
-    else findings.error(located(error.message));
+    if (gate) diagnostics.warn(located(`${error.message} (the workload gate replaces it)`));
+    else diagnostics.error(located(error.message));
     return gate?.taint;
   }
 }

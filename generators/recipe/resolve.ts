@@ -1,4 +1,4 @@
-import { InputError, within, type Findings, type Origin, type Place } from '../base/diagnostics.js';
+import { InputError, within, type Diagnostics, type Origin, type SourceLocation } from '../base/diagnostics.js';
 import { compareText, sortedBy, type Fields } from '../base/records.js';
 import { checkQuery, criteriaOf, matches, printedCriteria, type Criteria } from './criteria.js';
 import { deploymentOrder } from './dependencies.js';
@@ -17,13 +17,13 @@ export interface ResolvedRecipe {
   /** In deployment order. */
   readonly components: readonly ComponentRef[];
   /** Where a component's field was last set; for a list, where `item` was put in it. */
-  placeOf(component: string, field?: keyof ComponentRef, item?: string): Place;
+  placeOf(component: string, field?: keyof ComponentRef, item?: string): SourceLocation;
 }
 
 /** One file's contribution to a recipe. */
 interface Layer {
   readonly contents: Pick<RecipeResult, 'constraints' | 'componentRefs' | 'validation'>;
-  readonly place: Place;
+  readonly place: SourceLocation;
 }
 
 const ROOT = 'base';
@@ -48,7 +48,7 @@ function chainOf(overlay: Overlay, catalog: Catalog, descendants: readonly strin
   return [...chainOf(parent, catalog, walk), overlay];
 }
 
-function appliedOverlays(query: Criteria, catalog: Catalog, place: Place): Overlay[] {
+function appliedOverlays(query: Criteria, catalog: Catalog, place: SourceLocation): Overlay[] {
   const root = catalog.overlays.get(ROOT);
   if (!root)
     throw new InputError({ ...place, message: 'the data directory has no overlay named base: add overlays/base.yaml' });
@@ -68,7 +68,7 @@ function appliedOverlays(query: Criteria, catalog: Catalog, place: Place): Overl
 }
 
 /** A mixin only adds: it would otherwise override, unseen, the overlays that name it. */
-function checkMixin(mixin: Overlay, earlier: readonly Layer[], findings: Findings): void {
+function checkMixin(mixin: Overlay, earlier: readonly Layer[], diagnostics: Diagnostics): void {
   for (const list of ['constraints', 'componentRefs'] as const) {
     const present = new Set(earlier.flatMap(({ contents }) => contents[list]?.map(({ name }) => name) ?? []));
     mixin.spec[list]?.forEach((item, position) => {
@@ -76,12 +76,12 @@ function checkMixin(mixin: Overlay, earlier: readonly Layer[], findings: Finding
         list === 'componentRefs' && Object.keys(withoutEmpty(item)).every((key) => MIXIN_MAY_SET.includes(key));
       if (!present.has(item.name) || onlyAdds) return;
       const message = `mixin ${mixin.metadata.name} sets ${item.name}, which the recipe already has: keep it in one place`;
-      findings.error({ origin: mixin.origin, path: ['spec', list, position], message });
+      diagnostics.error({ origin: mixin.origin, path: ['spec', list, position], message });
     });
   }
 }
 
-function withMixins(applied: readonly Overlay[], { mixins }: Catalog, findings: Findings): Layer[] {
+function withMixins(applied: readonly Overlay[], { mixins }: Catalog, diagnostics: Diagnostics): Layer[] {
   const layers = applied.map(layerOf);
   const used = new Set<Overlay>();
   for (const { spec, origin } of applied) {
@@ -89,9 +89,9 @@ function withMixins(applied: readonly Overlay[], { mixins }: Catalog, findings: 
       const mixin = mixins.get(name);
       if (!mixin) {
         const message = `unknown mixin ${JSON.stringify(name)}: add it to the data directory's mixins/`;
-        findings.error({ origin, path: ['spec', 'mixins', position], message });
+        diagnostics.error({ origin, path: ['spec', 'mixins', position], message });
       } else if (!used.has(mixin)) {
-        checkMixin(mixin, layers, findings);
+        checkMixin(mixin, layers, diagnostics);
         layers.push(layerOf(mixin));
         used.add(mixin);
       }
@@ -142,7 +142,7 @@ function mergeLayers(layers: readonly Layer[], header: Fields, criteria: Criteri
 
 export interface Query {
   readonly criteria: Fields;
-  readonly place: Place;
+  readonly place: SourceLocation;
   /** Of the program that resolves it. */
   readonly version: string;
 }
@@ -151,7 +151,7 @@ export function resolveCriteria(
   query: Query,
   catalog: Catalog,
   registry: Registry,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): ResolvedRecipe {
   const criteria = criteriaOf(query.criteria);
   const applied = appliedOverlays(criteria, catalog, query.place);
@@ -159,10 +159,10 @@ export function resolveCriteria(
   for (const [field, value] of criteria) {
     if (applied.some(({ spec }) => criteriaOf(spec.criteria).get(field) === value)) continue;
     const message = `no applied overlay uses ${field}: ${value}, so it has no effect (applied: ${names.join(', ')}); an overlay applies only if all its criteria are given`;
-    findings.warn({ ...within(query.place, field), message });
+    diagnostics.warn({ ...within(query.place, field), message });
   }
   const header = { apiVersion: applied[0]?.apiVersion, metadata: { version: query.version, appliedOverlays: names } };
-  return mergeLayers(withMixins(applied, catalog, findings), header, criteria, registry);
+  return mergeLayers(withMixins(applied, catalog, diagnostics), header, criteria, registry);
 }
 
 /** The order is computed afresh, since a RecipeResult's components may have been edited. */

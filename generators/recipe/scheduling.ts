@@ -1,4 +1,4 @@
-import { within, type Findings, type Place } from '../base/diagnostics.js';
+import { within, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
 import type { StringMap } from '../base/records.js';
 import type { RecipeConfig } from '../config/recipe-config.js';
 import { parseTaint, tolerationOf, type Toleration } from '../kube/taint.js';
@@ -35,17 +35,17 @@ const SELECTOR_CHECKS = new Map([
   ],
 ]);
 
-function parseToleration(text: string, place: Place): Toleration {
+function parseToleration(text: string, place: SourceLocation): Toleration {
   if (text === '*') return { operator: 'Exists' };
   const taint = parseTaint(text, place);
   return taint.value ? tolerationOf(taint) : { key: taint.key, operator: 'Exists', effect: taint.effect };
 }
 
-export function schedulingOf(config: RecipeConfig, place: Place, findings: Findings): Scheduling {
+export function schedulingOf(config: RecipeConfig, place: SourceLocation, diagnostics: Diagnostics): Scheduling {
   function choiceOf(pool: 'system' | 'accelerated'): NodeChoice {
     const key = `${pool}NodeTolerations` as const;
     const tolerations = config[key]?.flatMap(
-      (text, position) => findings.attempt(() => parseToleration(text, within(place, key, position))) ?? [],
+      (text, position) => diagnostics.attempt(() => parseToleration(text, within(place, key, position))) ?? [],
     );
     return { selector: config[`${pool}NodeSelector`], tolerations: tolerations?.length ? tolerations : undefined };
   }
@@ -74,16 +74,16 @@ export function checkSelectors(
   entry: RegistryEntry,
   criteria: Criteria,
   config: RecipeConfig,
-  place: Place,
-  findings: Findings,
+  place: SourceLocation,
+  diagnostics: Diagnostics,
 ): void {
   for (const validation of entry.validations ?? []) {
     const check = SELECTOR_CHECKS.get(validation.function);
     const conditions = Object.entries(validation.conditions ?? {});
     const applies = conditions.every(([field, values]) => values?.includes(criteria.get(field) ?? 'any'));
     if (!check || !applies || !isZeroValue(config[check.key])) continue;
-    const fault = { ...place, message: `${entry.name} ${check.risk}: set recipe.${check.key}` };
-    if (validation.severity === 'error') findings.error(fault);
-    else findings.warn(fault);
+    const diagnostic = { ...place, message: `${entry.name} ${check.risk}: set recipe.${check.key}` };
+    if (validation.severity === 'error') diagnostics.error(diagnostic);
+    else diagnostics.warn(diagnostic);
   }
 }

@@ -1,11 +1,11 @@
-import { InputError, type Fault, type Findings, type Place } from '../base/diagnostics.js';
+import { InputError, type Diagnostic, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
 import { namesOf } from './component-names.js';
 import type { ComponentRef, Registry } from './schema.js';
 
 /** Text from a flag or from wavegate.yaml. */
 export interface Given {
   readonly text: string;
-  readonly place: Place;
+  readonly place: SourceLocation;
 }
 
 /** One `component:path.to.key=value`. */
@@ -15,21 +15,21 @@ export interface Setting extends Given {
   readonly written: string;
 }
 
-export function settingFault({ text, place }: Given, message: string): Fault {
+export function settingFault({ text, place }: Given, message: string): Diagnostic {
   return { ...place, message: `${text}: ${message}` };
 }
 
 /** AICR's typing: a boolean, else a number, else text. */
-export function valueOf(setting: Setting, findings: Findings): unknown {
+export function valueOf(setting: Setting, diagnostics: Diagnostics): unknown {
   const { written } = setting;
   if (written === 'true' || written === 'false') return written === 'true';
   if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(written)) return written;
   const value = Number(written);
   const advice = 'to keep it as text, set it in a values file or under overrides';
   if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    findings.error(settingFault(setting, `the number is too large to keep exactly: ${advice}`));
+    diagnostics.error(settingFault(setting, `the number is too large to keep exactly: ${advice}`));
   } else if (String(value) !== written) {
-    findings.warn(settingFault(setting, `this is read as the number ${value}: ${advice}`));
+    diagnostics.warn(settingFault(setting, `this is read as the number ${value}: ${advice}`));
   }
   return value;
 }
@@ -59,13 +59,13 @@ function parseSetting(given: Given, refs: readonly ComponentRef[], registry: Reg
 }
 
 /** A comma separates settings only if another follows, so that a value may hold one. */
-export function parseSettings(
+export function parseRecipeSettings(
   givens: readonly Given[],
   refs: readonly ComponentRef[],
   registry: Registry,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Setting[] {
   return givens
     .flatMap(({ text, place }) => text.split(/,\s*(?=[\w-]+:[^,:=]+=)/).map((part) => ({ text: part, place })))
-    .flatMap((given) => findings.attempt(() => parseSetting(given, refs, registry)) ?? []);
+    .flatMap((given) => diagnostics.attempt(() => parseSetting(given, refs, registry)) ?? []);
 }

@@ -1,15 +1,15 @@
-import type { Findings, Place } from '../base/diagnostics.js';
+import type { Diagnostics, SourceLocation } from '../base/diagnostics.js';
 import type { Config } from '../config/config.js';
 import type { RecipeConfig } from '../config/recipe-config.js';
 import { OPERATOR_NAMES } from './component-names.js';
-import { buildComponent, type Component } from './components.js';
+import { buildComponent, type RecipeComponent } from './components.js';
 import type { RecipeData } from './data.js';
 import { planGate, type Gate } from './gate.js';
 import { parseWorkloadGate } from './operator-taint.js';
 import type { ResolvedRecipe } from './resolve.js';
 import { checkSelectors, schedulingOf, type Scheduling } from './scheduling.js';
 import type { Registry } from './schema.js';
-import { parseSettings, type Given, type Setting } from './settings.js';
+import { parseRecipeSettings, type Given, type Setting } from './settings.js';
 import { isEnabled } from './values.js';
 
 /** The user's configuration, with a `recipe` section even if wavegate.yaml has none. */
@@ -19,9 +19,9 @@ export type StackConfig = Config & { readonly recipe: RecipeConfig };
 export interface Stack {
   readonly config: StackConfig;
   /** Of the `recipe` section. */
-  readonly place: Place;
+  readonly place: SourceLocation;
   /** The enabled ones, in deployment order. */
-  readonly components: readonly Component[];
+  readonly components: readonly RecipeComponent[];
   readonly scheduling: Scheduling;
   readonly gate: Gate;
 }
@@ -35,20 +35,20 @@ export interface StackInputs extends Pick<Stack, 'config' | 'place'> {
 }
 
 /** Throws an InputError with every fault, including those that `findings` already holds. */
-export function buildStack(inputs: StackInputs, findings: Findings): Stack {
+export function buildStack(inputs: StackInputs, diagnostics: Diagnostics): Stack {
   const { config, place, recipe, registry, data, workloadGate: given } = inputs;
-  const scheduling = schedulingOf(config.recipe, place, findings);
-  const workloadGate = given && findings.attempt(() => parseWorkloadGate(given.text, given.place, findings));
-  const settings = parseSettings(inputs.settings, recipe.components, registry, findings);
+  const scheduling = schedulingOf(config.recipe, place, diagnostics);
+  const workloadGate = given && diagnostics.attempt(() => parseWorkloadGate(given.text, given.place, diagnostics));
+  const settings = parseRecipeSettings(inputs.settings, recipe.components, registry, diagnostics);
   const settingsOf = (name: string): Setting[] => settings.filter(({ component }) => component === name);
 
-  const enabled = recipe.components.filter((ref) => isEnabled(ref, settingsOf(ref.name), recipe, findings));
+  const enabled = recipe.components.filter((ref) => isEnabled(ref, settingsOf(ref.name), recipe, diagnostics));
   if (enabled.length === 0)
-    findings.error({ ...place, message: 'the recipe has no enabled component: enable at least one' });
+    diagnostics.error({ ...place, message: 'the recipe has no enabled component: enable at least one' });
   const [operatorRef, rival] = enabled.filter(({ name }) => OPERATOR_NAMES.includes(name));
   if (rival) {
     const message = `${OPERATOR_NAMES.join(' and ')} are one operator under two names: disable one of them`;
-    findings.error({ ...recipe.placeOf(rival.name), message });
+    diagnostics.error({ ...recipe.placeOf(rival.name), message });
   }
   // A disabled operator is one that is installed some other way, and its pin is still the best guide.
   const operatorVersion =
@@ -64,16 +64,16 @@ export function buildStack(inputs: StackInputs, findings: Findings): Stack {
     defaultNamespace: config.namespace,
   };
   const components = enabled.flatMap(
-    (ref) => findings.attempt(() => buildComponent(ref, settingsOf(ref.name), shared, findings)) ?? [],
+    (ref) => diagnostics.attempt(() => buildComponent(ref, settingsOf(ref.name), shared, diagnostics)) ?? [],
   );
   for (const { name, tunings } of components) {
     const entry = registry.get(name);
-    if (entry && tunings.length > 0) checkSelectors(entry, recipe.criteria, config.recipe, place, findings);
+    if (entry && tunings.length > 0) checkSelectors(entry, recipe.criteria, config.recipe, place, diagnostics);
   }
-  findings.throwErrors();
+  diagnostics.throwErrors();
 
   const dependencies = new Map(recipe.components.map((ref) => [ref.name, ref.dependencyRefs ?? []]));
   const operator = components.find(({ name }) => name === operatorRef?.name);
-  const gate = planGate({ components, dependencies, operator, operatorVersion, workloadGate }, findings);
+  const gate = planGate({ components, dependencies, operator, operatorVersion, workloadGate }, diagnostics);
   return { config, place, components, scheduling, gate };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError, parseWith, type Findings, type Origin } from '../base/diagnostics.js';
+import { InputError, parseWith, type Diagnostics, type Origin } from '../base/diagnostics.js';
 import { apiGroupOf, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import { eraOf, NODEWRIGHT_API, SKYHOOK_API, tuningApiOf } from '../nodes/nodewright.js';
 
@@ -55,17 +55,17 @@ export function checkTuningKind({ manifest, origin }: SourceDocument): void {
 export function forPin(
   { manifest, origin }: SourceDocument,
   pin: string | undefined,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): SourceDocument {
   const { namespace, ...metadata } = manifest.metadata;
   const { apiVersion, kind } = eraOf(pin) === 'unknown' ? manifest : tuningApiOf(pin);
   if (kind === manifest.kind) return { manifest: { ...manifest, metadata }, origin };
   const message = `${manifest.kind} ${metadata.name} is rendered as a ${kind}, which is what operator ${pin} acts on`;
-  findings.warn({ origin, path: ['kind'], message });
+  diagnostics.warn({ origin, path: ['kind'], message });
   return { manifest: { ...manifest, apiVersion, kind, metadata }, origin };
 }
 
-export function tuningOf({ manifest, origin }: SourceDocument, component: string, findings: Findings): Tuning {
+export function tuningOf({ manifest, origin }: SourceDocument, component: string, diagnostics: Diagnostics): Tuning {
   const spec = parseWith(TuningSpec, manifest.spec ?? {}, origin, ['spec']);
   if (manifest.kind === SKYHOOK_API.kind) {
     const paths = [
@@ -75,7 +75,7 @@ export function tuningOf({ manifest, origin }: SourceDocument, component: string
       ),
     ];
     const message = 'a Skyhook has no such field: pin the operator at v0.18.0 or later, or remove it';
-    for (const path of paths) findings.error({ origin, path: ['spec', ...path], message });
+    for (const path of paths) diagnostics.error({ origin, path: ['spec', ...path], message });
   }
   return { name: manifest.metadata.name, component, spec, origin };
 }

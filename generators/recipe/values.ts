@@ -1,4 +1,4 @@
-import { InputError, within, type Findings, type Place } from '../base/diagnostics.js';
+import { InputError, within, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
 import { isFields, type Fields } from '../base/records.js';
 import { readRequired, type DataFile, type RecipeData } from './data.js';
 import type { ResolvedRecipe } from './resolve.js';
@@ -10,12 +10,12 @@ import { mergeValues, valueAt, withValue } from './value-paths.js';
 export interface EffectiveValues {
   readonly values: Fields;
   /** Where the value at a path was last written, and by which setting if by one. */
-  sourceOf(path: readonly string[]): { place: Place; setting?: Setting };
+  sourceOf(path: readonly string[]): { place: SourceLocation; setting?: Setting };
 }
 
 interface ValuesLayer {
   readonly values: Fields;
-  readonly place: Place;
+  readonly place: SourceLocation;
 }
 
 const SWITCH_WORDS = new Map([
@@ -32,16 +32,16 @@ export function isEnabled(
   ref: ComponentRef,
   settings: readonly Setting[],
   recipe: ResolvedRecipe,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): boolean {
   const declared = ref.overrides?.enabled;
   if (declared !== undefined && typeof declared !== 'boolean') {
     const message = `${ref.name} stays enabled, since this is not a boolean: write true or false, without quotes`;
-    findings.warn({ ...within(recipe.placeOf(ref.name, 'overrides'), 'enabled'), message });
+    diagnostics.warn({ ...within(recipe.placeOf(ref.name, 'overrides'), 'enabled'), message });
   }
   let enabled = declared !== false;
   for (const setting of settings.filter(isSwitch)) {
-    if (!SWITCH_WORDS.has(setting.written)) findings.warn(settingFault(setting, 'ignored: write true or false'));
+    if (!SWITCH_WORDS.has(setting.written)) diagnostics.warn(settingFault(setting, 'ignored: write true or false'));
     enabled = SWITCH_WORDS.get(setting.written) ?? enabled;
   }
   return enabled;
@@ -85,7 +85,7 @@ export interface ValueInputs {
 }
 
 /** From lowest to highest: values files, overrides, settings, scheduling. */
-export function effectiveValues(ref: ComponentRef, inputs: ValueInputs, findings: Findings): EffectiveValues {
+export function effectiveValues(ref: ComponentRef, inputs: ValueInputs, diagnostics: Diagnostics): EffectiveValues {
   const layers = layersOf(ref, inputs.recipe, inputs.data);
   let values = layers.map((layer) => layer.values).reduce(mergeValues, {});
   const applied: Setting[] = [];
@@ -96,10 +96,10 @@ export function effectiveValues(ref: ComponentRef, inputs: ValueInputs, findings
     );
     if (injected) {
       const message = `ignored, since ${injected.path.join('.')} comes from the selectors and tolerations under recipe in wavegate.yaml`;
-      findings.warn(settingFault(setting, message));
-    } else if (obstacle) findings.warn(settingFault(setting, `ignored, since ${obstacle} is not a map`));
+      diagnostics.warn(settingFault(setting, message));
+    } else if (obstacle) diagnostics.warn(settingFault(setting, `ignored, since ${obstacle} is not a map`));
     else {
-      values = withValue(values, setting.path, valueOf(setting, findings));
+      values = withValue(values, setting.path, valueOf(setting, diagnostics));
       applied.push(setting);
     }
   }

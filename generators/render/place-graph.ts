@@ -1,33 +1,33 @@
 import { InputError } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
 import {
-  anchorName,
   GENERATION_ANNOTATION,
   GRAPH_LABEL,
   PHASE_ANNOTATION,
   ROLE_ANNOTATION,
   SEQUENCE_ANNOTATION,
+  sequenceConfigMapName,
   UID_ANNOTATION,
 } from '../kube/keys.js';
 import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
-import { keyOf } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import { formatTaint } from '../kube/taint.js';
 import type { Generation } from '../ledger/generation.js';
 import type { GenerationState, RolloutState } from '../ledger/state.js';
 import { holdMessage } from '../project/absence.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { sharedObjectsOf } from '../project/record.js';
-import { isOperatorManaged, rolloutOf, targetIdOf } from '../project/rollout.js';
-import { waveOf, WAVES, type Placed } from '../syncer/waves.js';
+import { collectSharedObjects } from '../project/record.js';
+import { desiredGenerationId, isOperatorManaged, resolveRollout } from '../project/rollout.js';
+import { defaultWave, LAST_WAVE, WAVES, type WavedManifest } from '../syncer/waves.js';
 
-function anchorOf(project: Project, graph: ProjectGraph, state: RolloutState): Manifest {
-  const generation = targetIdOf(graph);
+function renderSequenceConfigMap(project: Project, graph: ProjectGraph, state: RolloutState): Manifest {
+  const generation = desiredGenerationId(graph);
   const gateTaints = project.gateTaints.map(formatTaint).join(',');
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: {
-      name: anchorName(graph.name),
+      name: sequenceConfigMapName(graph.name),
       namespace: graph.namespace,
       labels: { [GRAPH_LABEL]: graph.name },
       annotations: { [SEQUENCE_ANNOTATION]: String(state.sequence) },
@@ -42,11 +42,11 @@ function anchorOf(project: Project, graph: ProjectGraph, state: RolloutState): M
 }
 
 /** Argo CD prunes in mirrored wave order, so all that is about to be dropped must first be in one wave, the last. */
-function isLeaving({ id, roles }: GenerationState, graph: ProjectGraph): boolean {
-  return id !== targetIdOf(graph) && Object.values(roles).every(({ guarded }) => !guarded);
+function isAboutToBeDropped({ id, roles }: GenerationState, graph: ProjectGraph): boolean {
+  return id !== desiredGenerationId(graph) && Object.values(roles).every(({ guarded }) => !guarded);
 }
 
-function placeWorkloads(generation: Generation, { roles }: GenerationState, state: RolloutState): Placed[] {
+function placeWorkloads(generation: Generation, { roles }: GenerationState, state: RolloutState): WavedManifest[] {
   return Object.entries(generation.roles).flatMap(([role, { workload }]) => {
     const counts = roles[role];
     if (!counts || counts.withdrawnAt !== undefined) return [];
@@ -71,7 +71,7 @@ function isWithdrawn({ roles }: GenerationState): boolean {
 }
 
 /** The admission policy lets a step change only the very objects that its ledger has seen. */
-function withNotedUid(placed: Placed, { ledger }: ProjectGraph): Placed {
+function withNotedUid(placed: WavedManifest, { ledger }: ProjectGraph): WavedManifest {
   const uid = ledger?.custody?.uids?.[kindAndName(placed.manifest)];
   return uid ? { ...placed, manifest: annotated(placed.manifest, { [UID_ANNOTATION]: uid }) } : placed;
 }
@@ -80,32 +80,32 @@ function withNotedUid(placed: Placed, { ledger }: ProjectGraph): Placed {
 function refuseLostDgd(graph: ProjectGraph): void {
   const { absence, ledger } = graph;
   if (absence?.kind !== 'held' || !isOperatorManaged(graph) || ledger?.shared.length !== 0) return;
-  throw new InputError(`graph ${keyOf(graph)}: ${holdMessage(graph, absence)}`);
+  throw new InputError(`graph ${namespacedName(graph)}: ${holdMessage(graph, absence)}`);
 }
 
 /** One graph's objects, at its ledger's state or at a projected one. */
-export function placeGraph(project: Project, graph: ProjectGraph, projected?: RolloutState): Placed[] {
+export function placeGraph(project: Project, graph: ProjectGraph, projected?: RolloutState): WavedManifest[] {
   refuseLostDgd(graph);
   const { state, generations } =
     graph.ledger && !projected
       ? graph.ledger
-      : { ...rolloutOf(graph, project.config), ...(projected && { state: projected }) };
+      : { ...resolveRollout(graph, project.config), ...(projected && { state: projected }) };
   const frozen = generations.filter(({ id }) => state.generations.some((counts) => counts.id === id));
-  const allLeaving = !graph.source && state.generations.every((counts) => isLeaving(counts, graph));
-  const placed: Placed[] = [
-    { manifest: anchorOf(project, graph, state), wave: allLeaving ? WAVES.cleanup : WAVES.gates },
+  const allLeaving = !graph.source && state.generations.every((counts) => isAboutToBeDropped(counts, graph));
+  const placed: WavedManifest[] = [
+    { manifest: renderSequenceConfigMap(project, graph, state), wave: allLeaving ? LAST_WAVE : WAVES.gates },
   ];
-  const hash = isOperatorManaged(graph) ? (targetIdOf(graph) ?? frozen.at(-1)?.id) : undefined;
-  for (const object of sharedObjectsOf(project, graph, frozen)) {
+  const hash = isOperatorManaged(graph) ? (desiredGenerationId(graph) ?? frozen.at(-1)?.id) : undefined;
+  for (const object of collectSharedObjects(project, graph, frozen)) {
     const manifest = hash ? annotated(object, { [GENERATION_ANNOTATION]: hash }) : object;
-    placed.push({ manifest, wave: allLeaving ? WAVES.cleanup : waveOf(manifest) });
+    placed.push({ manifest, wave: allLeaving ? LAST_WAVE : defaultWave(manifest) });
   }
   for (const counts of state.generations) {
     const generation = frozen.find(({ id }) => id === counts.id);
     if (!generation || isWithdrawn(counts)) continue;
-    const leaving = isLeaving(counts, graph);
+    const leaving = isAboutToBeDropped(counts, graph);
     for (const manifest of generation.objects)
-      placed.push({ manifest, wave: leaving ? WAVES.cleanup : waveOf(manifest) });
+      placed.push({ manifest, wave: leaving ? LAST_WAVE : defaultWave(manifest) });
     placed.push(...placeWorkloads(generation, counts, state));
   }
   return graph.ledger?.custody ? placed.map((each) => withNotedUid(each, graph)) : placed;

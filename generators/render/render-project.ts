@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Findings } from '../base/diagnostics.js';
+import { Diagnostics } from '../base/diagnostics.js';
 import type { Syncer } from '../config/config.js';
 import { identityOf, type Manifest } from '../kube/manifest.js';
-import { keyOf } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import type { RolloutState } from '../ledger/state.js';
 import { placePassthrough } from '../project/passthrough.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { markFor } from '../syncer/marks.js';
-import type { Placed } from '../syncer/waves.js';
+import type { WavedManifest } from '../syncer/waves.js';
 import { placeGraph } from './place-graph.js';
 
 export interface RenderOptions {
@@ -21,7 +21,7 @@ export interface RenderOptions {
 const USER_MAY_SUPPLY = new Set(['ServiceAccount', 'Role', 'RoleBinding', 'PersistentVolumeClaim']);
 
 interface Claim {
-  readonly placed: Placed;
+  readonly placed: WavedManifest;
   /** The graph that rendered it, or else the file that it stands in. */
   readonly owner: ProjectGraph | string;
 }
@@ -40,7 +40,7 @@ export function renderProject(project: Project, { syncer = 'argocd', stateOf }: 
   for (const { manifest, origin } of project.passthrough) {
     claims.set(identityOf(manifest), { placed: placePassthrough(manifest), owner: origin.file });
   }
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const sourcesFirst = [
     ...project.graphs.filter(({ source }) => source),
     ...project.graphs.filter(({ source }) => !source),
@@ -51,13 +51,13 @@ export function renderProject(project: Project, { syncer = 'argocd', stateOf }: 
       const earlier = claims.get(identityOf(manifest));
       if (!earlier) claims.set(identityOf(manifest), { placed, owner: graph });
       else if (!mayShare(earlier, manifest, graph)) {
-        const other = typeof earlier.owner === 'string' ? earlier.owner : `graph ${keyOf(earlier.owner)}`;
-        const message = `graph ${keyOf(graph)} and ${other} both define ${manifest.kind} ${manifest.metadata.name}: rename one`;
-        findings.error({ origin: graph.source?.origin, path: ['metadata', 'name'], message });
+        const other = typeof earlier.owner === 'string' ? earlier.owner : `graph ${namespacedName(earlier.owner)}`;
+        const message = `graph ${namespacedName(graph)} and ${other} both define ${manifest.kind} ${manifest.metadata.name}: rename one`;
+        diagnostics.error({ origin: graph.source?.origin, path: ['metadata', 'name'], message });
       }
     }
   }
-  findings.throwErrors();
+  diagnostics.throwErrors();
   return [...claims.values()]
     .sort((left, right) => left.placed.wave - right.placed.wave)
     .map(({ placed }) => markFor(syncer, placed, project.config.onDelete));

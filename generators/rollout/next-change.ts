@@ -1,4 +1,4 @@
-import { keyOf } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import type { Custody } from '../ledger/custody.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RolloutState } from '../ledger/state.js';
@@ -16,7 +16,7 @@ import {
 } from '../policy/custody.js';
 import { hasReplicas, holdMessage } from '../project/absence.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { isSpent, ledgerWith, sameShared } from '../project/record.js';
+import { isLedgerDisposable, ledgerWith, sameShared } from '../project/record.js';
 import { isOperatorManaged, isRecorded, type Rollout } from '../project/rollout.js';
 
 /** One graph's part of a commit. */
@@ -88,11 +88,11 @@ function isAtRest({ state, goal }: Rollout): boolean {
 }
 
 /** A ledger at rest may be installed on any cluster, as after a disaster. It is stepped only on its own. */
-function otherClusterRefusal(rollout: Rollout, { anchorSequence }: Observation, planned: Decision): Wait | undefined {
+function otherClusterRefusal(rollout: Rollout, { liveSequence }: Observation, planned: Decision): Wait | undefined {
   const isInstalling =
     planned.kind !== 'step' &&
     !isMismatch(planned) &&
-    (anchorSequence ?? rollout.state.sequence) === rollout.state.sequence;
+    (liveSequence ?? rollout.state.sequence) === rollout.state.sequence;
   return isInstalling && isAtRest(rollout)
     ? undefined
     : { kind: 'wait', reason: 'WrongCluster', message: OTHER_CLUSTER };
@@ -101,10 +101,10 @@ function otherClusterRefusal(rollout: Rollout, { anchorSequence }: Observation, 
 /** Finding nothing of a graph may mean that admission refused all of it, or that this is not its cluster. */
 function unseenGraphRefusal(
   { state }: Rollout,
-  { anchorSequence, roles }: Observation,
+  { liveSequence, roles }: Observation,
   planned: Decision,
 ): Wait | undefined {
-  if (planned.kind !== 'step' || state.sequence === 0 || anchorSequence !== undefined || roles.length > 0)
+  if (planned.kind !== 'step' || state.sequence === 0 || liveSequence !== undefined || roles.length > 0)
     return undefined;
   const message =
     'This cluster has nothing of it, so nothing is taken back. Check the context, and that a syncer applies this folder. If it has never run anywhere, delete its ledger and run "wavegate init" again.';
@@ -116,7 +116,7 @@ function absenceWait(graph: ProjectGraph, { state }: Rollout, { serves }: Surrou
   if (absence?.kind === 'held') return { kind: 'wait', reason: 'SourceMissing', message: holdMessage(graph, absence) };
   const awaited = absence?.kind === 'replaced' && hasReplicas(state) ? absence.by.filter((key) => !serves(key)) : [];
   if (awaited.length === 0) return undefined;
-  const message = `It is drained once ${awaited.join(' and ')}, which replaces it, serves. To drain it now, run \`wavegate retire --graph ${keyOf(graph)}\`.`;
+  const message = `It is drained once ${awaited.join(' and ')}, which replaces it, serves. To drain it now, run \`wavegate retire --graph ${namespacedName(graph)}\`.`;
   return { kind: 'wait', reason: 'AwaitingSuccessor', message };
 }
 
@@ -167,7 +167,7 @@ function bookkeeping(
   custody: Custody | undefined,
 ): LedgerChange | undefined {
   if (!graph.ledger) return undefined;
-  if (isSpent(project, graph, rollout.state)) {
+  if (isLedgerDisposable(project, graph, rollout.state)) {
     return { graph, action: 'cleanup', summary: 'drop the empty ledger', evidence: [] };
   }
   const ledger = ledgerWith(project, graph, rollout, withSeenWorkloads(rollout.state, observation), custody);
@@ -193,10 +193,12 @@ export function nextChange(
   }
   if (isRefusal(decision) || isOnOtherCluster(graph, around.uids)) return { rollout, decision };
   const isSyncing = decision.kind === 'wait' && decision.reason === 'WaitingForSync';
-  const custody = custodyAfter(graph, around, observation.anchorSequence === rollout.state.sequence && !isSyncing);
+  const custody = custodyAfter(graph, around, observation.liveSequence === rollout.state.sequence && !isSyncing);
   if (decision.kind !== 'step')
     return { rollout, decision, change: bookkeeping(project, graph, rollout, observation, custody) };
   const { state, summary, evidence } = decision;
-  const ledger = isSpent(project, graph, state) ? undefined : ledgerWith(project, graph, rollout, state, custody);
+  const ledger = isLedgerDisposable(project, graph, state)
+    ? undefined
+    : ledgerWith(project, graph, rollout, state, custody);
   return { rollout, decision, change: { graph, action: state.phase, summary, evidence, ledger } };
 }

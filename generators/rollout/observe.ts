@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { parseWith } from '../base/diagnostics.js';
 import { groupBy } from '../base/records.js';
-import { anchorName, GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION } from '../kube/keys.js';
+import { sequenceConfigMapName, GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION } from '../kube/keys.js';
 import { kindAndName, type Manifest } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/object-name.js';
 import { isWorkload } from '../kube/workload-kinds.js';
 import type { Uids } from '../ledger/custody.js';
 import type { Generation } from '../ledger/generation.js';
@@ -12,7 +12,7 @@ import type { Rollout } from '../project/rollout.js';
 import { isGuarded } from '../syncer/marks.js';
 import { livePodsIn, type LivePod } from './pods.js';
 
-const Workload = z.object({
+const LiveWorkloadFields = z.object({
   metadata: z.object({ generation: z.number().default(0) }),
   spec: z.object({ replicas: z.number().default(0) }),
   status: z.object({ observedGeneration: z.number().optional() }).optional(),
@@ -27,35 +27,37 @@ const Sequence = z
 /** Kubernetes cuts its timestamps to whole seconds, which would cut a soak short. */
 const TIMESTAMP_ROUNDING_MS = 999;
 
-export function anchorIn(objects: readonly Manifest[], graph: GraphName): Manifest | undefined {
-  return objects.find(({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === anchorName(graph.name));
+export function findSequenceConfigMap(objects: readonly Manifest[], graph: ObjectName): Manifest | undefined {
+  return objects.find(
+    ({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === sequenceConfigMapName(graph.name),
+  );
 }
 
-function sequenceOf(object: Manifest): number {
+function readSequence(object: Manifest): number {
   const path = ['metadata', 'annotations', SEQUENCE_ANNOTATION];
   return parseWith(Sequence, object.metadata.annotations?.[SEQUENCE_ANNOTATION], { file: kindAndName(object) }, path);
 }
 
 /** Of the objects that each step is applied to. */
-export function uidsIn(objects: readonly Manifest[], graph: GraphName, generations: readonly Generation[]): Uids {
-  const anchor = anchorIn(objects, graph);
-  const marked = objects.filter((object) => object === anchor || ownerOfWorkload(object, generations));
+export function uidsIn(objects: readonly Manifest[], graph: ObjectName, generations: readonly Generation[]): Uids {
+  const sequenceConfigMap = findSequenceConfigMap(objects, graph);
+  const marked = objects.filter((object) => object === sequenceConfigMap || slotOfWorkload(object, generations));
   return Object.fromEntries(marked.map((object) => [kindAndName(object), String(object.metadata.uid)]));
 }
 
 function liveWorkloadOf(object: Manifest): LiveWorkload {
-  const { metadata, spec, status } = parseWith(Workload, object, { file: kindAndName(object) });
+  const { metadata, spec, status } = parseWith(LiveWorkloadFields, object, { file: kindAndName(object) });
   // Older LeaderWorkerSet releases report no observedGeneration.
   const observed = status?.observedGeneration ?? (status && object.kind === 'LeaderWorkerSet' ? Infinity : -1);
   return {
-    sequence: sequenceOf(object),
+    sequence: readSequence(object),
     replicas: spec.replicas,
     guarded: isGuarded(object),
     reconciled: observed >= metadata.generation,
   };
 }
 
-function replicasOf(
+function groupIntoReplicas(
   pods: readonly LivePod[],
   podsPerReplica: number,
   readySinceOf: (pod: LivePod) => number,
@@ -73,13 +75,13 @@ function replicasOf(
   }));
 }
 
-interface Owner {
+interface WorkerSlot {
   readonly generation: string;
   readonly role: string;
 }
 
 /** By name first: a workload that was adopted has none of our annotations until the first sync. */
-export function ownerOfWorkload(object: Manifest, generations: readonly Generation[]): Owner | undefined {
+export function slotOfWorkload(object: Manifest, generations: readonly Generation[]): WorkerSlot | undefined {
   const { kind, metadata } = object;
   for (const { id, roles } of generations) {
     for (const [role, { workload }] of Object.entries(roles)) {
@@ -93,39 +95,39 @@ export function ownerOfWorkload(object: Manifest, generations: readonly Generati
 }
 
 /** A pod with a hash that no generation has belongs to an unknown one. With no hash, it is a frontend or the like. */
-export function ownerOfPod({ hash, role }: LivePod, generations: readonly Generation[]): Owner | undefined {
+export function slotOfPod({ hash, role }: LivePod, generations: readonly Generation[]): WorkerSlot | undefined {
   const generation = generations.find(({ podHash, roles }) => podHash === hash && role in roles)?.id ?? hash;
   return generation === null ? undefined : { generation, role };
 }
 
 /** Reads a graph's live objects as the planner needs them. Readiness comes from pods, as a workload's status can mislead. */
 export function observe(
-  graph: GraphName,
+  graph: ObjectName,
   { generations, goal }: Rollout,
   objects: readonly Manifest[],
   now: number,
 ): Observation {
-  const found = new Map<string, Owner & { workload?: LiveWorkload; pods: LivePod[] }>();
-  function entryOf(owner: Owner): { workload?: LiveWorkload; pods: LivePod[] } {
+  const found = new Map<string, WorkerSlot & { workload?: LiveWorkload; pods: LivePod[] }>();
+  function entryOf(owner: WorkerSlot): { workload?: LiveWorkload; pods: LivePod[] } {
     const key = `${owner.generation}/${owner.role}`;
     const entry = found.get(key) ?? { ...owner, pods: [] };
     found.set(key, entry);
     return entry;
   }
   for (const object of objects) {
-    const owner = ownerOfWorkload(object, generations);
+    const owner = slotOfWorkload(object, generations);
     if (owner) entryOf(owner).workload = liveWorkloadOf(object);
   }
   for (const pod of livePodsIn(objects)) {
-    const owner = ownerOfPod(pod, generations);
+    const owner = slotOfPod(pod, generations);
     if (owner) entryOf(owner).pods.push(pod);
   }
   const readySinceOf = ({ since }: LivePod): number =>
     goal.soakSeconds > 0 ? since + TIMESTAMP_ROUNDING_MS : Math.min(since, now);
   const roles = [...found.values()].map(({ pods, ...entry }): ObservedRole => {
     const size = generations.find(({ id }) => id === entry.generation)?.roles[entry.role]?.podsPerReplica ?? 1;
-    return { ...entry, replicas: replicasOf(pods, size, readySinceOf) };
+    return { ...entry, replicas: groupIntoReplicas(pods, size, readySinceOf) };
   });
-  const anchor = anchorIn(objects, graph);
-  return { now, anchorSequence: anchor && sequenceOf(anchor), roles };
+  const sequenceConfigMap = findSequenceConfigMap(objects, graph);
+  return { now, liveSequence: sequenceConfigMap && readSequence(sequenceConfigMap), roles };
 }

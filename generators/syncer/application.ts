@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Manifest } from '../kube/manifest.js';
-import type { GraphName } from '../kube/object-name.js';
-import { argoTrackerOf } from './owner.js';
+import type { ObjectName } from '../kube/object-name.js';
+import { findArgoOwner } from './owner.js';
 
 const Revisions = z.object({ revision: z.string().optional(), revisions: z.array(z.string()).optional() });
 const ResourceResult = z.object({
@@ -35,9 +35,9 @@ export const Application = z.object({
 export type Application = z.infer<typeof Application>;
 
 /** The Application that applied an object, from Argo CD's tracking marks. */
-export function applicationOf(object: Manifest, argoNamespace: string): GraphName | undefined {
-  const tracker = argoTrackerOf(object);
-  return tracker && { namespace: tracker.namespace ?? argoNamespace, name: tracker.name };
+export function findApplicationName(object: Manifest, argoNamespace: string): ObjectName | undefined {
+  const syncOwner = findArgoOwner(object);
+  return syncOwner && { namespace: syncOwner.namespace ?? argoNamespace, name: syncOwner.name };
 }
 
 function revisionOf(revisions: z.infer<typeof Revisions> | undefined): string | undefined {
@@ -74,7 +74,7 @@ export function hasGivenUp(application: Application): boolean {
 }
 
 /** What Argo CD says is wrong. */
-export function complaintsOf({ status }: Application): string[] {
+export function applicationErrors({ status }: Application): string[] {
   const operation = status.operationState;
   const errors = status.conditions.filter(({ type }) => type.endsWith('Error')).map(({ message }) => message);
   if (!operation || operation.phase === 'Succeeded') return errors;

@@ -7,11 +7,11 @@ import {
   SYNC_WAVE_ANNOTATION,
 } from '../kube/keys.js';
 import { annotated, listIn, type Manifest } from '../kube/manifest.js';
-import type { Placed } from './waves.js';
+import type { WavedManifest } from './waves.js';
 
 const PRUNE_GUARD = 'Prune=false';
 
-function argoMarks({ manifest, wave, guarded }: Placed, onDelete: Config['onDelete']): StringMap {
+function argoMarks({ manifest, wave, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
   const options = listIn(manifest, SYNC_OPTIONS_ANNOTATION);
   if (guarded) options.push(PRUNE_GUARD);
   if (onDelete === 'retain' && !options.some((option) => option.startsWith('Delete='))) options.push('Delete=false');
@@ -20,7 +20,7 @@ function argoMarks({ manifest, wave, guarded }: Placed, onDelete: Config['onDele
   return marks;
 }
 
-function fluxMarks({ manifest, guarded }: Placed, onDelete: Config['onDelete']): StringMap {
+function fluxMarks({ manifest, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
   // A container's shell needs its ${VAR}, which Flux's substitution would blank.
   const substitute = manifest.metadata.annotations?.[FLUX_SUBSTITUTE_ANNOTATION] ?? 'disabled';
   const marks: StringMap = { [FLUX_SUBSTITUTE_ANNOTATION]: substitute };
@@ -30,7 +30,7 @@ function fluxMarks({ manifest, guarded }: Placed, onDelete: Config['onDelete']):
 }
 
 /** Says an object's wave and guard in the syncer's own annotations. */
-export function markFor(syncer: Syncer, placed: Placed, onDelete: Config['onDelete']): Manifest {
+export function markFor(syncer: Syncer, placed: WavedManifest, onDelete: Config['onDelete']): Manifest {
   return annotated(placed.manifest, (syncer === 'argocd' ? argoMarks : fluxMarks)(placed, onDelete));
 }
 

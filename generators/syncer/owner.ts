@@ -8,7 +8,7 @@ const FLUX_OWNERS = [
 ] as const;
 
 /** What applied an object from Git, and so would prune it or create it again. */
-export interface Tracker {
+export interface SyncOwner {
   readonly kind: 'Application' | 'Kustomization' | 'HelmRelease';
   readonly name: string;
   /** Absent for an Application in Argo CD's own namespace. */
@@ -16,28 +16,28 @@ export interface Tracker {
 }
 
 /** Outside Argo CD's own namespace, an Application marks its objects as `namespace_name`. */
-export function argoTrackerOf({ metadata: { labels = {}, annotations = {} } }: Manifest): Tracker | undefined {
+export function findArgoOwner({ metadata: { labels = {}, annotations = {} } }: Manifest): SyncOwner | undefined {
   const id = annotations[ARGO_ID_ANNOTATION]?.split(':')[0] ?? ARGO_LABELS.map((key) => labels[key]).find(Boolean);
   if (!id) return undefined;
   const [first = '', second] = id.split('_');
   return { kind: 'Application', name: second ?? first, namespace: second && first };
 }
 
-export function trackerOf(object: Manifest): Tracker | undefined {
+export function findSyncOwner(object: Manifest): SyncOwner | undefined {
   const { labels = {} } = object.metadata;
   for (const { kind, prefix } of FLUX_OWNERS) {
     const name = labels[`${prefix}/name`];
     if (name) return { kind, name, namespace: labels[`${prefix}/namespace`] };
   }
-  return argoTrackerOf(object);
+  return findArgoOwner(object);
 }
 
-export function describeTracker({ kind, name }: Tracker): string {
+export function describeSyncOwner({ kind, name }: SyncOwner): string {
   return `${kind === 'Application' ? "Argo CD's" : "Flux's"} ${kind} ${name}`;
 }
 
-export function haveOneTracker(left: Manifest, right: Manifest | undefined): boolean {
-  return JSON.stringify(trackerOf(left)) === JSON.stringify(right && trackerOf(right));
+export function haveOneSyncOwner(left: Manifest, right: Manifest | undefined): boolean {
+  return JSON.stringify(findSyncOwner(left)) === JSON.stringify(right && findSyncOwner(right));
 }
 
 /** A merge patch of `metadata`, after which no syncer counts the object as its own. */

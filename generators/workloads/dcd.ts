@@ -9,24 +9,32 @@ import { COMPONENT_DEPLOYMENT } from '../kube/workload-kinds.js';
 import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
 import { eppConfigRefOf } from './epp.js';
 import { MAX_LWS_STEM } from './native.js';
-import { annotationsOf, componentObject, labelsOf, nameOf, type Placement } from './placement.js';
+import { annotationsOf, componentObject, workloadLabels, workloadName, type ComponentContext } from './placement.js';
 import { containerOf, graphEnvOf, graphPodFieldsOf } from './pod.js';
 
-export function dcdNameOf(placement: Placement): string {
-  return placement.spec.nodeCount ? undotted(nameOf(placement, MAX_LWS_STEM)) : nameOf(placement);
+export function dcdNameOf(placement: ComponentContext): string {
+  return placement.spec.nodeCount ? undotted(workloadName(placement, MAX_LWS_STEM)) : workloadName(placement);
 }
 
 /** With no DGD as its owner, the controller takes the DCD's own name for the graph's. Our variables win over that. */
-function inGraph(placement: Placement, name: string, type: string | undefined, container: DynamoContainer): Container {
+function inGraph(
+  placement: ComponentContext,
+  name: string,
+  type: string | undefined,
+  container: DynamoContainer,
+): Container {
   return containerOf(name, { ...container, env: { ...graphEnvOf(placement, type), ...container.env } });
 }
 
-export function componentDeploymentOf(placement: Placement): Manifest {
+export function componentDeploymentOf(placement: ComponentContext): Manifest {
   const { spec, declared } = placement;
   const { type, main, frontendSidecar: sidecar } = spec;
   // Without the annotation, a DCD that the operator did not create is started with Ray.
   const executor = spec.nodeCount && spec.backend === 'vllm' ? { [EXECUTOR_ANNOTATION]: 'mp' } : undefined;
-  const generationLabels = filterKeys(labelsOf(placement), (key) => key === WORKER_HASH_LABEL || key === CLASS_LABEL);
+  const generationLabels = filterKeys(
+    workloadLabels(placement),
+    (key) => key === WORKER_HASH_LABEL || key === CLASS_LABEL,
+  );
   return componentObject(COMPONENT_DEPLOYMENT, dcdNameOf(placement), placement, {
     name: placement.name,
     type: isWorker(spec) || type === 'frontend' || type === 'epp' ? type : undefined,
@@ -42,7 +50,7 @@ export function componentDeploymentOf(placement: Placement): Manifest {
     podTemplate: {
       metadata: unlessEmpty({
         labels: unlessEmpty({ ...spec.labels, ...generationLabels }),
-        annotations: unlessEmpty({ ...executor, ...annotationsOf(placement), ...placement.knobs }),
+        annotations: unlessEmpty({ ...executor, ...annotationsOf(placement), ...placement.budgetAnnotations }),
       }),
       spec: {
         ...spec.pod,

@@ -6,7 +6,7 @@ import type { EppConfig } from '../graph/shared-schema.js';
 import { CLASS_LABEL, NAMESPACE_LABEL } from '../kube/dynamo-keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { GRPC_HEALTH_PORT, GRPC_PORT, HTTP_PORT } from './defaults.js';
-import { CONFIG_MAP, graphObject, type Placement } from './placement.js';
+import { CONFIG_MAP, graphObject, type ComponentContext } from './placement.js';
 import { accountWith, DISCOVERY_RULES, readRule } from './rbac.js';
 import { serviceNameOf } from './services.js';
 
@@ -32,7 +32,7 @@ export function eppConfigRefOf(
 }
 
 /** JSON, which is YAML too. */
-function inlineConfigOf({ declared }: Placement): string | undefined {
+function inlineConfigOf({ declared }: ComponentContext): string | undefined {
   const config = declared.eppConfig?.config;
   const header = { apiVersion: 'inference.networking.x-k8s.io/v1alpha1', kind: 'EndpointPickerConfig' };
   return config && `${JSON.stringify({ ...header, ...config }, undefined, 2)}\n`;
@@ -62,7 +62,7 @@ function launchOf(
 }
 
 /** The EPP's spec with its arguments and volumes, which name the graph's pool and configuration. */
-export function eppSpecOf(placement: Placement): ComponentSpec {
+export function eppSpecOf(placement: ComponentContext): ComponentSpec {
   const { graph, spec, declared } = placement;
   const { args, mounts, volumes } = launchOf(graph, declared.eppConfig);
   const ownMounts = spec.main.volumeMounts ?? [];
@@ -87,7 +87,7 @@ export function eppSpecOf(placement: Placement): ComponentSpec {
   };
 }
 
-export function eppObjectsOf(placement: Placement): Manifest[] {
+export function eppObjectsOf(placement: ComponentContext): Manifest[] {
   const { graph, spec } = placement;
   const inlineConfig = inlineConfigOf(placement);
   const pool = {

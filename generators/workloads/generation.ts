@@ -31,7 +31,15 @@ export function renderGeneration(
   const roles: Record<string, FrozenRole> = {};
   for (const worker of workersOf(graph)) {
     const spec = withKvTransfer(withConfigMapsRenamed(worker.spec, copyNames));
-    const rendered = renderComponent({ ...worker, spec, replicas: 0, knobs: {}, graph: settings, id, deadlineSeconds });
+    const rendered = renderComponent({
+      ...worker,
+      spec,
+      replicas: 0,
+      budgetAnnotations: {},
+      graph: settings,
+      id,
+      deadlineSeconds,
+    });
     roles[worker.name] = {
       gpus: gpusPerReplica(spec),
       podsPerReplica: spec.nodeCount ?? 1,

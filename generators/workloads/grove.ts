@@ -5,27 +5,33 @@ import type { Manifest } from '../kube/manifest.js';
 import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
 import { groveGroup } from './multinode/group.js';
 import { groupPodsOf } from './multinode/launch.js';
-import { annotationsOf, componentObject, nameOf, podLabelsOf, type Placement } from './placement.js';
+import { annotationsOf, componentObject, workloadName, podLabelsOf, type ComponentContext } from './placement.js';
 import { podOf, type Pod } from './pod.js';
 
 /** Grove allows this many characters for the names of a set, a scaling group and a clique together. */
 const NAME_BUDGET = 45;
 const MAX_CLIQUE_STEM = 8;
 
-function cliqueOf(placement: Placement, name: string, replicas: number, podSpec: Pod, startsAfter?: string[]): Fields {
+function cliqueOf(
+  placement: ComponentContext,
+  name: string,
+  replicas: number,
+  podSpec: Pod,
+  startsAfter?: string[],
+): Fields {
   return {
     name,
     labels: {
       ...(podSpec.schedulerName === 'kai-scheduler' && { [KAI_QUEUE_LABEL]: 'dynamo' }),
       ...podLabelsOf(placement),
-      [SELECTOR_LABEL]: nameOf(placement),
+      [SELECTOR_LABEL]: workloadName(placement),
     },
     annotations: annotationsOf(placement),
     spec: { roleName: name, replicas, minAvailable: replicas, startsAfter, podSpec },
   };
 }
 
-function layoutOf(placement: Placement, stem: string): { nameCost: number; template: Fields } {
+function layoutOf(placement: ComponentContext, stem: string): { nameCost: number; template: Fields } {
   const { nodeCount, backend } = placement.spec;
   if (!nodeCount)
     return { nameCost: stem.length, template: { cliques: [cliqueOf(placement, stem, 1, podOf(placement))] } };
@@ -47,11 +53,11 @@ function layoutOf(placement: Placement, stem: string): { nameCost: number; templ
 }
 
 /** The template is one replica, since Grove ignores later changes to the counts within a template. */
-export function podCliqueSetOf(placement: Placement): Manifest {
+export function podCliqueSetOf(placement: ComponentContext): Manifest {
   const { name, replicas, spec } = placement;
   // The set's name already tells the role, so a long one is not spent twice.
   const { nameCost, template } = layoutOf(placement, name.length <= MAX_CLIQUE_STEM ? name.toLowerCase() : 'worker');
-  return componentObject(POD_CLIQUE_SET, undotted(nameOf(placement, NAME_BUDGET - nameCost)), placement, {
+  return componentObject(POD_CLIQUE_SET, undotted(workloadName(placement, NAME_BUDGET - nameCost)), placement, {
     replicas,
     template: {
       cliqueStartupType: 'CliqueStartupTypeAnyOrder',

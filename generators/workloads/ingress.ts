@@ -2,7 +2,7 @@ import { unlessEmpty } from '../base/records.js';
 import type { Ingress } from '../graph/shared-schema.js';
 import type { Manifest } from '../kube/manifest.js';
 import { HTTP_PORT } from './defaults.js';
-import { graphObject, type Placement } from './placement.js';
+import { graphObject, type ComponentContext } from './placement.js';
 import { serviceNameOf } from './services.js';
 
 /** The operator's default suffix, `local`, is added only to a host that is not a domain name already. */
@@ -10,7 +10,7 @@ function hostOf({ hostPrefix = '', host = '', hostSuffix }: Ingress): string {
   return [hostPrefix + host, hostSuffix || (host.includes('.') ? '' : 'local')].filter(Boolean).join('.');
 }
 
-function routeOf(placement: Placement, ingress: Ingress): Manifest {
+function routeOf(placement: ComponentContext, ingress: Ingress): Manifest {
   const { graph } = placement;
   const service = serviceNameOf(placement);
   // The DCD controller manages the route that has the DCD's own name.
@@ -32,7 +32,7 @@ function routeOf(placement: Placement, ingress: Ingress): Manifest {
   return graphObject({ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress' }, name, graph, { spec });
 }
 
-export function ingressOf(placement: Placement): Manifest[] {
+export function ingressOf(placement: ComponentContext): Manifest[] {
   const { ingress } = placement.declared;
   if (!ingress?.enabled || placement.spec.type !== 'frontend') return [];
   const route = routeOf(placement, ingress);

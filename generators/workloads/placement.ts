@@ -6,13 +6,13 @@ import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js
 import type { Manifest } from '../kube/manifest.js';
 
 /** A component in its graph and, if it is a worker, in its generation: all that its objects are rendered from. */
-export interface Placement extends Component {
+export interface ComponentContext extends Component {
   readonly graph: GraphSettings;
   readonly id?: string;
   readonly deadlineSeconds: number;
 }
 
-export function nameOf({ graph, name, id }: Placement, limit = MAX_LABEL): string {
+export function workloadName({ graph, name, id }: ComponentContext, limit = MAX_LABEL): string {
   return fullNameOf(graph.name, name, id, limit);
 }
 
@@ -21,12 +21,12 @@ export function usesKubernetesDiscovery({ annotations }: ComponentSpec): boolean
 }
 
 /** The worker's identity. Labels, selectors and DYN_COMPONENT all take it from here, so they cannot disagree. */
-export function componentTypeOf({ graph, spec }: Placement): string | undefined {
+export function componentTypeOf({ graph, spec }: ComponentContext): string | undefined {
   return graph.identity === 'legacy' && isDisaggregated(spec) ? 'worker' : spec.type;
 }
 
 /** Matches the pods of this component in this generation, and no others. */
-export function selectorOf(placement: Placement): StringMap {
+export function selectorOf(placement: ComponentContext): StringMap {
   const { graph, name, spec, id } = placement;
   const type = componentTypeOf(placement);
   return {
@@ -38,7 +38,7 @@ export function selectorOf(placement: Placement): StringMap {
   };
 }
 
-export function labelsOf(placement: Placement): StringMap {
+export function workloadLabels(placement: ComponentContext): StringMap {
   const { graph, spec } = placement;
   return {
     ...spec.labels,
@@ -53,17 +53,17 @@ export function discoveryLabelsOf(spec: ComponentSpec): StringMap {
   return { [keys.DISCOVERY_BACKEND]: 'kubernetes', 'nvidia.com/dynamo-discovery-enabled': 'true' };
 }
 
-export function podLabelsOf(placement: Placement): StringMap {
+export function podLabelsOf(placement: ComponentContext): StringMap {
   const { spec } = placement;
   return {
-    ...labelsOf(placement),
+    ...workloadLabels(placement),
     ...discoveryLabelsOf(spec),
     ...(spec.annotations?.[keys.METRICS_ANNOTATION] !== 'false' && { 'nvidia.com/metrics-enabled': 'true' }),
     ...(spec.modelRef && { [keys.MODEL_HASH_LABEL]: modelHashOf(spec.modelRef.name) }),
   };
 }
 
-export function annotationsOf({ spec }: Placement): StringMap | undefined {
+export function annotationsOf({ spec }: ComponentContext): StringMap | undefined {
   const labelKey = spec.kvTransferPolicy?.labelKey;
   return unlessEmpty({
     ...(spec.type === 'epp' && { 'sidecar.istio.io/inject': 'false' }),
@@ -82,7 +82,7 @@ interface Kind {
 export function componentObject(
   { apiVersion, kind }: Kind,
   name: string,
-  placement: Placement,
+  placement: ComponentContext,
   spec: Fields,
   labels?: StringMap,
 ): Manifest {
@@ -90,7 +90,7 @@ export function componentObject(
   const metadata = {
     name,
     namespace,
-    labels: { ...labelsOf(placement), ...labels },
+    labels: { ...workloadLabels(placement), ...labels },
     annotations: annotationsOf(placement),
   };
   return { apiVersion, kind, metadata, spec };

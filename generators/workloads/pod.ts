@@ -5,7 +5,7 @@ import { DEFAULT_SHARED_MEMORY, SHARED_MEMORY_MOUNT } from '../graph/normalise.j
 import type { Container, PodSpec, Volume } from '../graph/pod-schema.js';
 import { DISCOVERY_MODE_ANNOTATION } from '../kube/dynamo-keys.js';
 import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
-import { componentTypeOf, usesKubernetesDiscovery, type Placement } from './placement.js';
+import { componentTypeOf, usesKubernetesDiscovery, type ComponentContext } from './placement.js';
 
 /** A pod whose first container is the main one. */
 export type Pod = PodSpec & { readonly containers: [Container, ...Container[]] };
@@ -22,7 +22,7 @@ export function containerOf(name: string, { env = {}, ...container }: DynamoCont
 }
 
 /** What ties a container to its graph, and what wavegate.yaml adds. */
-export function graphEnvOf({ graph, spec }: Placement, type: string | undefined): Env {
+export function graphEnvOf({ graph, spec }: ComponentContext, type: string | undefined): Env {
   const scope = dynamoNamespaceOf(graph, spec);
   return {
     DYN_NAMESPACE: scope,
@@ -33,7 +33,7 @@ export function graphEnvOf({ graph, spec }: Placement, type: string | undefined)
 }
 
 /** What ties a pod to its graph. */
-export function graphPodFieldsOf({ graph, spec }: Placement): PodSpec {
+export function graphPodFieldsOf({ graph, spec }: ComponentContext): PodSpec {
   const own = spec.pod?.imagePullSecrets ?? [];
   const added = (graph.imagePullSecrets ?? []).filter((secret) => !own.some(({ name }) => name === secret));
   const discoveryAccount = usesKubernetesDiscovery(spec) ? discoveryAccountOf(graph.name) : undefined;
@@ -44,12 +44,12 @@ export function graphPodFieldsOf({ graph, spec }: Placement): PodSpec {
   };
 }
 
-function withDefaults(
+function withPodDefaults(
   name: string,
   type: string | undefined,
   defaults: DynamoContainer,
   own: DynamoContainer,
-  placement: Placement,
+  placement: ComponentContext,
 ): Container {
   const { graph, spec } = placement;
   const discoversContainers = spec.annotations?.[DISCOVERY_MODE_ANNOTATION] === 'container';
@@ -89,18 +89,18 @@ function withSharedMemory({ main, pod, sharedMemorySize = DEFAULT_SHARED_MEMORY 
   };
 }
 
-function frontendSidecarOf(placement: Placement): Container[] {
+function frontendSidecarOf(placement: ComponentContext): Container[] {
   const { main, frontendSidecar: own } = placement.spec;
   if (!own?.name) return [];
   const ownMounts = own.volumeMounts ?? [];
   const taken = [SHARED_MEMORY_MOUNT, ...ownMounts].map(({ mountPath }) => mountPath);
   const inherited = (main.volumeMounts ?? []).filter(({ mountPath }) => !taken.includes(mountPath));
   const volumeMounts = unlessEmpty([...inherited, ...ownMounts]);
-  return [withDefaults(own.name, 'frontend', FRONTEND_DEFAULTS, { ...own, volumeMounts }, placement)];
+  return [withPodDefaults(own.name, 'frontend', FRONTEND_DEFAULTS, { ...own, volumeMounts }, placement)];
 }
 
 /** The pod that Dynamo's operator would make of the component, on one node. */
-export function podOf(placement: Placement): Pod {
+export function podOf(placement: ComponentContext): Pod {
   const { spec, id } = placement;
   const { mounts, volumes } = withSharedMemory(spec);
   const own = {
@@ -115,7 +115,7 @@ export function podOf(placement: Placement): Pod {
     ...spec.pod,
     ...graphPodFieldsOf(placement),
     containers: [
-      withDefaults('main', componentTypeOf(placement), mainDefaultsOf(spec), own, placement),
+      withPodDefaults('main', componentTypeOf(placement), mainDefaultsOf(spec), own, placement),
       ...(spec.pod?.containers ?? []),
       ...frontendSidecarOf(placement),
     ],

@@ -3,7 +3,7 @@ import { modelHashOf, modelServiceName, undotted } from '../graph/names.js';
 import { MODEL_ANNOTATION, MODEL_HASH_LABEL } from '../kube/dynamo-keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { GRPC_PORT, servedPortOf, SYSTEM_PORT, type Port } from './defaults.js';
-import { componentObject, discoveryLabelsOf, nameOf, selectorOf, type Placement } from './placement.js';
+import { componentObject, discoveryLabelsOf, workloadName, selectorOf, type ComponentContext } from './placement.js';
 
 const SERVICE = { apiVersion: 'v1', kind: 'Service' };
 
@@ -12,12 +12,12 @@ function servicePortOf(port: Port): Fields {
   return { name: port.name, port: port.containerPort, targetPort: port.name, protocol: port.protocol, appProtocol };
 }
 
-export function serviceNameOf(placement: Placement): string {
-  return undotted(nameOf(placement));
+export function serviceNameOf(placement: ComponentContext): string {
+  return undotted(workloadName(placement));
 }
 
 /** Peers find a pod through the EndpointSlices of such a Service. Of a LeaderWorkerSet, only leaders serve. */
-export function serviceOf(placement: Placement, { leadersOnly }: { readonly leadersOnly: boolean }): Manifest {
+export function serviceOf(placement: ComponentContext, { leadersOnly }: { readonly leadersOnly: boolean }): Manifest {
   const spec = {
     selector: { ...selectorOf(placement), ...(leadersOnly && { role: 'leader' }) },
     ports: [servicePortOf(servedPortOf(placement.spec))],

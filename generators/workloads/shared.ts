@@ -7,7 +7,7 @@ import { renderComponent } from './component.js';
 import { eppObjectsOf, eppSpecOf } from './epp.js';
 import { ingressOf } from './ingress.js';
 import { graphDeploymentOf } from './operator.js';
-import { usesKubernetesDiscovery, type Placement } from './placement.js';
+import { usesKubernetesDiscovery, type ComponentContext } from './placement.js';
 import { accountWith, DISCOVERY_RULES } from './rbac.js';
 import { modelServiceOf } from './services.js';
 
@@ -25,7 +25,7 @@ function claimOf({ name, size, storageClass, volumeAccessMode }: Pvc, namespace:
   };
 }
 
-function objectsOfNonWorker(placement: Placement): Manifest[] {
+function objectsOfNonWorker(placement: ComponentContext): Manifest[] {
   const isEpp = placement.spec.type === 'epp';
   const { workload, objects } = renderComponent(isEpp ? { ...placement, spec: eppSpecOf(placement) } : placement);
   return [...(isEpp ? eppObjectsOf(placement) : []), ...objects, workload, ...ingressOf(placement)];

@@ -2,43 +2,49 @@ import { join } from 'node:path';
 import { adoptionOf, type Adoption, type AdoptionInput } from '../../generators/adopt/adoption.js';
 import { generationIdOf } from '../../generators/adopt/generations.js';
 import { liveGraphOf, type LiveGraph } from '../../generators/adopt/live-graph.js';
-import { Findings, InputError, parseWith, type Fault } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, parseWith, type Diagnostic } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
-import { CONFIG_FILE, LEDGER_FOLDER, NamespaceName, type Config, type Target } from '../../generators/config/config.js';
+import {
+  CONFIG_FILE,
+  LEDGER_FOLDER,
+  NamespaceName,
+  type Config,
+  type Backend,
+} from '../../generators/config/config.js';
 import { isGraphDocument, type Manifest } from '../../generators/kube/manifest.js';
-import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import { GenerationId } from '../../generators/ledger/generation.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type Project, type ProjectGraph } from '../../generators/project/project.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import type { Cluster } from '../cluster/client.js';
 import { graphsWithLedgers, readLedgers } from '../folder/ledger-store.js';
-import { readSource, type Source } from '../folder/read-source.js';
+import { readSource, type SourceFiles } from '../folder/read-source.js';
 import { selectGraphs } from '../folder/select-graphs.js';
 import type { FileScope } from '../system/files.js';
 import type { LedgerHistory } from './history.js';
 import { readNamespace } from './namespace-objects.js';
 
-export interface SurveyOptions extends FileScope {
+export interface AdoptionOptions extends FileScope {
   readonly graph?: string[];
-  readonly target?: Target;
+  readonly target?: Backend;
   readonly namespace?: string;
   /** Whether a missing wavegate.yaml will be written, and so can take on the operator's settings. */
   readonly writesConfig: boolean;
 }
 
-export interface Survey {
-  readonly source: Source;
+export interface AdoptionPlan {
+  readonly source: SourceFiles;
   readonly ledgerDir: string;
   readonly project: Project;
   readonly adoptions: readonly Adoption[];
   /** The graphs that the cluster has nothing of. */
-  readonly absent: readonly GraphName[];
+  readonly absent: readonly ObjectName[];
   /** What is wrong with the ledgers as they are. */
-  readonly ledgerFaults: readonly Fault[];
+  readonly ledgerFaults: readonly Diagnostic[];
 }
 
-function configOf({ config, configOrigin }: Source, options: SurveyOptions): Config {
+function configOf({ config, configOrigin }: SourceFiles, options: AdoptionOptions): Config {
   const { target = config.target, namespace = config.namespace } = options;
   if ((configOrigin || !options.writesConfig) && (target !== config.target || namespace !== config.namespace)) {
     throw new InputError(`--target and --namespace only go into a new ${CONFIG_FILE}: set them in that file instead`);
@@ -46,7 +52,7 @@ function configOf({ config, configOrigin }: Source, options: SurveyOptions): Con
   return { ...config, target, namespace: parseWith(NamespaceName, namespace, { file: '--namespace' }) };
 }
 
-function graphNamed(text: string): GraphName[] {
+function graphNamed(text: string): ObjectName[] {
   const at = text.indexOf('/');
   return at > 0 ? [{ namespace: text.slice(0, at), name: text.slice(at + 1) }] : [];
 }
@@ -54,22 +60,22 @@ function graphNamed(text: string): GraphName[] {
 /** A graph that is in neither the source nor the ledgers counts only if it is named: it may be another folder's. */
 function graphsOf(
   project: Project,
-  recorded: readonly GraphName[],
+  recorded: readonly ObjectName[],
   ledgers: readonly Ledger[],
   names?: string[],
 ): readonly ProjectGraph[] {
   const all = [...(names ?? []).flatMap(graphNamed), ...recorded, ...project.graphs];
-  const graphs = distinctBy(all, keyOf);
+  const graphs = distinctBy(all, namespacedName);
   return selectGraphs(graphs, names).map((graph) => ({
     ...graph,
-    ledger: ledgers.find((ledger) => keyOf(ledger) === keyOf(graph)),
+    ledger: ledgers.find((ledger) => namespacedName(ledger) === namespacedName(graph)),
   }));
 }
 
 async function readLive(
   cluster: Cluster,
-  graphs: readonly GraphName[],
-  { documents }: Source,
+  graphs: readonly ObjectName[],
+  { documents }: SourceFiles,
 ): Promise<Map<string, LiveGraph>> {
   const written = documents.map(({ manifest }) => manifest).filter(isGraphDocument);
   const byNamespace = new Map<string, Manifest[]>();
@@ -77,14 +83,14 @@ async function readLive(
     byNamespace.set(namespace, await readNamespace(cluster, namespace, written));
   }
   const lives = graphs.map((graph) => liveGraphOf(graph, byNamespace.get(graph.namespace) ?? []));
-  const present = lives.filter(({ dgd, anchor, workers }) => dgd ?? anchor ?? workers[0]);
-  return new Map(present.map((live) => [keyOf(live), live]));
+  const present = lives.filter(({ dgd, sequenceConfigMap, workers }) => dgd ?? sequenceConfigMap ?? workers[0]);
+  return new Map(present.map((live) => [namespacedName(live), live]));
 }
 
 function adoptAll(inputs: readonly AdoptionInput[]): Adoption[] {
-  const findings = new Findings();
-  const adoptions = inputs.flatMap((input) => findings.attempt(() => adoptionOf(input)) ?? []);
-  findings.throwErrors();
+  const diagnostics = new Diagnostics();
+  const adoptions = inputs.flatMap((input) => diagnostics.attempt(() => adoptionOf(input)) ?? []);
+  diagnostics.throwErrors();
   return adoptions;
 }
 
@@ -95,23 +101,23 @@ function withInjected(config: Config, adoptions: readonly Adoption[]): Config {
 }
 
 /** Reads the source, the ledgers, Git's history and the cluster, and works out each graph's ledger. It changes nothing. */
-export async function survey(
+export async function planAdoption(
   path: string,
   cluster: Cluster,
   history: LedgerHistory,
-  options: SurveyOptions,
-): Promise<Survey> {
+  options: AdoptionOptions,
+): Promise<AdoptionPlan> {
   const source = readSource(path, options);
   const { documents } = source;
   function projectWith(config: Config, ledgers: readonly Ledger[] = []): Project {
-    const findings = new Findings();
-    for (const fault of source.faults) findings.error(fault);
-    return buildProject({ config, documents, ledgers }, findings);
+    const diagnostics = new Diagnostics();
+    for (const diagnostic of source.faults) diagnostics.error(diagnostic);
+    return buildProject({ config, documents, ledgers }, diagnostics);
   }
   let project = projectWith(configOf(source, options));
 
   const ledgerDir = join(source.folder, LEDGER_FOLDER);
-  const unreadable = new Findings();
+  const unreadable = new Diagnostics();
   const ledgers = readLedgers(ledgerDir, options, unreadable);
   const fromNewerRelease = unreadable.errors.filter(({ path: field }) =>
     /^(format|scheme)$/.test(String(field?.at(-1))),
@@ -124,7 +130,7 @@ export async function survey(
 
   const lives = await readLive(cluster, graphs, source);
   if (lives.size === 0) {
-    const names = graphs.map(keyOf).join(', ');
+    const names = graphs.map(namespacedName).join(', ');
     throw new InputError(
       `this cluster runs nothing of ${names}: check the context and the namespace, or run \`wavegate init\` for a new graph`,
     );
@@ -132,7 +138,7 @@ export async function survey(
   const committed = JSON.stringify([source.config, documents.map(({ manifest }) => manifest)]);
   const inputs: AdoptionInput[] = [];
   for (const graph of graphs) {
-    const live = lives.get(keyOf(graph));
+    const live = lives.get(namespacedName(graph));
     if (!live) continue;
     const ids = new Set(live.workers.map(generationIdOf).filter((id) => GenerationId.safeParse(id).success));
     inputs.push({ project, graph, live, committed, history: await history.of(graph, [...ids]) });
@@ -141,18 +147,18 @@ export async function survey(
   // Were there a ledger already, new settings would start a rollout of its graph.
   if (!source.configOrigin && options.writesConfig && recorded.length === 0) {
     project = projectWith(withInjected(project.config, adoptions));
-    const sources = new Map(project.graphs.map((graph) => [keyOf(graph), graph]));
+    const sources = new Map(project.graphs.map((graph) => [namespacedName(graph), graph]));
     adoptions = adoptAll(
-      inputs.map((input) => ({ ...input, project, graph: sources.get(keyOf(input.graph)) ?? input.graph })),
+      inputs.map((input) => ({ ...input, project, graph: sources.get(namespacedName(input.graph)) ?? input.graph })),
     );
   }
 
   const after = new Map(
-    [...ledgers, ...adoptions.map(({ ledger }) => ledger)].map((ledger) => [keyOf(ledger), ledger]),
+    [...ledgers, ...adoptions.map(({ ledger }) => ledger)].map((ledger) => [namespacedName(ledger), ledger]),
   );
-  if (recorded.some((graph) => !after.has(keyOf(graph)))) unreadable.throwErrors();
+  if (recorded.some((graph) => !after.has(namespacedName(graph)))) unreadable.throwErrors();
   // Nothing is detached or recorded that could not be rendered afterwards.
   renderProject(projectWith(project.config, [...after.values()]));
-  const absent = graphs.filter((graph) => !lives.has(keyOf(graph)));
+  const absent = graphs.filter((graph) => !lives.has(namespacedName(graph)));
   return { source, ledgerDir, project, adoptions, absent, ledgerFaults: unreadable.errors };
 }

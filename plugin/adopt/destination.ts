@@ -9,8 +9,8 @@ import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { displayPath, type FileScope } from '../system/files.js';
 import { say } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
-import type { Survey } from './adoption-plan.js';
-import { generationLine, headlineOf } from './report.js';
+import type { AdoptionPlan } from './adoption-plan.js';
+import { generationLine, adoptionHeadline } from './report.js';
 
 /** Where the source is read and the ledgers go: the user's work tree, or a commit. */
 export interface Destination {
@@ -18,11 +18,11 @@ export interface Destination {
   /** Catches up, and says where to read. */
   locate(): Promise<{ path: string; scope: FileScope }>;
   /** False if someone else committed first. */
-  save(survey: Survey, adoptions: readonly Adoption[]): Promise<boolean>;
+  save(survey: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean>;
 }
 
 function workTree(path: string): Destination {
-  async function save({ source, project, ledgerDir }: Survey, adoptions: readonly Adoption[]): Promise<boolean> {
+  async function save({ source, project, ledgerDir }: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean> {
     if (!source.configOrigin) {
       const { version, target, namespace, env, imagePullSecrets } = project.config;
       const config = {
@@ -53,7 +53,7 @@ function commits(workspace: Workspace): Destination {
     await workspace.sync();
     return { path: workspace.path, scope: { cwd: workspace.dir, root: workspace.dir } };
   }
-  async function save({ source, project, ledgerDir }: Survey, adoptions: readonly Adoption[]): Promise<boolean> {
+  async function save({ source, project, ledgerDir }: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean> {
     const folder = { path: workspace.path, outPath: workspace.outDir, project: { ...project, source, ledgerDir } };
     const changes = adoptions.map((adoption) => {
       const { graph, ledger, found } = adoption;
@@ -62,7 +62,7 @@ function commits(workspace: Workspace): Destination {
         graph,
         ledger,
         action: 'adopt',
-        summary: headlineOf(adoption),
+        summary: adoptionHeadline(adoption),
         evidence: found.map(generationLine),
       };
     });

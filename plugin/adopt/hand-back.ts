@@ -2,15 +2,21 @@ import * as z from 'zod';
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isServiceOf } from '../../generators/adopt/freeze-live.js';
 import { dcdOf, isHandedBack, replicasToKeep, type Standing } from '../../generators/adopt/hand-back.js';
-import { isDcd, isHeld, isOwnedBy, isTerminating, type LiveGraph } from '../../generators/adopt/live-graph.js';
-import { podHashOf, replicasOf, roleOf, sizeOf } from '../../generators/adopt/live-workload.js';
+import {
+  isDcd,
+  hasHoldFinalizer,
+  isOwnedBy,
+  isTerminating,
+  type LiveGraph,
+} from '../../generators/adopt/live-graph.js';
+import { podHashOf, liveReplicas, roleOf, sizeOf } from '../../generators/adopt/live-workload.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { HANDED_BACK_ANNOTATION } from '../../generators/kube/adoption-keys.js';
 import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../../generators/kube/keys.js';
 import { kindAndName, type Manifest } from '../../generators/kube/manifest.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
-import { describeTracker, trackerOf, UNTRACKED } from '../../generators/syncer/owner.js';
+import { describeSyncOwner, findSyncOwner, UNTRACKED } from '../../generators/syncer/owner.js';
 import type { Cluster } from '../cluster/client.js';
 import { PODS } from '../cluster/resources.js';
 import { say } from '../system/terminal.js';
@@ -25,14 +31,15 @@ const GraphState = z.object({ state: z.string().optional() }).optional();
 
 /** A running syncer would claim the objects again, and then prune them. */
 export async function checkSyncerIsStopped(access: SyncerAccess, { live }: Adoption): Promise<void> {
-  const tracker = live.anchor && trackerOf(live.anchor);
-  if (!tracker) return;
-  const stop = tracker.kind === 'Application' ? 'turn off its automated sync' : 'suspend it';
-  const syncing = await isSyncing(access, tracker);
-  if (syncing === undefined) say(`warning: ${describeTracker(tracker)} cannot be read from here: be sure to ${stop}`);
+  const syncOwner = live.sequenceConfigMap && findSyncOwner(live.sequenceConfigMap);
+  if (!syncOwner) return;
+  const stop = syncOwner.kind === 'Application' ? 'turn off its automated sync' : 'suspend it';
+  const syncing = await isSyncing(access, syncOwner);
+  if (syncing === undefined)
+    say(`warning: ${describeSyncOwner(syncOwner)} cannot be read from here: be sure to ${stop}`);
   if (!syncing) return;
   throw new InputError(
-    `cannot hand ${keyOf(live)} back: ${describeTracker(tracker)} is syncing, and would prune its frontends and claims: ${stop} until the new ledger is pushed`,
+    `cannot hand ${namespacedName(live)} back: ${describeSyncOwner(syncOwner)} is syncing, and would prune its frontends and claims: ${stop} until the new ledger is pushed`,
   );
 }
 
@@ -56,7 +63,7 @@ export async function letGo(cluster: Cluster, { live }: Adoption, objects: reado
     });
   }
   for (const dcd of dcds) await dissolveDcd(cluster, dcd);
-  if (live.dgd && isHeld(live.dgd)) await releaseHold(cluster, live.dgd);
+  if (live.dgd && hasHoldFinalizer(live.dgd)) await releaseHold(cluster, live.dgd);
 }
 
 async function giveTo(cluster: Cluster, object: Manifest, owner: Manifest | undefined): Promise<void> {
@@ -97,16 +104,16 @@ async function drain(
     const ours = old.find((workload) => roleOf(workload) === role);
     standings[role] = {
       operators: readyReplicas(theirs, sizes[role]?.nodeCount ?? 1),
-      asked: ours ? replicasOf(ours) : 0,
+      asked: ours ? liveReplicas(ours) : 0,
       ready: ours ? readyReplicas(podsOf(ours), sizeOf(ours).podsPerReplica) : 0,
     };
   }
   const keep = replicasToKeep(graph.source?.roles ?? {}, standings);
   for (const workload of old) {
     const replicas = keep[roleOf(workload)] ?? 0;
-    if (replicas === replicasOf(workload)) continue;
+    if (replicas === liveReplicas(workload)) continue;
     await onFresh(cluster, workload, (fresh) => patchAsRead(cluster, fresh, {}, { spec: { replicas } }));
-    say(`Scaled ${kindAndName(workload)} from ${replicasOf(workload)} to ${replicas}`);
+    say(`Scaled ${kindAndName(workload)} from ${liveReplicas(workload)} to ${replicas}`);
   }
   if (Object.values(keep).some((count) => count > 0)) {
     const ready = Object.entries(standings).map(([role, { operators }]) => `${role} ${operators}`);
@@ -122,7 +129,7 @@ function hasTakenUp({ dgd, dcds, dependents }: LiveGraph, roles: readonly string
 }
 
 /** Takes the next step of replacing what was let go with the operator's own. Says what it waits for, unless it is done. */
-export async function retire(cluster: Cluster, adoption: Adoption): Promise<string | undefined> {
+export async function retireOldWorkers(cluster: Cluster, adoption: Adoption): Promise<string | undefined> {
   const { live, graph } = adoption;
   if (!hasTakenUp(live, Object.keys(graph.source?.roles ?? {})))
     return 'the DGD to be synced, and the operator to act on it';

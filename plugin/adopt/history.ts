@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { History } from '../../generators/adopt/adoption.js';
-import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import type { GraphName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
 import type { Generation } from '../../generators/ledger/generation.js';
 import { ledgerFolderName, parseGeneration, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { checkNoBotFollows } from '../git/bot-branch.js';
@@ -37,7 +37,7 @@ async function askRemote(repository: Repository, ref: string | undefined, botBra
 function generationIn(text: string): Generation | undefined {
   try {
     const value: unknown = JSON.parse(text);
-    return new Findings().attempt(() => parseGeneration({ value, origin: { file: 'history' } }));
+    return new Diagnostics().attempt(() => parseGeneration({ value, origin: { file: 'history' } }));
   } catch {
     // A version that was committed with conflict markers.
     return undefined;
@@ -78,7 +78,7 @@ export class LedgerHistory {
     );
   }
 
-  async of(graph: GraphName, ids: readonly string[]): Promise<History> {
+  async of(graph: ObjectName, ids: readonly string[]): Promise<History> {
     const steps = await this.#log(graph, STATE_FILE, '--patch', '--unified=0', '--text', '--no-ext-diff', '--no-color');
     const sequences = [...steps.matchAll(/^[-+]\s*"sequence": (\d{1,15}),/gm)].map(([, count]) => Number(count));
     const generations: Generation[] = [];
@@ -96,7 +96,7 @@ export class LedgerHistory {
     return { sequence: Math.max(0, ...sequences), generations };
   }
 
-  async #log(graph: GraphName, file: string, ...format: string[]): Promise<string> {
+  async #log(graph: ObjectName, file: string, ...format: string[]): Promise<string> {
     if (!this.#repository) return '';
     const { git, prefix } = this.#repository;
     const { source, others } = this.#remote;

@@ -1,12 +1,12 @@
 import { liveSequenceOf, type Adoption } from '../../generators/adopt/adoption.js';
-import type { FoundGeneration, Provenance } from '../../generators/adopt/generations.js';
-import { isDcd, isOwnedBy, isRendered } from '../../generators/adopt/live-graph.js';
-import { envOf, replicasOf, roleOf } from '../../generators/adopt/live-workload.js';
+import type { FoundGeneration, FoundIn } from '../../generators/adopt/generations.js';
+import { isDcd, isOwnedBy, wasRenderedByWavegate } from '../../generators/adopt/live-graph.js';
+import { envOf, liveReplicas, roleOf } from '../../generators/adopt/live-workload.js';
 import { isEmpty, unlessEmpty } from '../../generators/base/records.js';
 import { CONFIG_FILE } from '../../generators/config/config.js';
 import { STANDS_FOR_ANNOTATION } from '../../generators/kube/adoption-keys.js';
 import { byIdentity, identityOf, kindAndName, type Manifest } from '../../generators/kube/manifest.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { isWorkload } from '../../generators/kube/workload-kinds.js';
 import { Secrets } from '../../generators/preview/secrets.js';
 import { keepingAdoptedFrontends } from '../../generators/project/adopted-objects.js';
@@ -14,7 +14,7 @@ import { changeText } from '../reports/change-text.js';
 import { tableOf } from '../reports/table.js';
 import { keptDcdsOf } from './detach.js';
 
-const FOUND_IN: Record<Provenance, string> = {
+const FOUND_IN: Record<FoundIn, string> = {
   ledger: 'from the ledger',
   history: "from Git's history",
   source: 'from the source',
@@ -25,7 +25,7 @@ export function isChanged({ ledger, graph }: Adoption): boolean {
   return ledger !== graph.ledger;
 }
 
-export function headlineOf(adoption: Adoption): string {
+export function adoptionHeadline(adoption: Adoption): string {
   const { ledger, graph, live } = adoption;
   if (!isChanged(adoption)) return 'its ledger describes the cluster';
   if (ledger.state === graph.ledger?.state) return 'move its ledger to this cluster';
@@ -36,7 +36,7 @@ export function headlineOf(adoption: Adoption): string {
 }
 
 export function generationLine({ generation, provenance, workloads }: FoundGeneration): string {
-  const counts = workloads.map((workload) => `${roleOf(workload)} ${replicasOf(workload)}`);
+  const counts = workloads.map((workload) => `${roleOf(workload)} ${liveReplicas(workload)}`);
   return `generation ${generation.id}, ${FOUND_IN[provenance]}: ${counts.join(', ')}`;
 }
 
@@ -65,7 +65,7 @@ function differenceLines({ graph: { source }, ledger, running }: Adoption, secre
   const rolls = '`advance` will roll the workers, within their budgets';
   const before = ledger.generations.at(-1)?.source ?? {};
   if (isEmpty(before)) {
-    const why = running?.faults.map((fault) => `  ${fault}`) ?? [];
+    const why = running?.faults.map((diagnostic) => `  ${diagnostic}`) ?? [];
     return [`Nothing shows that these workers were made from this source, so ${rolls}.`, ...why];
   }
   return [
@@ -86,7 +86,7 @@ function frontendLines(adoption: Adoption, secrets: Secrets): string[] {
     const current = [...live.frontends, ...live.dcds].find((each) => identityOf(each) === identityOf(wanted));
     const name = kindAndName(wanted);
     if (!current) return [`${name} is new.`];
-    if (isRendered(current)) return [];
+    if (wasRenderedByWavegate(current)) return [];
     if (wanted.metadata.annotations?.[STANDS_FOR_ANNOTATION]) return [`${name} keeps its pods.`];
     if (isDcd(wanted)) return [`${name} stays, and rolls in place if its controller then renders other pods.`];
     const was = before.get(identityOf(wanted));
@@ -102,7 +102,9 @@ export function reportOf(adoption: Adoption): string {
   ]);
   const secrets = secretsOf(adoption);
   const lines = [...rows, ...differenceLines(adoption, secrets), ...frontendLines(adoption, secrets)];
-  return [`${keyOf(adoption.graph)}: ${headlineOf(adoption)}`, ...lines.map((line) => `  ${line}`)].join('\n');
+  return [`${namespacedName(adoption.graph)}: ${adoptionHeadline(adoption)}`, ...lines.map((line) => `  ${line}`)].join(
+    '\n',
+  );
 }
 
 /** What `--detach` does, in its order. */
@@ -155,5 +157,5 @@ export function warningsOf(adoption: Adoption): string[] {
       `the workers are in the Dynamo namespace ${theirs} and their successors will be in ${ours}. No frontend sees both, so the first rollout has a gap in service`,
     );
   }
-  return warnings.map((warning) => `${keyOf(graph)}: ${warning}`);
+  return warnings.map((warning) => `${namespacedName(graph)}: ${warning}`);
 }

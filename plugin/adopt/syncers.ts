@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { GRAPH_KIND, type Manifest } from '../../generators/kube/manifest.js';
-import { haveOneTracker, trackerOf, type Tracker } from '../../generators/syncer/owner.js';
+import { haveOneSyncOwner, findSyncOwner, type SyncOwner } from '../../generators/syncer/owner.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
 import { APPLICATIONS, HELM_RELEASES, KUSTOMIZATIONS } from '../cluster/resources.js';
 
@@ -19,7 +19,7 @@ const ArgoResource = z.object({
 });
 
 /** An Application, a Kustomization or a HelmRelease. */
-const Syncer = z.object({
+const LiveSyncOwner = z.object({
   operation: z.unknown().optional(),
   spec: z.object({
     suspend: z.boolean().default(false),
@@ -41,11 +41,11 @@ export interface SyncerAccess {
 /** Undefined if it cannot be seen from here: Argo CD may run in another cluster. */
 async function readSyncer(
   { cluster, argocdNamespace }: SyncerAccess,
-  tracker: Tracker,
-): Promise<z.infer<typeof Syncer> | undefined> {
+  syncOwner: SyncOwner,
+): Promise<z.infer<typeof LiveSyncOwner> | undefined> {
   try {
-    const object = await cluster.get(RESOURCES[tracker.kind], tracker.name, tracker.namespace ?? argocdNamespace);
-    return object && Syncer.parse(object);
+    const object = await cluster.get(RESOURCES[syncOwner.kind], syncOwner.name, syncOwner.namespace ?? argocdNamespace);
+    return object && LiveSyncOwner.parse(object);
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     return undefined;
@@ -53,16 +53,16 @@ async function readSyncer(
 }
 
 /** Whether it applies commits by itself. Undefined if that cannot be told. */
-export async function isSyncing(access: SyncerAccess, tracker: Tracker): Promise<boolean | undefined> {
-  const syncer = await readSyncer(access, tracker);
+export async function isSyncing(access: SyncerAccess, syncOwner: SyncOwner): Promise<boolean | undefined> {
+  const syncer = await readSyncer(access, syncOwner);
   if (!syncer) return undefined;
   const { automated } = syncer.spec.syncPolicy;
-  if (tracker.kind !== 'Application') return !syncer.spec.suspend;
+  if (syncOwner.kind !== 'Application') return !syncer.spec.suspend;
   return Boolean(syncer.operation) || (Boolean(automated) && automated?.enabled !== false);
 }
 
-async function lists(access: SyncerAccess, tracker: Tracker, { metadata }: Manifest): Promise<boolean> {
-  const status = (await readSyncer(access, tracker))?.status;
+async function lists(access: SyncerAccess, syncOwner: SyncOwner, { metadata }: Manifest): Promise<boolean> {
+  const status = (await readSyncer(access, syncOwner))?.status;
   const isWanted = ({ kind, namespace, name, requiresPruning }: z.infer<typeof ArgoResource>): boolean =>
     kind === GRAPH_KIND && namespace === metadata.namespace && name === metadata.name && !requiresPruning;
   const fluxId = `${metadata.namespace}_${metadata.name}_nvidia.com_${GRAPH_KIND}`;
@@ -70,13 +70,14 @@ async function lists(access: SyncerAccess, tracker: Tracker, { metadata }: Manif
 }
 
 /** The syncer that would create the DGD again if it went now, and with it a second set of workers. */
-export async function syncerWanting(access: SyncerAccess, { live, ledger }: Adoption): Promise<Tracker | undefined> {
-  const { dgd, anchor } = live;
-  const tracker = dgd && trackerOf(dgd);
-  if (!dgd || !tracker) return undefined;
-  const recorded = z.object({ recorded: z.string() }).safeParse(anchor?.data).data?.recorded.split(',') ?? [];
+export async function syncerWanting(access: SyncerAccess, { live, ledger }: Adoption): Promise<SyncOwner | undefined> {
+  const { dgd, sequenceConfigMap } = live;
+  const syncOwner = dgd && findSyncOwner(dgd);
+  if (!dgd || !syncOwner) return undefined;
+  const recorded =
+    z.object({ recorded: z.string() }).safeParse(sequenceConfigMap?.data).data?.recorded.split(',') ?? [];
   // On the operator target the anchor names a generation too, but never one that has workloads.
   const isSynced = ledger.generations.some(({ id }) => recorded.includes(id)) || ledger.generations.length === 0;
-  if (!anchor || !isSynced) return tracker;
-  return !haveOneTracker(dgd, anchor) && (await lists(access, tracker, dgd)) ? tracker : undefined;
+  if (!sequenceConfigMap || !isSynced) return syncOwner;
+  return !haveOneSyncOwner(dgd, sequenceConfigMap) && (await lists(access, syncOwner, dgd)) ? syncOwner : undefined;
 }

@@ -1,11 +1,11 @@
-import type { GraphName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
 import { Application } from '../../generators/syncer/application.js';
 import { hasStatus, type Cluster } from './client.js';
 import { APPLICATIONS } from './resources.js';
 
 export async function readApplication(
   cluster: Cluster,
-  { namespace, name }: GraphName,
+  { namespace, name }: ObjectName,
 ): Promise<Application | undefined> {
   const object = await cluster.get(APPLICATIONS, name, namespace);
   return object && Application.parse(object);
@@ -27,7 +27,7 @@ export async function endOperation(cluster: Cluster, { metadata, status }: Appli
   }
 }
 
-export async function refreshApplication(cluster: Cluster, { namespace, name }: GraphName): Promise<void> {
+export async function refreshApplication(cluster: Cluster, { namespace, name }: ObjectName): Promise<void> {
   await cluster.patch(APPLICATIONS, name, namespace, {
     metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
   });

@@ -27,7 +27,7 @@ export interface RemoveOptions {
 }
 
 /** All the objects at one moment. A watch can carry on from its `resourceVersion`. */
-export interface Snapshot {
+export interface ObjectList {
   readonly items: Manifest[];
   readonly resourceVersion: string;
 }
@@ -88,7 +88,7 @@ export class Cluster {
     return (await this.snapshot(resource, options)).items;
   }
 
-  async snapshot(resource: Resource, options: ListOptions = {}): Promise<Snapshot> {
+  async snapshot(resource: Resource, options: ListOptions = {}): Promise<ObjectList> {
     for (let restarts = 0; ; restarts++) {
       try {
         return await this.#readPages(resource, options);
@@ -161,7 +161,7 @@ export class Cluster {
     });
   }
 
-  async #readPages(resource: Resource, options: ListOptions): Promise<Snapshot> {
+  async #readPages(resource: Resource, options: ListOptions): Promise<ObjectList> {
     const { namespace, labelSelector, fieldSelector, signal } = options;
     const items: Manifest[] = [];
     let next: string | undefined;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { conditionsOf } from '../../generators/kube/conditions.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import { Application, complaintsOf } from '../../generators/syncer/application.js';
+import { Application, applicationErrors } from '../../generators/syncer/application.js';
 import { hasStatus, type Cluster, type Resource } from './client.js';
 import { APPLICATIONS, KUSTOMIZATIONS } from './resources.js';
 
@@ -36,7 +36,7 @@ export async function readFailingPaths(cluster: Cluster, argoNamespace: string):
     await list(KUSTOMIZATIONS, FLUX_NAMESPACE),
   ];
   const failing = [
-    ...applications.filter((application) => complaintsOf(Application.parse(application)).length > 0),
+    ...applications.filter((application) => applicationErrors(Application.parse(application)).length > 0),
     ...kustomizations.filter((each) =>
       conditionsOf(each).some(({ type, status }) => type === 'Ready' && status === 'False'),
     ),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Condition } from '../../generators/kube/conditions.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import type { GraphName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
 import type { Cluster } from './client.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS } from './resources.js';
 
@@ -14,21 +14,21 @@ const Kustomization = z.object({
 });
 
 /** The Kustomization that applied an object, from the labels that Flux adds. */
-export function kustomizationOf({ metadata }: Manifest): GraphName | undefined {
+export function findKustomizationName({ metadata }: Manifest): ObjectName | undefined {
   const [name, namespace] = ['name', 'namespace'].map((key) => metadata.labels?.[`kustomize.toolkit.fluxcd.io/${key}`]);
   return name && namespace ? { name, namespace } : undefined;
 }
 
 async function readKustomization(
   cluster: Cluster,
-  { namespace, name }: GraphName,
+  { namespace, name }: ObjectName,
 ): Promise<z.infer<typeof Kustomization> | undefined> {
   const object = await cluster.get(KUSTOMIZATIONS, name, namespace);
   return object && Kustomization.parse(object);
 }
 
 /** Asks for a fetch. A new revision of its source then starts the Kustomization. */
-export async function refreshKustomization(cluster: Cluster, kustomization: GraphName): Promise<void> {
+export async function refreshKustomization(cluster: Cluster, kustomization: ObjectName): Promise<void> {
   const source = (await readKustomization(cluster, kustomization))?.spec.sourceRef;
   if (source?.kind !== 'GitRepository') return;
   const annotations = { 'reconcile.fluxcd.io/requestedAt': new Date().toISOString() };
@@ -38,7 +38,7 @@ export async function refreshKustomization(cluster: Cluster, kustomization: Grap
 }
 
 /** What Flux says is wrong. */
-export async function kustomizationComplaints(cluster: Cluster, kustomization: GraphName): Promise<string[]> {
+export async function kustomizationErrors(cluster: Cluster, kustomization: ObjectName): Promise<string[]> {
   const found = await readKustomization(cluster, kustomization);
   if (found?.spec.suspend) return ['it is suspended'];
   const unready = found?.status.conditions.find(({ type, status }) => type === 'Ready' && status === 'False');

@@ -2,7 +2,7 @@ import { groupBy } from '../../generators/base/records.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import type { Cluster, Resource } from './client.js';
@@ -23,7 +23,7 @@ const KINDS_OF_TARGET = {
 } as const;
 
 export function graphKeyOf({ metadata }: Manifest): string {
-  return keyOf({ namespace: metadata.namespace ?? '', name: metadata.labels?.[GRAPH_LABEL] ?? '' });
+  return namespacedName({ namespace: metadata.namespace ?? '', name: metadata.labels?.[GRAPH_LABEL] ?? '' });
 }
 
 export function groupByGraph(objects: Iterable<Manifest>): LiveGraphs {
@@ -76,8 +76,8 @@ export async function readEveryGraph(cluster: Cluster, namespaces: readonly stri
       });
     const workloads = await Promise.all(WORKLOAD_KINDS.map(list));
     // An anchor is applied before its workloads, so it is read after them.
-    const anchors = await list(CONFIG_MAPS);
-    return anchors ? [...anchors, ...workloads.flatMap((objects) => objects ?? [])] : [];
+    const sequenceConfigMaps = await list(CONFIG_MAPS);
+    return sequenceConfigMaps ? [...sequenceConfigMaps, ...workloads.flatMap((objects) => objects ?? [])] : [];
   }
   return groupByGraph(
     (await Promise.all(namespacesOf(namespaces.map((namespace) => ({ namespace }))).map(read))).flat(),

@@ -45,7 +45,7 @@ async function open(url: URL, options: RequestOptions, request: ApiRequest): Pro
   }
 }
 
-async function refusalOf(response: IncomingMessage): Promise<string> {
+async function describeApiRefusal(response: IncomingMessage): Promise<string> {
   const body = await text(response);
   const status: unknown = response.headers['content-type']?.includes('json') && body && JSON.parse(body);
   return isFields(status) && typeof status.message === 'string' ? status.message : (response.statusMessage ?? '');
@@ -76,7 +76,7 @@ export async function send<Result>(
       const response = await open(urlOf(credentials.server, request), { ...options, signal: attempt.signal }, request);
       const status = response.statusCode ?? 0;
       if (status < 300) return await read(response);
-      const refusal = await refusalOf(response);
+      const refusal = await describeApiRefusal(response);
       clearTimeout(timer);
       if (status === 401 && !renewed) {
         renewed = true;

@@ -1,6 +1,13 @@
 import type { Manifest } from '../../generators/kube/manifest.js';
 import { backoff, delay } from '../system/delay.js';
-import { hasStatus, type Cluster, type ListOptions, type Resource, type Snapshot, type WatchEvent } from './client.js';
+import {
+  hasStatus,
+  type Cluster,
+  type ListOptions,
+  type Resource,
+  type ObjectList,
+  type WatchEvent,
+} from './client.js';
 
 export interface WatchOptions extends ListOptions {
   readonly signal: AbortSignal;
@@ -12,7 +19,7 @@ export interface WatchOptions extends ListOptions {
   readonly onError: (error: Error) => void;
 }
 
-export interface Watched {
+export interface WatchedObjects {
   items(): Manifest[];
   /** False from a failure until the objects have been listed again. */
   isCurrent(): boolean;
@@ -20,16 +27,20 @@ export interface Watched {
 
 /** A watch that ends sooner than this is not reopened at once, lest a faulty proxy make a busy loop of it. */
 const SHORT_WATCH_MS = 1000;
-const NOT_SERVED: Snapshot = { items: [], resourceVersion: '' };
+const NOT_SERVED: ObjectList = { items: [], resourceVersion: '' };
 
 function keyOf({ metadata }: Manifest): string {
   return `${metadata.namespace ?? ''}/${metadata.name}`;
 }
 
 /** Lists, then follows changes until `signal` aborts. Only a failure of the first list is thrown. */
-export async function watchResource(cluster: Cluster, resource: Resource, options: WatchOptions): Promise<Watched> {
+export async function watchResource(
+  cluster: Cluster,
+  resource: Resource,
+  options: WatchOptions,
+): Promise<WatchedObjects> {
   const { signal, onChange, onError } = options;
-  const list = async (): Promise<Snapshot> =>
+  const list = async (): Promise<ObjectList> =>
     options.ifServed && !(await cluster.serves(resource)) ? NOT_SERVED : cluster.snapshot(resource, options);
   const first = await list();
   let objects = new Map(first.items.map((object) => [keyOf(object), object]));

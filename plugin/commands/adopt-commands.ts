@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { Target } from '../../generators/config/config.js';
+import { Backend } from '../../generators/config/config.js';
 import { argoNamespaceOption, committingCommand, contextOption, graphOption } from './options.js';
 
 export function addAdoptCommands(program: Command): void {
@@ -15,7 +15,7 @@ export function addAdoptCommands(program: Command): void {
       ),
     )
     .addOption(graphOption())
-    .addOption(new Option('--target <target>', 'the target, for a new wavegate.yaml').choices(Target.options))
+    .addOption(new Option('--target <target>', 'the target, for a new wavegate.yaml').choices(Backend.options))
     .option('--namespace <name>', 'the namespace of objects that name none, for a new wavegate.yaml')
     .addOption(argoNamespaceOption())
     .addOption(contextOption())

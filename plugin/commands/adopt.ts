@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs';
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isHandedBack, objectsToLetGo } from '../../generators/adopt/hand-back.js';
-import { isHeld, isOwnedBy } from '../../generators/adopt/live-graph.js';
+import { hasHoldFinalizer, isOwnedBy } from '../../generators/adopt/live-graph.js';
 import { podHashOf } from '../../generators/adopt/live-workload.js';
-import { formatFault, InputError } from '../../generators/base/diagnostics.js';
-import type { Target } from '../../generators/config/config.js';
+import { formatDiagnostic, InputError } from '../../generators/base/diagnostics.js';
+import type { Backend } from '../../generators/config/config.js';
 import { identityOf, kindAndName } from '../../generators/kube/manifest.js';
-import { keyOf } from '../../generators/kube/object-name.js';
-import { describeTracker, trackerOf } from '../../generators/syncer/owner.js';
-import { survey, type Survey } from '../adopt/adoption-plan.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
+import { describeSyncOwner, findSyncOwner } from '../../generators/syncer/owner.js';
+import { planAdoption, type AdoptionPlan } from '../adopt/adoption-plan.js';
 import { openDestination, type Destination } from '../adopt/destination.js';
 import { detach, keptDcdsOf, releaseHold } from '../adopt/detach.js';
-import { checkSyncerIsStopped, letGo, retire } from '../adopt/hand-back.js';
+import { checkSyncerIsStopped, letGo, retireOldWorkers } from '../adopt/hand-back.js';
 import { LedgerHistory } from '../adopt/history.js';
 import { detachLines, isChanged, reportOf, warningsOf } from '../adopt/report.js';
 import { syncerWanting, type SyncerAccess } from '../adopt/syncers.js';
@@ -24,7 +24,7 @@ interface AdoptOptions extends WorkspaceOptions {
   readonly detach?: boolean;
   readonly handBack?: boolean;
   readonly graph?: string[];
-  readonly target?: Target;
+  readonly target?: Backend;
   readonly namespace?: string;
   readonly argocdNamespace: string;
   readonly context?: string;
@@ -41,7 +41,7 @@ function isAttached(adoption: Adoption): boolean {
   return !staysWithOperator(adoption) && (dgd !== undefined || dcds.some((dcd) => !kept.has(identityOf(dcd))));
 }
 
-function isLeaving(adoption: Adoption): boolean {
+function isBeingHandedBack(adoption: Adoption): boolean {
   return staysWithOperator(adoption) && objectsToLetGo(adoption).length > 0;
 }
 
@@ -50,19 +50,23 @@ function checkHandBack(adoption: Adoption, { handBack }: AdoptOptions): void {
   if (!handBack) {
     throw new InputError({
       origin: graph.source?.origin,
-      message: `${keyOf(graph)} asks for the operator target, but runs as Wavegate's. To give it to the operator, which starts every worker anew, add --hand-back`,
+      message: `${namespacedName(graph)} asks for the operator target, but runs as Wavegate's. To give it to the operator, which starts every worker anew, add --hand-back`,
     });
   }
   const workers = objectsToLetGo(adoption).filter((object) => live.workers.includes(object));
   if (new Set(workers.map(podHashOf)).size > 1) {
-    throw new InputError(`cannot hand ${keyOf(graph)} back in the middle of a rollout: let \`advance\` end it first`);
+    throw new InputError(
+      `cannot hand ${namespacedName(graph)} back in the middle of a rollout: let \`advance\` end it first`,
+    );
   }
 }
 
-function show({ adoptions, absent, ledgerFaults, project }: Survey): void {
+function show({ adoptions, absent, ledgerFaults, project }: AdoptionPlan): void {
   sayWarnings(project.warnings);
-  for (const fault of ledgerFaults) say(`warning: replacing a ledger that cannot be read: ${formatFault(fault)}`);
-  for (const graph of absent) say(`warning: this cluster runs nothing of ${keyOf(graph)}, so it is left as it is`);
+  for (const diagnostic of ledgerFaults)
+    say(`warning: replacing a ledger that cannot be read: ${formatDiagnostic(diagnostic)}`);
+  for (const graph of absent)
+    say(`warning: this cluster runs nothing of ${namespacedName(graph)}, so it is left as it is`);
   const reports = adoptions.map((adoption) => {
     const leaving = staysWithOperator(adoption) ? objectsToLetGo(adoption) : [];
     const handBack = leaving.map((object) => `  Handing back takes ${kindAndName(object)} from the syncer`);
@@ -78,11 +82,11 @@ function wouldBePruned(adoption: Adoption): boolean {
   const parents = (dgd ? [dgd] : dcds).filter((parent) =>
     [...dcds, ...dependents].some((each) => isOwnedBy(each, [parent])),
   );
-  const parent = isAttached(adoption) ? parents.find(trackerOf) : undefined;
-  const tracker = parent && trackerOf(parent);
-  if (!tracker) return false;
+  const parent = isAttached(adoption) ? parents.find(findSyncOwner) : undefined;
+  const syncOwner = parent && findSyncOwner(parent);
+  if (!syncOwner) return false;
   say(
-    `The ledger of ${keyOf(adoption.graph)} is not written. Once it was committed, ${describeTracker(tracker)} would prune ${kindAndName(parent)}, and its workers with it. Run this again with --detach.`,
+    `The ledger of ${namespacedName(adoption.graph)} is not written. Once it was committed, ${describeSyncOwner(syncOwner)} would prune ${kindAndName(parent)}, and its workers with it. Run this again with --detach.`,
   );
   return true;
 }
@@ -90,7 +94,7 @@ function wouldBePruned(adoption: Adoption): boolean {
 /** True if nothing is left to do. */
 async function finishDetaching(access: SyncerAccess, adoption: Adoption): Promise<boolean> {
   const { dgd } = adoption.live;
-  const key = keyOf(adoption.graph);
+  const key = namespacedName(adoption.graph);
   const syncer = await syncerWanting(access, adoption);
   if (!syncer) {
     if (dgd) await releaseHold(access.cluster, dgd);
@@ -98,14 +102,14 @@ async function finishDetaching(access: SyncerAccess, adoption: Adoption): Promis
     return true;
   }
   say(
-    `Detached ${key} from the operator. Its DGD stays as an empty shell, or ${describeTracker(syncer)} would create it again. Once the ledger is synced in its place, run \`wavegate adopt --detach\` again to remove it.`,
+    `Detached ${key} from the operator. Its DGD stays as an empty shell, or ${describeSyncOwner(syncer)} would create it again. Once the ledger is synced in its place, run \`wavegate adopt --detach\` again to remove it.`,
   );
-  return isChanged(adoption) || (dgd !== undefined && !isHeld(dgd));
+  return isChanged(adoption) || (dgd !== undefined && !hasHoldFinalizer(dgd));
 }
 
 async function finishHandingBack(access: SyncerAccess, adoption: Adoption): Promise<boolean> {
-  const key = keyOf(adoption.graph);
-  if (isLeaving(adoption)) {
+  const key = namespacedName(adoption.graph);
+  if (isBeingHandedBack(adoption)) {
     say(
       `${key} runs on, out of the syncer's hands. Once the ledger is pushed, let it sync, and run \`wavegate adopt --hand-back\` until it exits 0.`,
     );
@@ -113,7 +117,7 @@ async function finishHandingBack(access: SyncerAccess, adoption: Adoption): Prom
   }
   const { live } = adoption;
   const hasLeftovers = live.objects.some((object) => isHandedBack(object, live));
-  const awaited = hasLeftovers ? await retire(access.cluster, adoption) : undefined;
+  const awaited = hasLeftovers ? await retireOldWorkers(access.cluster, adoption) : undefined;
   say(awaited ? `${key} waits for ${awaited}` : `${key} is the operator's`);
   return awaited === undefined;
 }
@@ -129,10 +133,14 @@ async function attempt(
   const { path: folder, scope } = await destination.locate();
   const history = await LedgerHistory.open(path, options);
   if (!destination.workspace) await history.checkNotOnBotBranch();
-  const found = await survey(folder, cluster, history, { ...options, ...scope, writesConfig: !destination.workspace });
+  const found = await planAdoption(folder, cluster, history, {
+    ...options,
+    ...scope,
+    writesConfig: !destination.workspace,
+  });
   const { adoptions } = found;
   if (!options.push && adoptions.some(isChanged)) await history.checkUpToDate();
-  const [attached, leaving] = [adoptions.filter(isAttached), adoptions.filter(isLeaving)];
+  const [attached, leaving] = [adoptions.filter(isAttached), adoptions.filter(isBeingHandedBack)];
   for (const adoption of leaving) checkHandBack(adoption, options);
   if (options.handBack && !adoptions.some(staysWithOperator)) {
     throw new InputError(
@@ -155,7 +163,7 @@ async function attempt(
     if (options.detach) outcomes.push(await finishDetaching(access, adoption));
     else
       say(
-        `The operator still has ${keyOf(adoption.graph)}, and would undo any step. Run \`wavegate adopt --detach\` before you push.`,
+        `The operator still has ${namespacedName(adoption.graph)}, and would undo any step. Run \`wavegate adopt --detach\` before you push.`,
       );
   }
   if (options.handBack)

@@ -1,5 +1,5 @@
-import { InputError, type Fault } from '../../generators/base/diagnostics.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { isRefusal } from '../../generators/rollout/next-change.js';
 import { connect } from '../cluster/client.js';
 import { Advancer } from '../controller/advancer.js';
@@ -44,9 +44,9 @@ async function advanceOnce({
   const idle = round.surveys.filter(({ change, decision }) => !change && !isRefusal(decision));
   for (const status of await clock.statuses(idle)) say([statusLine(status), ...status.details].join('\n  '));
   warnOfOrphans(await readOrphans(cluster, advancer.folders), options);
-  const refusals = round.surveys.flatMap(({ graph, decision, change }): Fault[] =>
+  const refusals = round.surveys.flatMap(({ graph, decision, change }): Diagnostic[] =>
     decision.kind === 'wait' && isRefusal(decision) && !change
-      ? [{ message: `graph ${keyOf(graph)}: ${decision.message} (${decision.reason})` }]
+      ? [{ message: `graph ${namespacedName(graph)}: ${decision.message} (${decision.reason})` }]
       : [],
   );
   const faults = [...advancer.errors.flatMap((error) => error.faults), ...refusals];

@@ -4,11 +4,11 @@ import type { GatePlan } from '../../generators/nodes/gate-plan.js';
 import { connect } from '../cluster/client.js';
 import { checkGate, waitForGate, type GateResult } from '../nodes/gate.js';
 import { TERMINAL } from '../nodes/output.js';
-import { readGatePlan, taintOfFlag, type RecipeFlags } from '../nodes/recipe-gate.js';
+import { readGatePlan, taintOfFlag, type GateRecipeFlags } from '../nodes/recipe-gate.js';
 import { shutdownSignal } from '../system/shutdown.js';
 import { say } from '../system/terminal.js';
 
-export interface GateFlags extends RecipeFlags {
+export interface GateFlags extends GateRecipeFlags {
   readonly context?: string;
   readonly wait?: boolean;
   readonly interval: number;

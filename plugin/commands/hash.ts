@@ -1,5 +1,5 @@
-import { keyOf } from '../../generators/kube/object-name.js';
-import { isRecorded, targetIdOf } from '../../generators/project/rollout.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
+import { isRecorded, desiredGenerationId } from '../../generators/project/rollout.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { print, sayWarnings } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
@@ -9,9 +9,11 @@ export function hash(path: string, options: LoadOptions & { readonly output: 'te
   const graphs = project.graphs.flatMap((graph) => {
     if (!graph.source) return [];
     const { name, namespace, target, fingerprint } = graph.source;
-    return [{ name, namespace, generation: targetIdOf(graph), fingerprint, target, recorded: isRecorded(graph) }];
+    return [
+      { name, namespace, generation: desiredGenerationId(graph), fingerprint, target, recorded: isRecorded(graph) },
+    ];
   });
   sayWarnings(project.warnings);
   if (options.output === 'json') print(printJson({ graphs }));
-  else print(graphs.map((graph) => `${graph.generation}  ${keyOf(graph)}\n`).join(''));
+  else print(graphs.map((graph) => `${graph.generation}  ${namespacedName(graph)}\n`).join(''));
 }

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
 import { holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/record.js';
-import { targetIdOf } from '../../generators/project/rollout.js';
+import { desiredGenerationId } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
 import { isFile, loadProject, withoutLedgers, type LoadedProject, type LoadOptions } from '../folder/load-project.js';
@@ -36,11 +36,13 @@ function checkFlagsAgainstFile({ config, source }: LoadedProject): void {
 
 /** The syncer and `advance` read the whole folder, where another file may hold a ConfigMap that is part of the hash. */
 function checkAgainstFolder(path: string, project: LoadedProject, options: LoadOptions): void {
-  const folder = new Findings().attempt(() => loadProject(project.source.folder, options));
+  const folder = new Diagnostics().attempt(() => loadProject(project.source.folder, options));
   for (const graph of project.graphs) {
-    const inFolder = folder?.graphs.find((other) => keyOf(other) === keyOf(graph))?.source;
+    const inFolder = folder?.graphs.find((other) => namespacedName(other) === namespacedName(graph))?.source;
     if (!inFolder || inFolder.fingerprint === graph.source?.fingerprint) continue;
-    throw new InputError(`${path}: graph ${keyOf(graph)} also depends on other files in its folder: give the folder`);
+    throw new InputError(
+      `${path}: graph ${namespacedName(graph)} also depends on other files in its folder: give the folder`,
+    );
   }
 }
 
@@ -64,13 +66,14 @@ function checkConfigIsNotLost(project: LoadedProject, { namespace }: LoadOptions
 }
 
 function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): void {
-  const inFolder = new Findings().attempt(() => loadProject(source.folder, options))?.graphs ?? [];
+  const inFolder = new Diagnostics().attempt(() => loadProject(source.folder, options))?.graphs ?? [];
   const piped = graphs.filter(
-    (graph) => graph.source && !inFolder.some((other) => other.source && keyOf(other) === keyOf(graph)),
+    (graph) =>
+      graph.source && !inFolder.some((other) => other.source && namespacedName(other) === namespacedName(graph)),
   );
   for (const graph of piped) {
     say(
-      `warning: graph ${keyOf(graph)} came from standard input, but \`advance\` and the syncer read the folder, and will hold it as SourceMissing: commit its manifests there`,
+      `warning: graph ${namespacedName(graph)} came from standard input, but \`advance\` and the syncer read the folder, and will hold it as SourceMissing: commit its manifests there`,
     );
   }
 }
@@ -103,7 +106,7 @@ export async function init(path: string, options: LoadOptions): Promise<void> {
   }
   for (const graph of unrecorded) {
     writeLedger(project.ledgerDir, firstLedger(project, graph));
-    say(`Recorded ${keyOf(graph)} as generation ${targetIdOf(graph)}`);
+    say(`Recorded ${namespacedName(graph)} as generation ${desiredGenerationId(graph)}`);
   }
   if (unrecorded.length === 0) return say('There is no new graph to record. `wavegate advance` records later changes.');
   say(

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Findings, InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { NamespaceName, type Syncer } from '../../generators/config/config.js';
 import { installObjects, neededSecrets } from '../../generators/install/install.js';
 import { syncerPatches } from '../../generators/install/patches.js';
@@ -41,16 +41,16 @@ const Name = z
   );
 
 function configuredImage(): string | undefined {
-  const findings = new Findings();
-  const { config } = readConfig(findConfig('.', {}, findings), {}, findings);
-  findings.throwErrors();
+  const diagnostics = new Diagnostics();
+  const { config } = readConfig(findConfig('.', {}, diagnostics), {}, diagnostics);
+  diagnostics.throwErrors();
   return config.image;
 }
 
-function settingsOf(flags: InstallFlags, image: string): InstallSettings {
-  const findings = new Findings();
+function installSettings(flags: InstallFlags, image: string): InstallSettings {
+  const diagnostics = new Diagnostics();
   function checked(flag: string, schema: z.ZodType<string>, value: string): string {
-    return findings.attempt(() => parseWith(schema, value, { file: flag })) ?? value;
+    return diagnostics.attempt(() => parseWith(schema, value, { file: flag })) ?? value;
   }
 
   const ref = checked('--ref', Revision, flags.ref);
@@ -58,10 +58,10 @@ function settingsOf(flags: InstallFlags, image: string): InstallSettings {
   const named = flags.branch ?? DEFAULT_BRANCH[flags.for];
   const branch = named === undefined ? undefined : checked('--branch', Revision, named);
   if (branch === ref)
-    findings.error({ message: `--branch and --ref are both ${ref}: give Wavegate a branch of its own` });
+    diagnostics.error({ message: `--branch and --ref are both ${ref}: give Wavegate a branch of its own` });
   if ((flags.graphNamespace?.length ?? 0) > MAX_NAMESPACES_READ_APART) {
     const message = `past ${MAX_NAMESPACES_READ_APART} namespaces, \`advance\` watches the whole cluster: leave the flag out`;
-    findings.error({ origin: { file: '--graph-namespace' }, message });
+    diagnostics.error({ origin: { file: '--graph-namespace' }, message });
   }
   const settings = {
     syncer: flags.for,
@@ -75,7 +75,7 @@ function settingsOf(flags: InstallFlags, image: string): InstallSettings {
     generator: flags.generator,
     policy: flags.policy,
   };
-  findings.throwErrors();
+  diagnostics.throwErrors();
   return settings;
 }
 
@@ -101,7 +101,7 @@ function sayWhatIsLeft(settings: InstallSettings): void {
 
 export function install(flags: InstallFlags): void {
   const image = flags.image ?? configuredImage();
-  const settings = settingsOf(flags, image ?? LOCAL_IMAGE);
+  const settings = installSettings(flags, image ?? LOCAL_IMAGE);
   if (flags.patch) {
     printPatch(settings, flags.patch, flags.output);
   } else {

@@ -1,9 +1,9 @@
 import { connect } from '../cluster/client.js';
 import { TERMINAL } from '../nodes/output.js';
-import { currentFolderNamesRecipe, readGatePlan, taintOfFlag, type RecipeFlags } from '../nodes/recipe-gate.js';
+import { currentFolderNamesRecipe, readGatePlan, taintOfFlag, type GateRecipeFlags } from '../nodes/recipe-gate.js';
 import { untaintNodes } from '../nodes/untaint.js';
 
-export interface UntaintFlags extends RecipeFlags {
+export interface UntaintFlags extends GateRecipeFlags {
   readonly context?: string;
   readonly assumeStale?: boolean;
   readonly write?: boolean;

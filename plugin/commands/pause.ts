@@ -1,5 +1,5 @@
 import { InputError } from '../../generators/base/diagnostics.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { isOperatorManaged } from '../../generators/project/rollout.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
@@ -9,12 +9,13 @@ import { say } from '../system/terminal.js';
 
 function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
   if (isOperatorManaged(graph)) {
-    say(`warning: Dynamo's operator rolls ${keyOf(graph)}, and Wavegate cannot hold it`);
+    say(`warning: Dynamo's operator rolls ${namespacedName(graph)}, and Wavegate cannot hold it`);
     return [];
   }
-  if (!graph.ledger) throw new InputError(`graph ${keyOf(graph)} is not recorded: run \`wavegate init\` and commit`);
+  if (!graph.ledger)
+    throw new InputError(`graph ${namespacedName(graph)} is not recorded: run \`wavegate init\` and commit`);
   if (graph.ledger.state.paused === paused) {
-    say(`${keyOf(graph)} is ${paused ? 'paused already' : 'not paused'}`);
+    say(`${namespacedName(graph)} is ${paused ? 'paused already' : 'not paused'}`);
     return [];
   }
   // The sequence stays, since nothing that is rendered changes.

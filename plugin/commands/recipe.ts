@@ -1,4 +1,4 @@
-import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { loadRecipe, type RecipeOptions } from '../folder/load-recipe.js';
 import { readSource, type SourceOptions } from '../folder/read-source.js';
 import { print, sayWarnings } from '../system/terminal.js';
@@ -10,11 +10,11 @@ export interface RecipeFlags extends RecipeOptions, SourceOptions {
 
 export function recipe(path: string, flags: RecipeFlags): void {
   const source = readSource(path, flags);
-  const findings = new Findings();
-  for (const fault of source.faults) findings.error(fault);
-  const loaded = findings.attempt(() => loadRecipe(source, flags));
-  for (const deadlock of loaded?.stack.gate.deadlocks ?? []) findings.error(deadlock);
-  findings.throwErrors();
+  const diagnostics = new Diagnostics();
+  for (const diagnostic of source.faults) diagnostics.error(diagnostic);
+  const loaded = diagnostics.attempt(() => loadRecipe(source, flags));
+  for (const deadlock of loaded?.stack.gate.deadlocks ?? []) diagnostics.error(deadlock);
+  diagnostics.throwErrors();
   if (!loaded) {
     throw new InputError({
       origin: { file: path },

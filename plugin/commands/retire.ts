@@ -1,6 +1,6 @@
 import { InputError } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { copyMessage } from '../../generators/policy/custody.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
@@ -12,10 +12,11 @@ import { say } from '../system/terminal.js';
 function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
   const { ledger, absence, provenance: { copyOf } = {} } = graph;
   if (!ledger || !absence)
-    throw new InputError(`graph ${keyOf(graph)} is in the source: delete its DGD and commit first`);
-  if (copyOf !== undefined) throw new InputError(`graph ${keyOf(graph)}: ${copyMessage(graph, folder, copyOf)}`);
+    throw new InputError(`graph ${namespacedName(graph)} is in the source: delete its DGD and commit first`);
+  if (copyOf !== undefined)
+    throw new InputError(`graph ${namespacedName(graph)}: ${copyMessage(graph, folder, copyOf)}`);
   if (absence.kind === 'retired' || ledger.generations.length === 0) {
-    say(`${keyOf(graph)} is retired already`);
+    say(`${namespacedName(graph)} is retired already`);
     return [];
   }
   const custody = { ...ledger.custody, removal: { kind: 'retired' } } as const;
@@ -26,7 +27,8 @@ function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
 function retirementsOf({ path, project }: Folder, name: string): LedgerChange[] {
   const named = selectGraphs(project.graphs, [name]);
   const missing = named.filter(({ source }) => !source);
-  if (missing.length > 1) throw new InputError(`--graph ${name}: say which of ${missing.map(keyOf).join(' and ')}`);
+  if (missing.length > 1)
+    throw new InputError(`--graph ${name}: say which of ${missing.map(namespacedName).join(' and ')}`);
   return (missing.length > 0 ? missing : named).flatMap((graph) => retirementOf(graph, path));
 }
 
@@ -34,7 +36,7 @@ export async function retire(path: string, options: EditOptions & { readonly gra
   await editLedgers(path, options, (folder) =>
     distinctBy(
       options.graph.flatMap((name) => retirementsOf(folder, name)),
-      ({ graph }) => keyOf(graph),
+      ({ graph }) => namespacedName(graph),
     ),
   );
 }

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { Target } from '../../generators/config/config.js';
+import { Backend } from '../../generators/config/config.js';
 import {
   argoNamespaceOption,
   collect,
@@ -34,7 +34,7 @@ function sourceCommand(program: Command, name: string, description: string): Com
     .description(description)
     .addArgument(pathArgument())
     .addOption(rootOption())
-    .addOption(new Option('--target <target>', 'what graphs are rendered as').choices(Target.options))
+    .addOption(new Option('--target <target>', 'what graphs are rendered as').choices(Backend.options))
     .option('--namespace <name>', 'the namespace of objects that name none')
     .option('--config <file>', 'the configuration, if it is not the wavegate.yaml beside the source')
     .option('--ledger <dir>', 'the ledger, if it is not the .wavegate folder beside the source');

@@ -8,7 +8,7 @@ import { Follower } from '../controller/follower.js';
 import type { GraphStatus } from '../controller/graph-status.js';
 import { readOrphans } from '../controller/orphans.js';
 import { StepClock } from '../controller/step-clock.js';
-import { surveyFolders, type Survey } from '../controller/survey.js';
+import { surveyFolders, type GraphAssessment } from '../controller/survey.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { gitIn } from '../git/git.js';
 import { committedAt } from '../git/repository.js';
@@ -56,7 +56,7 @@ async function openReader(path: string, options: StatusOptions): Promise<Reader>
   };
 }
 
-function isBehind({ decision }: Survey): boolean {
+function isBehind({ decision }: GraphAssessment): boolean {
   return decision.kind === 'wait' && decision.reason === 'ClusterAhead';
 }
 

@@ -1,22 +1,22 @@
 import type { InputError } from '../../generators/base/diagnostics.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { isMismatch } from '../../generators/rollout/next-change.js';
 import { endOperation } from '../cluster/argocd.js';
 import type { Cluster } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
 import type { Workspace } from '../git/workspace.js';
 import { say, sayWarningsOnce } from '../system/terminal.js';
-import { courtesy, recordSteps, refreshSyncers } from './announce.js';
+import { bestEffort, recordSteps, refreshSyncers } from './announce.js';
 import { commitChanges, describeChange, type FolderChange } from './commit-changes.js';
 import { MAX_ATTEMPTS, outrunError } from './edit-ledgers.js';
 import { loadFolders, type Folder, type Folders } from './folders.js';
-import { holdOn, wasHeld } from './held-sync.js';
+import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import { NamespaceAccess } from './namespace-access.js';
-import { isUnseen, surveyFolders, warnUnreadableApplication, type Survey } from './survey.js';
+import { isUnseen, surveyFolders, warnUnreadableApplication, type GraphAssessment } from './survey.js';
 
 export interface Round {
   /** As they were before the commit. */
-  readonly surveys: readonly Survey[];
+  readonly surveys: readonly GraphAssessment[];
   /** Those that were committed. */
   readonly changes: readonly FolderChange[];
   /** The paths of the folders whose Argo CD operation is being ended. They take no step until it has. */
@@ -54,9 +54,11 @@ export class Advancer {
   }
 
   /** The paths of the folders in which a round would do something, going by these surveys. */
-  due(surveys: readonly Survey[]): Set<string> {
+  due(surveys: readonly GraphAssessment[]): Set<string> {
     const unfit = this.#unfitToRender(surveys);
-    const acting = surveys.filter((survey) => survey.change ?? (wasHeld(survey) || isUnseen(survey) || holdOn(survey)));
+    const acting = surveys.filter(
+      (survey) => survey.change ?? (wasSyncEnded(survey) || isUnseen(survey) || reasonToEndSync(survey)),
+    );
     const owing = this.folders.filter(({ path }) => this.#owesOutput.has(path));
     const paths = [...acting.map(({ folder }) => folder), ...owing].map(({ path }) => path);
     return new Set(paths.filter((path) => !unfit.has(path)));
@@ -81,7 +83,7 @@ export class Advancer {
   }
 
   /** Output from a stale ledger, as when the bot's branch was deleted, would start an old generation beside the live one. */
-  #unfitToRender(surveys: readonly Survey[]): Set<string> {
+  #unfitToRender(surveys: readonly GraphAssessment[]): Set<string> {
     const mismatched = this.#workspace.outDir
       ? surveys.filter((survey) => isMismatch(survey.decision) && !survey.change && !isUnseen(survey))
       : [];
@@ -89,27 +91,27 @@ export class Advancer {
   }
 
   /** Gives the folders whose Application is being stopped. A commit there now would start the held sync anew. */
-  async #endHeldOperations(surveys: readonly Survey[]): Promise<Set<string>> {
+  async #endHeldOperations(surveys: readonly GraphAssessment[]): Promise<Set<string>> {
     const held = new Set<string>();
     for (const survey of surveys) {
-      const { application, anchor, folder } = survey;
+      const { application, sequenceConfigMap, folder } = survey;
       if (application?.status.operationState?.phase === 'Terminating') held.add(folder.path);
-      const reason = holdOn(survey);
+      const reason = reasonToEndSync(survey);
       if (!application || !reason || held.has(folder.path)) continue;
       held.add(folder.path);
-      const message = `the sync of Application ${keyOf(application.metadata)}: ${reason}`;
+      const message = `the sync of Application ${namespacedName(application.metadata)}: ${reason}`;
       if (this.#workspace.options.dryRun) say(`Would end ${message}`);
       else if (await endOperation(this.#cluster, application).catch(warnUnreadableApplication)) {
         say(`Ended ${message}`);
         const event = { type: 'Warning', reason: 'SyncEnded', message: `Ended ${message}` } as const;
-        if (anchor) await courtesy(recordEvent(this.#cluster, anchor, event));
+        if (sequenceConfigMap) await bestEffort(recordEvent(this.#cluster, sequenceConfigMap, event));
       }
     }
     return held;
   }
 
   /** Gives the changes that it committed, or undefined if someone else committed first. */
-  async #commit(folders: readonly Folder[], surveys: readonly Survey[]): Promise<FolderChange[] | undefined> {
+  async #commit(folders: readonly Folder[], surveys: readonly GraphAssessment[]): Promise<FolderChange[] | undefined> {
     const { dryRun, push } = this.#workspace.options;
     const changes = surveys.flatMap(({ folder, change }) => (change ? [{ ...change, folder }] : []));
     const owing = folders.filter(({ path }) => this.#owesOutput.has(path));

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
 import type { Publication, Workspace } from '../git/workspace.js';
@@ -18,7 +18,7 @@ const MAX_MESSAGE_LENGTH = 60_000;
 const MAX_SUBJECT_LENGTH = 100;
 
 export function describeChange({ graph, action, summary }: LedgerChange): string {
-  return `${action} ${keyOf(graph)}: ${summary}`;
+  return `${action} ${namespacedName(graph)}: ${summary}`;
 }
 
 function subjectOf(changes: readonly LedgerChange[]): string {
@@ -27,7 +27,7 @@ function subjectOf(changes: readonly LedgerChange[]): string {
   if (changes.length > 1)
     return `${[...new Set(changes.map(({ action }) => action))].join(', ')} for ${changes.length} graphs`;
   const whole = describeChange(only);
-  return whole.length <= MAX_SUBJECT_LENGTH ? whole : `${only.action} ${keyOf(only.graph)}`;
+  return whole.length <= MAX_SUBJECT_LENGTH ? whole : `${only.action} ${namespacedName(only.graph)}`;
 }
 
 function commitMessage(changes: readonly FolderChange[]): string {

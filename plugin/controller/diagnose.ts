@@ -1,22 +1,22 @@
 import { conditionsOf } from '../../generators/kube/conditions.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { formatTaint } from '../../generators/kube/taint.js';
-import { someOf, taintsOf } from '../../generators/nodes/node.js';
+import { someOf, nodeTaints } from '../../generators/nodes/node.js';
 import type { Cluster } from '../cluster/client.js';
-import { kustomizationComplaints, kustomizationOf } from '../cluster/flux.js';
+import { kustomizationErrors, findKustomizationName } from '../cluster/flux.js';
 import { NODES } from '../cluster/resources.js';
 import { messageOf } from '../system/terminal.js';
 import type { GraphStatus } from './graph-status.js';
-import type { Survey } from './survey.js';
+import type { GraphAssessment } from './survey.js';
 
 const MAX_NODES_NAMED = 10;
 
-async function gatedNodes(cluster: Cluster, { folder }: Survey): Promise<string[]> {
+async function gatedNodes(cluster: Cluster, { folder }: GraphAssessment): Promise<string[]> {
   if (folder.project.gateTaints.length === 0) return [];
   const nodes = await cluster.list(NODES);
   return folder.project.gateTaints.flatMap((taint) => {
     const names = nodes
-      .filter((node) => taintsOf(node).some(({ key, effect }) => key === taint.key && effect === taint.effect))
+      .filter((node) => nodeTaints(node).some(({ key, effect }) => key === taint.key && effect === taint.effect))
       .map(({ metadata }) => metadata.name);
     if (names.length === 0) return [];
     const listed = someOf(names, MAX_NODES_NAMED);
@@ -24,16 +24,16 @@ async function gatedNodes(cluster: Cluster, { folder }: Survey): Promise<string[
   });
 }
 
-async function fluxComplaints(cluster: Cluster, { anchor }: Survey): Promise<string[]> {
-  const kustomization = anchor && kustomizationOf(anchor);
+async function fluxComplaints(cluster: Cluster, { sequenceConfigMap }: GraphAssessment): Promise<string[]> {
+  const kustomization = sequenceConfigMap && findKustomizationName(sequenceConfigMap);
   if (!kustomization) return [];
-  return (await kustomizationComplaints(cluster, kustomization)).map(
-    (text) => `Kustomization ${keyOf(kustomization)}: ${text}`,
+  return (await kustomizationErrors(cluster, kustomization)).map(
+    (text) => `Kustomization ${namespacedName(kustomization)}: ${text}`,
   );
 }
 
 /** A quota or a pod admission policy leaves no pod to look at, only this condition. */
-function refusedPods({ objects }: Survey): string[] {
+function refusedPods({ objects }: GraphAssessment): string[] {
   return objects
     .filter(({ kind }) => kind === 'Deployment')
     .flatMap((object) =>
@@ -44,7 +44,7 @@ function refusedPods({ objects }: Survey): string[] {
 }
 
 /** Adds the details that cost a request each, which is why only `status` asks for them. */
-export async function diagnose(cluster: Cluster, survey: Survey, status: GraphStatus): Promise<GraphStatus> {
+export async function diagnose(cluster: Cluster, survey: GraphAssessment, status: GraphStatus): Promise<GraphStatus> {
   const ask =
     status.reason === 'PodsUnschedulable'
       ? gatedNodes

@@ -4,7 +4,7 @@ import { InputError } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER, type Syncer } from '../../generators/config/config.js';
 import { FLUX_SUBSTITUTE_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { renderFolder } from '../../generators/render/output.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
 import { graphsWithLedgers } from '../folder/ledger-store.js';
@@ -51,9 +51,9 @@ function checkRenders(workspace: Workspace, folder: Folder): Folder {
 /** After a commit of our own, which changes neither the source nor its history. */
 export function reloadFolder(workspace: Workspace, { path, project: earlier }: Folder): Folder {
   const { project, outPath } = readFolder(workspace, path);
-  const weighed = new Map(earlier.graphs.map((graph) => [keyOf(graph), graph]));
+  const weighed = new Map(earlier.graphs.map((graph) => [namespacedName(graph), graph]));
   const graphs = project.graphs.map((graph) => {
-    const { provenance, absence } = weighed.get(keyOf(graph)) ?? graph;
+    const { provenance, absence } = weighed.get(namespacedName(graph)) ?? graph;
     return {
       ...graph,
       provenance,
@@ -94,15 +94,18 @@ export function loadFolder(workspace: Workspace, path: string): Promise<Folder> 
  * Two folders with one graph are for two clusters, and a step on the other cluster's evidence would be unsafe.
  * A folder that does not load still claims the graphs of its ledgers.
  */
-function withoutRivals(workspace: Workspace, { folders, errors }: Folders, broken: readonly string[]): Folders {
+function withoutContested(workspace: Workspace, { folders, errors }: Folders, broken: readonly string[]): Folders {
   const claims = [
     ...folders.flatMap(({ path, project }) =>
       project.graphs
         .filter(({ source, provenance }) => source ?? !provenance?.copyOf)
-        .map((graph) => ({ path, key: keyOf(graph) })),
+        .map((graph) => ({ path, key: namespacedName(graph) })),
     ),
     ...broken.flatMap((path) =>
-      graphsWithLedgers(join(workspace.dir, path, LEDGER_FOLDER)).map((graph) => ({ path, key: keyOf(graph) })),
+      graphsWithLedgers(join(workspace.dir, path, LEDGER_FOLDER)).map((graph) => ({
+        path,
+        key: namespacedName(graph),
+      })),
     ),
   ];
   const contested = [...groupBy(claims, ({ key }) => key)].filter(([, { length }]) => length > 1);
@@ -136,7 +139,7 @@ export async function loadFolders(workspace: Workspace, recursive = false): Prom
       }
     }
   });
-  return withoutRivals(workspace, result, broken);
+  return withoutContested(workspace, result, broken);
 }
 
 /** Someone who runs `pause` and leaves out `--for flux` must not take Flux's prune guards away. */

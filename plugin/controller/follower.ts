@@ -1,15 +1,15 @@
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { Cluster } from '../cluster/client.js';
 import type { LiveGraphs } from '../cluster/live-graphs.js';
 import { delay } from '../system/delay.js';
 import type { Folder } from './folders.js';
-import { ClusterMirror } from './informer.js';
-import { subjectsOf, surveyGraph, type Survey } from './survey.js';
+import { InformerCache } from './informer.js';
+import { subjectsOf, surveyGraph, type GraphAssessment } from './survey.js';
 
 /** Lets the events of one sync, or of many pods, be judged together. */
 const GATHER_MS = 25;
 
-function retryAtOf({ decision }: Survey): number {
+function retryAtOf({ decision }: GraphAssessment): number {
   return (decision.kind === 'wait' && decision.retryAt) || Infinity;
 }
 
@@ -17,16 +17,16 @@ function retryAtOf({ decision }: Survey): number {
 export class Follower {
   /** All that the watches showed at the last survey. */
   live: LiveGraphs = new Map();
-  readonly #mirror: ClusterMirror;
+  readonly #mirror: InformerCache;
   readonly #signal: AbortSignal;
   readonly #touched = new Set<string>();
-  #surveys = new Map<string, Survey>();
+  #surveys = new Map<string, GraphAssessment>();
   #wake = new AbortController();
 
   constructor(cluster: Cluster, argoNamespace: string, signal: AbortSignal, onError: (error: Error) => void) {
     this.#signal = signal;
     signal.addEventListener('abort', () => this.#wake.abort());
-    this.#mirror = new ClusterMirror(cluster, argoNamespace, {
+    this.#mirror = new InformerCache(cluster, argoNamespace, {
       onError,
       onChange: (key) => {
         this.#touched.add(key);
@@ -39,7 +39,7 @@ export class Follower {
     return this.#mirror.isCurrent();
   }
 
-  async surveys(folders: readonly Folder[]): Promise<Survey[]> {
+  async surveys(folders: readonly Folder[]): Promise<GraphAssessment[]> {
     const subjects = subjectsOf(folders);
     const touched = new Set(this.#touched);
     this.#touched.clear();
@@ -49,14 +49,14 @@ export class Follower {
     const view = await this.#mirror.view(subjects);
     this.live = view.live;
     for (const subject of subjects) {
-      const key = keyOf(subject.graph);
+      const key = namespacedName(subject.graph);
       const known = earlier.get(key);
       const stands =
         known?.graph === subject.graph &&
         known.graph.absence?.kind !== 'replaced' &&
         retryAtOf(known) > Date.now() &&
         !touched.has(key) &&
-        !(known.applicationName && touched.has(keyOf(known.applicationName)));
+        !(known.applicationName && touched.has(namespacedName(known.applicationName)));
       this.#surveys.set(key, stands ? known : surveyGraph(subject, view));
     }
     return [...this.#surveys.values()];

@@ -1,22 +1,22 @@
-import type { Target } from '../../generators/config/config.js';
-import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import type { Backend } from '../../generators/config/config.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import type { Phase } from '../../generators/ledger/state.js';
 import type { WaitReason } from '../../generators/planner/decision.js';
 import { summariseProgress, type RoleProgress } from '../../generators/planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../../generators/policy/custody.js';
-import { isOperatorManaged, targetIdOf } from '../../generators/project/rollout.js';
+import { isOperatorManaged, desiredGenerationId } from '../../generators/project/rollout.js';
 import { isRefusal } from '../../generators/rollout/next-change.js';
-import { ownerOfPod } from '../../generators/rollout/observe.js';
+import { slotOfPod } from '../../generators/rollout/observe.js';
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
-import { complaintsOf } from '../../generators/syncer/application.js';
-import { holdOn, wasHeld } from './held-sync.js';
-import { isUnseen, type Survey } from './survey.js';
+import { applicationErrors } from '../../generators/syncer/application.js';
+import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
+import { isUnseen, type GraphAssessment } from './survey.js';
 
 export type StatusReason = WaitReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
 
-export interface GraphStatus extends GraphName {
+export interface GraphStatus extends ObjectName {
   readonly path: string;
-  readonly target?: Target;
+  readonly target?: Backend;
   readonly generation: string | null;
   readonly sequence: number;
   readonly phase: Phase;
@@ -32,8 +32,8 @@ export interface GraphStatus extends GraphName {
 
 const MAX_PODS_NAMED = 3;
 
-function unreadyWorkerPods({ objects, rollout }: Survey): LivePod[] {
-  return livePodsIn(objects).filter((pod) => !pod.ready && !pod.terminating && ownerOfPod(pod, rollout.generations));
+function unreadyWorkerPods({ objects, rollout }: GraphAssessment): LivePod[] {
+  return livePodsIn(objects).filter((pod) => !pod.ready && !pod.terminating && slotOfPod(pod, rollout.generations));
 }
 
 function podDetails(pods: readonly LivePod[]): string[] {
@@ -44,17 +44,17 @@ function podDetails(pods: readonly LivePod[]): string[] {
   return others > 0 ? [...lines.slice(0, MAX_PODS_NAMED), `and ${others} more pods`] : lines;
 }
 
-function blockerOf(survey: Survey): { reason: StatusReason; message: string } | undefined {
+function blockerOf(survey: GraphAssessment): { reason: StatusReason; message: string } | undefined {
   const { decision } = survey;
-  const hold = holdOn(survey);
+  const hold = reasonToEndSync(survey);
   if (hold) return { reason: 'SyncHeld', message: `Argo CD's sync must be ended, because ${hold}.` };
   if (decision.kind === 'step')
     return { reason: 'StepReady', message: `The next step can be committed: ${decision.summary}.` };
-  if (wasHeld(survey)) return { reason: 'SyncHeld', message: "Argo CD's sync was ended, and needs a new commit." };
+  if (wasSyncEnded(survey)) return { reason: 'SyncHeld', message: "Argo CD's sync was ended, and needs a new commit." };
   return decision.kind === 'wait' ? decision : undefined;
 }
 
-function doneMessage({ graph }: Survey): string {
+function doneMessage({ graph }: GraphAssessment): string {
   if (!graph.source) return 'It has left the source, and its workers are gone.';
   return isOperatorManaged(graph) ? "Dynamo's operator rolls it: see the DGD's own status." : 'Every replica serves.';
 }
@@ -69,7 +69,7 @@ export interface WaitTimes {
 
 /** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
 function waitingSince(
-  { rollout }: Survey,
+  { rollout }: GraphAssessment,
   reason: StatusReason,
   pods: readonly LivePod[],
   { steppedAt, firstSeenAt }: WaitTimes,
@@ -83,14 +83,14 @@ function waitingSince(
   return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
 }
 
-export function statusOf(survey: Survey, times: WaitTimes, now: number): GraphStatus {
+export function statusOf(survey: GraphAssessment, times: WaitTimes, now: number): GraphStatus {
   const { folder, graph, rollout, observation, decision, application } = survey;
   const common = {
     path: folder.path,
     namespace: graph.namespace,
     name: graph.name,
     target: graph.source?.target,
-    generation: targetIdOf(graph),
+    generation: desiredGenerationId(graph),
     sequence: rollout.state.sequence,
     phase: rollout.state.phase,
     roles: isOperatorManaged(graph) ? [] : summariseProgress({ ...rollout, observation }),
@@ -105,7 +105,7 @@ export function statusOf(survey: Survey, times: WaitTimes, now: number): GraphSt
   const { deadlineSeconds, soakSeconds } = folder.project.config;
   const isLate =
     since !== undefined && now - since > (deadlineSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
-  const complaints = application && reason === 'WaitingForSync' ? complaintsOf(application) : [];
+  const complaints = application && reason === 'WaitingForSync' ? applicationErrors(application) : [];
   return {
     ...common,
     state:
@@ -116,7 +116,9 @@ export function statusOf(survey: Survey, times: WaitTimes, now: number): GraphSt
     details: [
       ...cautions,
       ...podDetails(pods),
-      ...complaints.map((complaint) => `Application ${application && keyOf(application.metadata)}: ${complaint}`),
+      ...complaints.map(
+        (complaint) => `Application ${application && namespacedName(application.metadata)}: ${complaint}`,
+      ),
     ],
   };
 }

@@ -1,15 +1,15 @@
 import { SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
-import { ownerOfWorkload } from '../../generators/rollout/observe.js';
+import { slotOfWorkload } from '../../generators/rollout/observe.js';
 import { awaits, hasGivenUp, retriesStaleRevision } from '../../generators/syncer/application.js';
-import type { Survey } from './survey.js';
+import type { GraphAssessment } from './survey.js';
 
 /** Why the running Argo CD operation must be ended, if it must: it would keep every later commit from syncing. */
-export function holdOn({ application, objects, observation, rollout }: Survey): string | undefined {
+export function reasonToEndSync({ application, objects, observation, rollout }: GraphAssessment): string | undefined {
   if (!application) return undefined;
   if (retriesStaleRevision(application)) return 'it retries a revision that failed, and a newer one is waiting';
   for (const object of objects) {
     if (!(Number(object.metadata.annotations?.[SYNC_WAVE_ANNOTATION]) < 0) || !awaits(application, object)) continue;
-    const owner = ownerOfWorkload(object, rollout.generations);
+    const owner = slotOfWorkload(object, rollout.generations);
     const seen = observation.roles.find(
       ({ generation, role }) => generation === owner?.generation && role === owner.role,
     );
@@ -21,12 +21,12 @@ export function holdOn({ application, objects, observation, rollout }: Survey): 
   return undefined;
 }
 
-export function reachedLedgersStep({ observation, rollout }: Survey): boolean {
-  return observation.anchorSequence === rollout.state.sequence;
+export function reachedLedgersStep({ observation, rollout }: GraphAssessment): boolean {
+  return observation.liveSequence === rollout.state.sequence;
 }
 
 /** Whether Argo CD has given up on a sync that this graph's early waves could hold. */
-export function wasHeld(survey: Survey): boolean {
+export function wasSyncEnded(survey: GraphAssessment): boolean {
   const workloads = survey.rollout.state.generations.flatMap(({ roles }) => Object.values(roles));
   const hasEarlyWave = workloads.some(({ wave }) => wave !== 'cleanup');
   return (

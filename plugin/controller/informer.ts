@@ -1,15 +1,15 @@
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { Application } from '../../generators/syncer/application.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { unlessNotFound } from '../cluster/cluster-error.js';
 import { graphKeyOf, groupByGraph, namespacesOf, resourcesOf } from '../cluster/live-graphs.js';
 import { APPLICATIONS } from '../cluster/resources.js';
-import { watchResource, type Watched } from '../cluster/watch.js';
+import { watchResource, type WatchedObjects } from '../cluster/watch.js';
 import { applicationNamesOf, warnUnreadableApplication, type ClusterView, type Subject } from './survey.js';
 
-export interface MirrorEvents {
+export interface InformerEvents {
   /** The `namespace/name` of a graph or of an Application that has changed. */
   onChange(key: string): void;
   onError(error: Error): void;
@@ -18,17 +18,17 @@ export interface MirrorEvents {
 interface Watch {
   readonly stop: AbortController;
   /** Absent where the kind is not served, or an Application may not be read. */
-  readonly watched?: Watched;
+  readonly watched?: WatchedObjects;
 }
 
 /** The cluster as its watches show it: one for each kind and namespace, however many graphs there are. */
-export class ClusterMirror {
+export class InformerCache {
   readonly #cluster: Cluster;
   readonly #argoNamespace: string;
-  readonly #events: MirrorEvents;
+  readonly #events: InformerEvents;
   readonly #watches = new Map<string, Watch>();
 
-  constructor(cluster: Cluster, argoNamespace: string, events: MirrorEvents) {
+  constructor(cluster: Cluster, argoNamespace: string, events: InformerEvents) {
     this.#cluster = cluster;
     this.#argoNamespace = argoNamespace;
     this.#events = events;
@@ -43,7 +43,7 @@ export class ClusterMirror {
     }
     const live = groupByGraph(inUse.flatMap(({ watched }) => watched?.items() ?? []));
     const names = applicationNamesOf(subjects, live, this.#argoNamespace);
-    const wanted = new Set(names.map(keyOf));
+    const wanted = new Set(names.map(namespacedName));
     const applications = new Map<string, Application>();
     for (const namespace of new Set(names.map((name) => name.namespace))) {
       const watch = await this.#watch(APPLICATIONS, namespace);
@@ -102,5 +102,5 @@ export class ClusterMirror {
 }
 
 function applicationKeyOf({ metadata }: Manifest): string {
-  return keyOf({ namespace: metadata.namespace ?? '', name: metadata.name });
+  return namespacedName({ namespace: metadata.namespace ?? '', name: metadata.name });
 }

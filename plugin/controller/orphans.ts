@@ -1,6 +1,6 @@
 import { distinctBy } from '../../generators/base/records.js';
-import { keyOf } from '../../generators/kube/object-name.js';
-import { anchorIn } from '../../generators/rollout/observe.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
+import { findSequenceConfigMap } from '../../generators/rollout/observe.js';
 import { orphanAmong } from '../../generators/rollout/orphans.js';
 import type { Cluster } from '../cluster/client.js';
 import { readEveryGraph, type LiveGraphs } from '../cluster/live-graphs.js';
@@ -15,13 +15,17 @@ function namespacesOf({ project }: Folder): string[] {
 }
 
 export function orphanStatuses(folders: readonly Folder[], live: LiveGraphs): GraphStatus[] {
-  const known = new Set(folders.flatMap(({ project }) => project.graphs.map(keyOf)));
+  const known = new Set(folders.flatMap(({ project }) => project.graphs.map(namespacedName)));
   const unknown = [...live].filter(([key]) => !known.has(key));
   const statuses = (unknown.length === 0 ? [] : folders).flatMap((folder) => {
-    const anchors = folder.project.graphs.flatMap((graph) => anchorIn(live.get(keyOf(graph)) ?? [], graph) ?? []);
+    const sequenceConfigMaps = folder.project.graphs.flatMap(
+      (graph) => findSequenceConfigMap(live.get(namespacedName(graph)) ?? [], graph) ?? [],
+    );
     const orphans = unknown.flatMap(([key, objects]) => {
       const [namespace = '', name = ''] = key.split('/');
-      return namespacesOf(folder).includes(namespace) ? orphanAmong({ namespace, name }, objects, anchors) : [];
+      return namespacesOf(folder).includes(namespace)
+        ? orphanAmong({ namespace, name }, objects, sequenceConfigMaps)
+        : [];
     });
     return orphans.map(({ workloads, ...graph }): GraphStatus => ({
       path: folder.path,
@@ -36,7 +40,7 @@ export function orphanStatuses(folders: readonly Folder[], live: LiveGraphs): Gr
       details: workloads,
     }));
   });
-  return distinctBy(statuses, keyOf);
+  return distinctBy(statuses, namespacedName);
 }
 
 export async function readOrphans(cluster: Cluster, folders: readonly Folder[]): Promise<GraphStatus[]> {

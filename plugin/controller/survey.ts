@@ -1,21 +1,21 @@
-import { Findings, formatFault } from '../../generators/base/diagnostics.js';
+import { Diagnostics, formatDiagnostic } from '../../generators/base/diagnostics.js';
 import { distinctBy, isEmpty } from '../../generators/base/records.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import type { Uids } from '../../generators/ledger/custody.js';
 import type { Observation } from '../../generators/planner/observation.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
-import { isOperatorManaged, rolloutOf } from '../../generators/project/rollout.js';
+import { isOperatorManaged, resolveRollout } from '../../generators/project/rollout.js';
 import { nextChange, type Outcome, type Surroundings } from '../../generators/rollout/next-change.js';
-import { anchorIn, observe, uidsIn } from '../../generators/rollout/observe.js';
-import { applicationOf, type Application } from '../../generators/syncer/application.js';
+import { findSequenceConfigMap, observe, uidsIn } from '../../generators/rollout/observe.js';
+import { findApplicationName, type Application } from '../../generators/syncer/application.js';
 import { readApplication } from '../cluster/argocd.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
 import { readFailingPaths } from '../cluster/failing-syncers.js';
 import { readLiveGraphs, type LiveGraphs } from '../cluster/live-graphs.js';
 import { messageOf, sayOnce } from '../system/terminal.js';
 import type { Folder } from './folders.js';
-import { reachedLedgersStep, wasHeld } from './held-sync.js';
+import { reachedLedgersStep, wasSyncEnded } from './held-sync.js';
 
 export interface Subject {
   readonly folder: Folder;
@@ -23,12 +23,12 @@ export interface Subject {
 }
 
 /** One graph as it was seen, and what follows from that. */
-export interface Survey extends Subject, Outcome {
+export interface GraphAssessment extends Subject, Outcome {
   readonly objects: readonly Manifest[];
-  readonly anchor?: Manifest;
+  readonly sequenceConfigMap?: Manifest;
   readonly uids: Uids;
   readonly observation: Observation;
-  readonly applicationName?: GraphName;
+  readonly applicationName?: ObjectName;
   readonly application?: Application;
 }
 
@@ -45,39 +45,39 @@ export function subjectsOf(folders: readonly Folder[]): Subject[] {
   return folders.flatMap((folder) => folder.project.graphs.map((graph) => ({ folder, graph })));
 }
 
-function applicationNameOf(graph: GraphName, live: LiveGraphs, argoNamespace: string): GraphName | undefined {
-  const anchor = anchorIn(live.get(keyOf(graph)) ?? [], graph);
-  return anchor && applicationOf(anchor, argoNamespace);
+function applicationNameOf(graph: ObjectName, live: LiveGraphs, argoNamespace: string): ObjectName | undefined {
+  const sequenceConfigMap = findSequenceConfigMap(live.get(namespacedName(graph)) ?? [], graph);
+  return sequenceConfigMap && findApplicationName(sequenceConfigMap, argoNamespace);
 }
 
 /** The operator's graphs are not observed, so nothing shows that one of them serves. */
 function servesInFull(folder: Folder, key: string, view: ClusterView): boolean {
-  const graph = folder.project.graphs.find((other) => keyOf(other) === key);
+  const graph = folder.project.graphs.find((other) => namespacedName(other) === key);
   if (!graph?.source || isOperatorManaged(graph)) return false;
   const { decision, rollout } = surveyGraph({ folder, graph }, view);
   return decision.kind === 'done' && Object.values(rollout.goal.roles).some(({ replicas }) => replicas > 0);
 }
 
-export function surveyGraph({ folder, graph }: Subject, view: ClusterView, syncEnded = false): Survey {
-  const objects = view.live.get(keyOf(graph)) ?? [];
-  const rollout = rolloutOf(graph, folder.project.config);
+export function surveyGraph({ folder, graph }: Subject, view: ClusterView, syncEnded = false): GraphAssessment {
+  const objects = view.live.get(namespacedName(graph)) ?? [];
+  const rollout = resolveRollout(graph, folder.project.config);
   const applicationName = applicationNameOf(graph, view.live, view.argoNamespace);
   const seen = {
     folder,
     graph,
     objects,
-    anchor: anchorIn(objects, graph),
+    sequenceConfigMap: findSequenceConfigMap(objects, graph),
     uids: uidsIn(objects, graph, rollout.generations),
     applicationName,
-    application: applicationName && view.applications.get(keyOf(applicationName)),
+    application: applicationName && view.applications.get(namespacedName(applicationName)),
   };
-  const unreadable = new Findings();
+  const unreadable = new Diagnostics();
   const observed = unreadable.attempt(() => observe(graph, rollout, objects, Date.now()));
   if (!observed) {
     const decision = {
       kind: 'wait',
       reason: 'Unreadable',
-      message: `${unreadable.errors.map(formatFault).join('; ')}.`,
+      message: `${unreadable.errors.map(formatDiagnostic).join('; ')}.`,
     } as const;
     return { ...seen, rollout, decision, observation: { now: Date.now(), roles: [] } };
   }
@@ -92,7 +92,7 @@ export function surveyGraph({ folder, graph }: Subject, view: ClusterView, syncE
 }
 
 /** Whether a syncer's failure here would be the evidence that its step lacks. */
-export function isUnseen({ decision, graph, uids }: Survey): boolean {
+export function isUnseen({ decision, graph, uids }: GraphAssessment): boolean {
   const isRefused = decision.kind === 'wait' && decision.reason === 'WrongCluster';
   return isRefused && graph.ledger?.custody?.uids === undefined && isEmpty(uids);
 }
@@ -104,16 +104,20 @@ export function warnUnreadableApplication(error: unknown): undefined {
   return undefined;
 }
 
-function warnAbsent(application: GraphName): undefined {
+function warnAbsent(application: ObjectName): undefined {
   sayOnce(
-    `warning: Application ${keyOf(application)} is not in this cluster, so a sync that a wave holds cannot be ended: check --argocd-namespace`,
+    `warning: Application ${namespacedName(application)} is not in this cluster, so a sync that a wave holds cannot be ended: check --argocd-namespace`,
   );
   return undefined;
 }
 
-export function applicationNamesOf(subjects: readonly Subject[], live: LiveGraphs, argoNamespace: string): GraphName[] {
+export function applicationNamesOf(
+  subjects: readonly Subject[],
+  live: LiveGraphs,
+  argoNamespace: string,
+): ObjectName[] {
   const names = subjects.flatMap(({ graph }) => applicationNameOf(graph, live, argoNamespace) ?? []);
-  return distinctBy(names, keyOf);
+  return distinctBy(names, namespacedName);
 }
 
 async function readView(cluster: Cluster, subjects: readonly Subject[], argoNamespace: string): Promise<ClusterView> {
@@ -127,11 +131,11 @@ async function readView(cluster: Cluster, subjects: readonly Subject[], argoName
       (found) => found ?? warnAbsent(name),
       warnUnreadableApplication,
     );
-    if (application) applications.set(keyOf(name), application);
+    if (application) applications.set(namespacedName(name), application);
   }
   const view = { live, argoNamespace, applications };
   const lacksEvidence = subjects.some(
-    (subject) => !live.has(keyOf(subject.graph)) && isUnseen(surveyGraph(subject, view)),
+    (subject) => !live.has(namespacedName(subject.graph)) && isUnseen(surveyGraph(subject, view)),
   );
   return lacksEvidence ? { ...view, failingPaths: await readFailingPaths(cluster, argoNamespace) } : view;
 }
@@ -141,21 +145,21 @@ export async function surveyFolders(
   cluster: Cluster,
   folders: readonly Folder[],
   argoNamespace: string,
-): Promise<Survey[]> {
+): Promise<GraphAssessment[]> {
   const subjects = subjectsOf(folders);
   const firstView = await readView(cluster, subjects, argoNamespace);
   const first = subjects.map((subject) => surveyGraph(subject, firstView));
-  if (!first.some(wasHeld)) return first;
+  if (!first.some(wasSyncEnded)) return first;
 
   // The counts must be read between two sights of the same ended operation, or a sync could still be moving them.
-  const operationOf = ({ application }: Survey): string =>
-    `${application && keyOf(application.metadata)}@${application?.status.operationState?.startedAt}`;
-  const endedBefore = new Set(first.filter(wasHeld).map(operationOf));
+  const operationOf = ({ application }: GraphAssessment): string =>
+    `${application && namespacedName(application.metadata)}@${application?.status.operationState?.startedAt}`;
+  const endedBefore = new Set(first.filter(wasSyncEnded).map(operationOf));
   const view = await readView(cluster, subjects, argoNamespace);
   const second = subjects.map((subject) => surveyGraph(subject, view));
   const ended = new Set(
     second
-      .filter(wasHeld)
+      .filter(wasSyncEnded)
       .map(operationOf)
       .filter((operation) => endedBefore.has(operation)),
   );

@@ -1,5 +1,5 @@
 import { InputError } from '../../generators/base/diagnostics.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { Cluster } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
 import { PushRefused } from '../git/push-refused.js';
@@ -8,13 +8,13 @@ import { openProgressDisplay, type ProgressDisplay } from '../reports/progress-d
 import { backoff, delay } from '../system/delay.js';
 import { messageOf, say, sayError, sayOnce } from '../system/terminal.js';
 import type { Advancer } from './advancer.js';
-import { courtesy } from './announce.js';
+import { bestEffort } from './announce.js';
 import { Follower } from './follower.js';
 import type { GraphStatus } from './graph-status.js';
 import type { Metrics } from './metrics.js';
 import { orphanStatuses, warnOfOrphans } from './orphans.js';
 import type { StepClock } from './step-clock.js';
-import type { Survey } from './survey.js';
+import type { GraphAssessment } from './survey.js';
 
 export interface WatchContext extends Whereabouts {
   readonly advancer: Advancer;
@@ -33,18 +33,18 @@ const QUICK_RETRIES = 8;
 /** Records a Warning when a graph stalls, and gives the keys of those that are stalled now. */
 async function recordStalls(
   cluster: Cluster,
-  surveys: readonly Survey[],
+  surveys: readonly GraphAssessment[],
   statuses: readonly GraphStatus[],
   earlier: ReadonlySet<string>,
 ): Promise<Set<string>> {
   const stalled = new Set<string>();
   for (const [at, { state, reason, message, ...graph }] of statuses.entries()) {
-    const anchor = surveys[at]?.anchor;
-    if (state !== 'stalled' || !anchor) continue;
-    stalled.add(keyOf(graph));
-    if (earlier.has(keyOf(graph))) continue;
-    await courtesy(
-      recordEvent(cluster, anchor, { type: 'Warning', reason: 'Stalled', message: `${reason}: ${message}` }),
+    const sequenceConfigMap = surveys[at]?.sequenceConfigMap;
+    if (state !== 'stalled' || !sequenceConfigMap) continue;
+    stalled.add(namespacedName(graph));
+    if (earlier.has(namespacedName(graph))) continue;
+    await bestEffort(
+      recordEvent(cluster, sequenceConfigMap, { type: 'Warning', reason: 'Stalled', message: `${reason}: ${message}` }),
     );
   }
   return stalled;
@@ -125,7 +125,7 @@ class WatchLoop {
   }
 
   /** True if a folder has changed, which leaves these surveys out of date. */
-  async #takeDueSteps(surveys: readonly Survey[]): Promise<boolean> {
+  async #takeDueSteps(surveys: readonly GraphAssessment[]): Promise<boolean> {
     const { advancer, metrics, untilDone } = this.#context;
     const due = advancer.due(surveys);
     if (due.size === 0 || this.#refusal) return false;
@@ -142,7 +142,7 @@ class WatchLoop {
     return advancer.folders.some((folder, at) => folder !== before[at]);
   }
 
-  async #report(surveys: readonly Survey[]): Promise<GraphStatus[]> {
+  async #report(surveys: readonly GraphAssessment[]): Promise<GraphStatus[]> {
     const { advancer, cluster, clock, metrics } = this.#context;
     const message = this.#refusal?.message;
     const statuses = (await clock.statuses(surveys)).map((status): GraphStatus =>

@@ -1,4 +1,4 @@
-import { Findings, InputError, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
 import { LIMITS } from '../../generators/base/limits.js';
 import { isFields, type Fields } from '../../generators/base/records.js';
 import { parseObject } from '../../generators/kube/blanks.js';
@@ -55,7 +55,7 @@ export class Collector {
   private bytes = 0;
   private graphs = 0;
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly diagnostics: Diagnostics) {}
 
   /** All texts are weighed before any is parsed, which makes a refusal quick. */
   collect(texts: Iterable<SourceText>): void {
@@ -68,39 +68,42 @@ export class Collector {
     });
     for (const { text, file, found } of weighed) {
       if (found) this.addIfManifests(text, file);
-      else for (const document of this.parse(text, file, this.findings)) this.add(document);
+      else for (const document of this.parse(text, file, this.diagnostics)) this.add(document);
     }
   }
 
   private addIfManifests(text: string, file: string): void {
-    const broken = new Findings();
+    const broken = new Diagnostics();
     const documents = this.parse(text, file, broken);
     const resembles = documents.some(({ value }) => resemblesManifest(value));
     // A file that cannot be read is passed over only when something explains that, and nothing in it suggests an object.
     const unexplained = broken.errors.length > 0 && (MANIFEST_KEY.test(text) || !TEMPLATE_OR_JSON_COMMENT.test(text));
     if (resembles || unexplained) {
-      for (const fault of broken.errors) this.findings.error(fault);
+      for (const diagnostic of broken.errors) this.diagnostics.error(diagnostic);
       for (const document of documents) this.add(document);
     } else if (broken.errors[0]) {
-      const [fault] = broken.errors;
-      this.findings.warn({ ...fault, message: `skipped, as it holds no Kubernetes object (${fault.message})` });
+      const [diagnostic] = broken.errors;
+      this.diagnostics.warn({
+        ...diagnostic,
+        message: `skipped, as it holds no Kubernetes object (${diagnostic.message})`,
+      });
     }
   }
 
   private add({ value, origin }: RawDocument): void {
     if (!isFields(value)) {
       const message = 'not a Kubernetes object: expected a mapping with apiVersion, kind and metadata';
-      this.findings.error({ origin, message });
+      this.diagnostics.error({ origin, message });
     } else if (value.kind === 'RecipeResult') this.recipeResults.push({ value, origin });
     else if (resemblesRecipe(value)) {
-      this.findings.error({ origin, path: ['kind'], message: 'this looks like a recipe: write kind: RecipeResult' });
+      this.diagnostics.error({ origin, path: ['kind'], message: 'this looks like a recipe: write kind: RecipeResult' });
     } else if (isList(value)) this.addItems(value.items ?? [], origin);
-    else this.findings.attempt(() => this.addObject(value, origin));
+    else this.diagnostics.attempt(() => this.addObject(value, origin));
     limitGraphs(this.graphs, origin.file);
   }
 
-  private parse(text: string, file: string, findings: Findings): RawDocument[] {
-    return Array.from(readableDocuments(text, file, findings), (document) => {
+  private parse(text: string, file: string, diagnostics: Diagnostics): RawDocument[] {
+    return Array.from(readableDocuments(text, file, diagnostics), (document) => {
       this.spend(document.aliasBytes, file);
       return document;
     });
@@ -112,12 +115,13 @@ export class Collector {
   }
 
   private addItems(items: unknown, origin: Origin): void {
-    if (!Array.isArray(items)) this.findings.error({ origin, path: ['items'], message: 'expected a list of objects' });
+    if (!Array.isArray(items))
+      this.diagnostics.error({ origin, path: ['items'], message: 'expected a list of objects' });
     else items.forEach((value, index) => this.add({ value, origin: originOfItem(origin, index) }));
   }
 
   private addObject(object: Fields, origin: Origin): void {
-    const manifest = parseObject(object, origin, this.findings);
+    const manifest = parseObject(object, origin, this.diagnostics);
     if (manifest.kind === GRAPH_KIND) this.graphs++;
     this.documents.push({ manifest, origin });
   }

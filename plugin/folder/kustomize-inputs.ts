@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { Findings, InputError, type Origin } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, type Origin } from '../../generators/base/diagnostics.js';
 import { isFields } from '../../generators/base/records.js';
 import { confine, displayPath, readText, type FileScope } from '../system/files.js';
 import { parseDocuments, type ParsedDocument } from '../yaml/parse.js';
@@ -25,7 +25,7 @@ function isEmpty({ value }: ParsedDocument): boolean {
 
 /** Follows a kustomization through all its bases, and refuses what is remote, missing or outside the root. */
 export function checkKustomizeInputs(top: string, scope: FileScope): KustomizeInputs {
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const objectFiles = new Set<string>();
   const visited = new Set<string>();
 
@@ -36,7 +36,7 @@ export function checkKustomizeInputs(top: string, scope: FileScope): KustomizeIn
   function followAll(documents: ParsedDocument[], folder: string, pluginFolder?: string): void {
     for (const { value, origin } of documents) {
       for (const reference of referencesOf(value)) {
-        findings.attempt(() => follow(reference, origin, folder, pluginFolder));
+        diagnostics.attempt(() => follow(reference, origin, folder, pluginFolder));
       }
     }
   }
@@ -74,6 +74,6 @@ export function checkKustomizeInputs(top: string, scope: FileScope): KustomizeIn
   }
 
   const documents = visit(confine(top, scope));
-  findings.throwErrors();
+  diagnostics.throwErrors();
   return { objectFiles, empty: documents.every(isEmpty) };
 }

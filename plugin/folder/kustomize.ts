@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { LIMITS } from '../../generators/base/limits.js';
 import { displayPath, readText, TOO_LARGE, type FileScope } from '../system/files.js';
 import { Collector, type SourceText } from './collector.js';
@@ -23,9 +23,9 @@ export function buildKustomization(folder: string, scope: FileScope): string {
   const { objectFiles, empty } = checkKustomizeInputs(folder, scope);
   if (empty) return '';
   // Kustomize has no limits and names no lines, so its files are read here first.
-  const findings = new Findings();
-  new Collector(findings).collect(textsOf(objectFiles, scope));
-  findings.throwErrors();
+  const diagnostics = new Diagnostics();
+  new Collector(diagnostics).collect(textsOf(objectFiles, scope));
+  diagnostics.throwErrors();
 
   const origin = { file: displayPath(folder, scope) };
   const { error, status, stdout, stderr } = spawnSync('kustomize', ['build', folder], {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, type Findings, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
-import type { GraphName } from '../../generators/kube/object-name.js';
+import { InputError, type Diagnostics, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
 import {
   CUSTODY_FILE,
   isLedgerFileName,
@@ -38,7 +38,7 @@ function readLedgerFile(path: string, scope: FileScope): RawDocument {
 }
 
 /** Reads every graph's ledger under a `.wavegate` folder. A folder that is not there holds none. */
-export function readLedgers(ledgerDir: string, scope: FileScope, findings: Findings): Ledger[] {
+export function readLedgers(ledgerDir: string, scope: FileScope, diagnostics: Diagnostics): Ledger[] {
   if (!existsSync(ledgerDir)) return [];
   return readdirSync(confine(ledgerDir, scope), { withFileTypes: true })
     .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
@@ -48,13 +48,13 @@ export function readLedgers(ledgerDir: string, scope: FileScope, findings: Findi
       // Git leaves a folder behind if it holds an ignored file.
       if (!files.some(isLedgerFileName)) return [];
       return (
-        findings.attempt(() => parseLedger(name, files, (file) => readLedgerFile(join(folder, file), scope))) ?? []
+        diagnostics.attempt(() => parseLedger(name, files, (file) => readLedgerFile(join(folder, file), scope))) ?? []
       );
     });
 }
 
 /** The graphs that have a ledger, whether or not it can be read. */
-export function graphsWithLedgers(ledgerDir: string): GraphName[] {
+export function graphsWithLedgers(ledgerDir: string): ObjectName[] {
   const folders = existsSync(`${ledgerDir}/`) ? readdirSync(ledgerDir, { withFileTypes: true }) : [];
   return folders
     .filter((entry) => entry.isDirectory() && readdirSync(join(ledgerDir, entry.name)).some(isLedgerFileName))
@@ -64,7 +64,7 @@ export function graphsWithLedgers(ledgerDir: string): GraphName[] {
     });
 }
 
-export function ledgerPathOf(ledgerDir: string, graph: GraphName): string {
+export function ledgerPathOf(ledgerDir: string, graph: ObjectName): string {
   return join(ledgerDir, ledgerFolderName(graph));
 }
 
@@ -90,7 +90,7 @@ export function writeLedger(ledgerDir: string, ledger: Ledger): void {
   }
 }
 
-export function removeLedger(ledgerDir: string, graph: GraphName): void {
+export function removeLedger(ledgerDir: string, graph: ObjectName): void {
   const folder = ledgerPathOf(ledgerDir, graph);
   for (const name of ledgerFilesIn(folder)) rmSync(join(folder, name));
 }

@@ -1,6 +1,6 @@
 import { readdirSync, statSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
-import type { Findings } from '../../generators/base/diagnostics.js';
+import type { Diagnostics } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import { accessing, confine, displayPath, type FileScope } from '../system/files.js';
 import { marksWavegateFolder } from './find-folders.js';
@@ -16,7 +16,7 @@ const DATA_FILE = /\.(ya?ml|json)$/i;
 const CHART_FILE = 'Chart.yaml';
 
 /** What to read in a source folder, in a fixed order. `excluded` holds paths that are read in another way. */
-export function listFolder(top: string, excluded: string[], scope: FileScope, findings: Findings): FolderInput[] {
+export function listFolder(top: string, excluded: string[], scope: FileScope, diagnostics: Diagnostics): FolderInput[] {
   const seen = new Set(excluded.map((path) => confine(path, { cwd: scope.cwd })));
 
   function isNew(real: string): boolean {
@@ -46,7 +46,7 @@ export function listFolder(top: string, excluded: string[], scope: FileScope, fi
     const isChart = names.includes(CHART_FILE);
     if (isChart && names.includes('templates')) {
       const file = displayPath(join(folder, 'templates'), scope);
-      findings.warn({ origin: { file }, message: "skipped: a Helm chart's templates are not rendered" });
+      diagnostics.warn({ origin: { file }, message: "skipped: a Helm chart's templates are not rendered" });
     }
     return entries
       .filter(({ name }) => !name.startsWith('.') && !marksWavegateFolder(name))
@@ -55,7 +55,7 @@ export function listFolder(top: string, excluded: string[], scope: FileScope, fi
       .sort((left, right) => compareText(left.name, right.name))
       .flatMap((entry) => {
         const file = displayPath(join(folder, entry.name), scope);
-        return findings.attempt(() => accessing(file, () => listEntry(entry, folder, real))) ?? [];
+        return diagnostics.attempt(() => accessing(file, () => listEntry(entry, folder, real))) ?? [];
       });
   }
 

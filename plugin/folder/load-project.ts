@@ -1,9 +1,15 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Findings, InputError, parseWith } from '../../generators/base/diagnostics.js';
-import { CONFIG_FILE, LEDGER_FOLDER, NamespaceName, type Config, type Target } from '../../generators/config/config.js';
+import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
+import {
+  CONFIG_FILE,
+  LEDGER_FOLDER,
+  NamespaceName,
+  type Config,
+  type Backend,
+} from '../../generators/config/config.js';
 import { isGraphDocument } from '../../generators/kube/manifest.js';
-import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type Project } from '../../generators/project/project.js';
@@ -11,13 +17,13 @@ import type { LoadedRecipe } from '../../generators/recipe/loaded-recipe.js';
 import { displayPath, type FileScope } from '../system/files.js';
 import { readLedgers } from './ledger-store.js';
 import { loadRecipe } from './load-recipe.js';
-import { readSource, type Source } from './read-source.js';
+import { readSource, type SourceFiles } from './read-source.js';
 
 export interface LoadOptions extends FileScope {
   readonly config?: string;
   /** A `.wavegate` folder, or the folder that holds one. */
   readonly ledger?: string;
-  readonly target?: Target;
+  readonly target?: Backend;
   readonly namespace?: string;
   readonly data?: string;
   readonly set?: string[];
@@ -25,7 +31,7 @@ export interface LoadOptions extends FileScope {
 }
 
 export interface LoadedProject extends Project {
-  readonly source: Source;
+  readonly source: SourceFiles;
   readonly ledgerDir: string;
   /** A folder with graphs only names its recipe. One without renders it. */
   readonly recipe?: LoadedRecipe;
@@ -52,12 +58,12 @@ function configWithFlags(config: Config, { target = config.target, namespace }: 
 
 /** The syncer and `advance` must see the same graphs, and only one of them would be given the flag. */
 function checkFlagsAgainstLedgers({ graphs, config }: Project, written: Config): void {
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   for (const graph of graphs) {
     const { source, ledger, name, namespace } = graph;
     const contradiction = (flag: string, value: string): void =>
-      findings.error({
-        message: `${flag} contradicts the ledger, which has graph ${keyOf(graph)} ${value}: drop the flag, or change ${CONFIG_FILE}`,
+      diagnostics.error({
+        message: `${flag} contradicts the ledger, which has graph ${namespacedName(graph)} ${value}: drop the flag, or change ${CONFIG_FILE}`,
       });
     const recorded = ledger?.generations.at(-1)?.target;
     if (!recorded) continue;
@@ -68,11 +74,11 @@ function checkFlagsAgainstLedgers({ graphs, config }: Project, written: Config):
       contradiction(`--namespace ${config.namespace}`, `in namespace ${namespace}`);
     }
   }
-  findings.throwErrors();
+  diagnostics.throwErrors();
 }
 
 /** One file of a folder says nothing about the graphs in its other files, so they have not "left the source". */
-function ledgersOfFile(ledgers: readonly Ledger[], { documents }: Source): Ledger[] {
+function ledgersOfFile(ledgers: readonly Ledger[], { documents }: SourceFiles): Ledger[] {
   const names = new Set(
     documents.filter(({ manifest }) => isGraphDocument(manifest)).map(({ manifest }) => manifest.metadata.name),
   );
@@ -89,19 +95,19 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const besideLedger = path === '-' && namedLedger ? join(dirname(namedLedger), CONFIG_FILE) : undefined;
   const configFile = options.config ?? (besideLedger && existsSync(besideLedger) ? besideLedger : undefined);
   const source = readSource(path, { root: options.root, cwd: options.cwd, config: configFile });
-  const findings = new Findings();
-  for (const fault of source.faults) findings.error(fault);
-  for (const warning of source.warnings) findings.warn(warning);
+  const diagnostics = new Diagnostics();
+  for (const diagnostic of source.faults) diagnostics.error(diagnostic);
+  for (const warning of source.warnings) diagnostics.warn(warning);
 
   const ledgerDir = namedLedger ?? join(source.folder, LEDGER_FOLDER);
-  const found = readLedgers(ledgerDir, options, findings);
+  const found = readLedgers(ledgerDir, options, diagnostics);
   const ledgers = !namedLedger && isFile(path, options.cwd) ? ledgersOfFile(found, source) : found;
-  const recipe = findings.attempt(() => loadRecipe(source, options));
+  const recipe = diagnostics.attempt(() => loadRecipe(source, options));
   const config = configWithFlags(source.config, options);
   const namesNamespace = options.namespace !== undefined || (source.namesNamespace ?? false);
   const project = buildProject(
     { config, namesNamespace, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
-    findings,
+    diagnostics,
   );
   checkFlagsAgainstLedgers(project, source.config);
 
@@ -117,12 +123,12 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
 }
 
 /** The project as it will load once these graphs' ledgers are gone. */
-export function withoutLedgers(project: LoadedProject, dropped: readonly GraphName[]): LoadedProject {
+export function withoutLedgers(project: LoadedProject, dropped: readonly ObjectName[]): LoadedProject {
   const { config, source, gateTaints } = project;
   const kept = new Map(
-    project.graphs.filter((graph) => !dropped.includes(graph)).map((graph) => [keyOf(graph), graph]),
+    project.graphs.filter((graph) => !dropped.includes(graph)).map((graph) => [namespacedName(graph), graph]),
   );
   const ledgers = [...kept.values()].flatMap(({ ledger }) => ledger ?? []);
   const { graphs } = buildProject({ ...source, config, ledgers, gateTaints });
-  return { ...project, graphs: graphs.map((graph) => kept.get(keyOf(graph)) ?? graph) };
+  return { ...project, graphs: graphs.map((graph) => kept.get(namespacedName(graph)) ?? graph) };
 }

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import {
-  Findings,
+  Diagnostics,
   InputError,
   parseWith,
   within,
-  type Place,
+  type SourceLocation,
   type RawDocument,
 } from '../../generators/base/diagnostics.js';
 import { RecipeConfig } from '../../generators/config/recipe-config.js';
@@ -16,7 +16,7 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { absolutePath, displayPath, readText, type FileScope } from '../system/files.js';
 import { LOCAL_IMAGE } from '../system/image.js';
 import { parseDocuments } from '../yaml/parse.js';
-import type { Source } from './read-source.js';
+import type { SourceFiles } from './read-source.js';
 import { DataDirectory } from './recipe-data.js';
 
 export interface RecipeOptions extends FileScope {
@@ -30,18 +30,18 @@ export interface RecipeOptions extends FileScope {
 
 /** A source with its `recipe` section, and where that stands. */
 interface Request {
-  readonly source: Source;
+  readonly source: SourceFiles;
   readonly config: RecipeConfig;
-  readonly place: Place;
+  readonly place: SourceLocation;
   readonly options: RecipeOptions;
 }
 
 /** A flag stands where a fault would name a file. */
-function flagPlace(flag: string): Place {
+function flagPlace(flag: string): SourceLocation {
   return { origin: { file: flag } };
 }
 
-function dataPlaceOf({ place, options }: Request): Place {
+function dataPlaceOf({ place, options }: Request): SourceLocation {
   return options.data === undefined ? within(place, 'data') : flagPlace('--data');
 }
 
@@ -71,7 +71,12 @@ function recipeResultsOf({ source, config, options }: Request): readonly RawDocu
   return [...parseDocuments(readText(path, options), file), ...(isAmongThem ? [] : source.recipeResults)];
 }
 
-function resolveRecipe(request: Request, data: DataDirectory, registry: Registry, findings: Findings): ResolvedRecipe {
+function resolveRecipe(
+  request: Request,
+  data: DataDirectory,
+  registry: Registry,
+  diagnostics: Diagnostics,
+): ResolvedRecipe {
   const { config, place } = request;
   const [result, second] = recipeResultsOf(request);
   if (config.criteria && result) {
@@ -87,10 +92,10 @@ function resolveRecipe(request: Request, data: DataDirectory, registry: Registry
   if (result) return resolveResult(parseWith(RecipeResult, result.value, result.origin), result.origin, registry);
   if (!config.criteria)
     throw new InputError({ ...place, message: 'names no recipe: add criteria, or a file that holds a RecipeResult' });
-  const catalog = data.catalog(findings);
-  findings.throwErrors();
+  const catalog = data.catalog(diagnostics);
+  diagnostics.throwErrors();
   const query = { criteria: config.criteria, place: within(place, 'criteria'), version: packageJson.version };
-  return resolveCriteria(query, catalog, registry, findings);
+  return resolveCriteria(query, catalog, registry, diagnostics);
 }
 
 function workloadGateOf({ config, place, options }: Request): Given | undefined {
@@ -108,7 +113,7 @@ function settingsOf({ config, place, options }: Request): Given[] {
 }
 
 /** The source's recipe, or undefined if it has neither a `recipe` section nor a RecipeResult. */
-export function loadRecipe(source: Source, options: RecipeOptions = {}): LoadedRecipe | undefined {
+export function loadRecipe(source: SourceFiles, options: RecipeOptions = {}): LoadedRecipe | undefined {
   if (!source.config.recipe && source.recipeResults.length === 0) {
     const stray = options.set?.length ? '--set' : options.workloadGate !== undefined && '--workload-gate';
     // A broken wavegate.yaml may well name a recipe.
@@ -121,17 +126,17 @@ export function loadRecipe(source: Source, options: RecipeOptions = {}): LoadedR
   const config = source.config.recipe ?? parseWith(RecipeConfig, {}, { file: 'recipe' });
   const place = source.config.recipe ? { origin: source.configOrigin, path: ['recipe'] } : {};
   const request = { source, config, place, options };
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const data = openData(request);
   const registry = data.registry(dataPlaceOf(request));
   const inputs = {
     config: { ...source.config, recipe: config },
     place,
-    recipe: resolveRecipe(request, data, registry, findings),
+    recipe: resolveRecipe(request, data, registry, diagnostics),
     registry,
     data,
     settings: settingsOf(request),
     workloadGate: workloadGateOf(request),
   };
-  return buildRecipe(inputs, LOCAL_IMAGE, findings);
+  return buildRecipe(inputs, LOCAL_IMAGE, diagnostics);
 }

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, parseWith, type Findings, type Origin } from '../../generators/base/diagnostics.js';
+import { InputError, parseWith, type Diagnostics, type Origin } from '../../generators/base/diagnostics.js';
 import { isFields } from '../../generators/base/records.js';
 import { Config, CONFIG_FILE } from '../../generators/config/config.js';
 import { parseSettings } from '../../generators/kube/blanks.js';
@@ -17,11 +17,11 @@ export interface Settings {
 }
 
 /** The folder's wavegate.yaml, if it has one. */
-export function findConfig(folder: string, scope: FileScope, findings: Findings): string | undefined {
+export function findConfig(folder: string, scope: FileScope, diagnostics: Diagnostics): string | undefined {
   const names = accessing(displayPath(folder, scope), () => readdirSync(folder));
   for (const misnamed of names.filter((name) => name !== CONFIG_FILE && CONFIG_LIKE_NAME.test(name))) {
     const file = displayPath(join(folder, misnamed), scope);
-    findings.error({ origin: { file }, message: `settings are read from ${CONFIG_FILE} only: rename this file` });
+    diagnostics.error({ origin: { file }, message: `settings are read from ${CONFIG_FILE} only: rename this file` });
   }
   return names.includes(CONFIG_FILE) ? join(folder, CONFIG_FILE) : undefined;
 }
@@ -38,17 +38,17 @@ function defaults(): Config {
 }
 
 /** Settings that are absent or broken give the defaults, so that the same run can list the manifests' faults. */
-export function readConfig(path: string | undefined, scope: FileScope, findings: Findings): Settings {
+export function readConfig(path: string | undefined, scope: FileScope, diagnostics: Diagnostics): Settings {
   if (path === undefined) return { config: defaults(), recipePaths: [] };
   const file = displayPath(path, scope);
-  const document = findings.attempt(() => {
+  const document = diagnostics.attempt(() => {
     const [first, second] = parseDocuments(readText(path, scope), file);
     if (second) throw new InputError({ origin: second.origin, message: 'a second document: keep the settings in one' });
     return first;
   });
   const configOrigin = document?.origin ?? { file };
   const value = document?.value ?? {};
-  const config = findings.attempt(() => parseSettings(Config, value, configOrigin, findings)) ?? defaults();
+  const config = diagnostics.attempt(() => parseSettings(Config, value, configOrigin, diagnostics)) ?? defaults();
   const namesNamespace = isFields(value) && 'namespace' in value;
   return { config, configOrigin, namesNamespace, recipePaths: recipePathsOf(value) };
 }

@@ -1,6 +1,12 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { Findings, InputError, type Fault, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
+import {
+  Diagnostics,
+  InputError,
+  type Diagnostic,
+  type Origin,
+  type RawDocument,
+} from '../../generators/base/diagnostics.js';
 import type { Config } from '../../generators/config/config.js';
 import type { SourceDocument } from '../../generators/kube/manifest.js';
 import {
@@ -25,7 +31,7 @@ export interface SourceOptions extends FileScope {
   readonly config?: string;
 }
 
-export interface Source {
+export interface SourceFiles {
   /** Absolute. For a file it is the file's folder, and for standard input the working folder. */
   readonly folder: string;
   readonly config: Config;
@@ -37,8 +43,8 @@ export interface Source {
   /** Documents of kind RecipeResult, as parsed. They have no name, so they are not Kubernetes objects. */
   readonly recipeResults: RawDocument[];
   /** What is wrong with the files. The caller adds its own faults, and must not render while there are any. */
-  readonly faults: Fault[];
-  readonly warnings: Fault[];
+  readonly faults: Diagnostic[];
+  readonly warnings: Diagnostic[];
 }
 
 function isFolder(path: string, scope: FileScope): boolean {
@@ -49,10 +55,15 @@ function isFolder(path: string, scope: FileScope): boolean {
   throw new InputError({ origin: { file }, message: 'holds settings, not objects: name its folder instead' });
 }
 
-function* textsIn(folder: string, excluded: string[], scope: FileScope, findings: Findings): Generator<SourceText> {
-  for (const { path, kind } of listFolder(folder, excluded, scope, findings)) {
+function* textsIn(
+  folder: string,
+  excluded: string[],
+  scope: FileScope,
+  diagnostics: Diagnostics,
+): Generator<SourceText> {
+  for (const { path, kind } of listFolder(folder, excluded, scope, diagnostics)) {
     const file = displayPath(path, scope);
-    const text = findings.attempt(() => (kind === 'file' ? readText(path, scope) : buildKustomization(path, scope)));
+    const text = diagnostics.attempt(() => (kind === 'file' ? readText(path, scope) : buildKustomization(path, scope)));
     if (text === undefined) continue;
     yield kind === 'file' ? { file, text, found: true } : { file: `kustomize build ${file}`, text };
   }
@@ -67,21 +78,21 @@ function pipedText(): string {
 }
 
 /** Reads a folder, a file, or `-` for standard input. It throws only for a bad `path` or an input past a limit. */
-export function readSource(path: string, options: SourceOptions = {}): Source {
-  const findings = new Findings();
-  const collector = new Collector(findings);
+export function readSource(path: string, options: SourceOptions = {}): SourceFiles {
+  const diagnostics = new Diagnostics();
+  const collector = new Collector(diagnostics);
   const piped = path === '-';
   const start = absolutePath(piped ? '.' : path, options);
   const folder = piped || isFolder(start, options) ? start : dirname(start);
-  const configPath = options.config ?? findConfig(folder, options, findings);
-  const { recipePaths, ...settings } = readConfig(configPath, options, findings);
+  const configPath = options.config ?? findConfig(folder, options, diagnostics);
+  const { recipePaths, ...settings } = readConfig(configPath, options, diagnostics);
 
   if (piped) collector.collect([{ file: STDIN_NAME, text: pipedText() }]);
   else if (folder !== start) collector.collect([{ file: displayPath(start, options), text: readText(start, options) }]);
   else {
     const readElsewhere = [options.config ?? [], recipePaths.map((other) => resolve(folder, other))].flat();
-    collector.collect(textsIn(folder, readElsewhere, options, findings));
+    collector.collect(textsIn(folder, readElsewhere, options, diagnostics));
   }
   const { documents, recipeResults } = collector;
-  return { folder, ...settings, documents, recipeResults, faults: findings.errors, warnings: findings.warnings };
+  return { folder, ...settings, documents, recipeResults, faults: diagnostics.errors, warnings: diagnostics.warnings };
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { InputError, parseWith, type Findings, type Place } from '../../generators/base/diagnostics.js';
+import { InputError, parseWith, type Diagnostics, type SourceLocation } from '../../generators/base/diagnostics.js';
 import { compareText, isFields } from '../../generators/base/records.js';
 import type { DataFile, RecipeData } from '../../generators/recipe/data.js';
 import type { Catalog } from '../../generators/recipe/resolve.js';
@@ -18,7 +18,7 @@ export class DataDirectory implements RecipeData {
   private readonly folders: readonly string[];
   private readonly scope: FileScope;
 
-  constructor(layers: readonly { folder: string; place: Place }[], scope: FileScope) {
+  constructor(layers: readonly { folder: string; place: SourceLocation }[], scope: FileScope) {
     for (const { folder, place } of layers) {
       if (statSync(confine(folder, scope), { throwIfNoEntry: false })?.isDirectory()) continue;
       throw new InputError({
@@ -30,7 +30,7 @@ export class DataDirectory implements RecipeData {
     this.scope = scope;
   }
 
-  private readIn(folder: string, path: string, place: Place): DataFile | undefined {
+  private readIn(folder: string, path: string, place: SourceLocation): DataFile | undefined {
     const full = join(folder, path);
     if (isAbsolute(path) || !isWithin(confine(folder, {}), confine(full, {}))) {
       throw new InputError({ ...place, message: `${path} leads outside the data directory: keep the file inside it` });
@@ -40,7 +40,7 @@ export class DataDirectory implements RecipeData {
     return { file: displayPath(full, this.scope), text: readText(full, this.scope).replaceAll('\r\n', '\n') };
   }
 
-  read(path: string, place: Place): DataFile | undefined {
+  read(path: string, place: SourceLocation): DataFile | undefined {
     for (const folder of this.folders) {
       const found = this.readIn(folder, path, place);
       if (found) return found;
@@ -53,7 +53,7 @@ export class DataDirectory implements RecipeData {
   }
 
   /** An upper directory's entries replace those of the same name, whole. */
-  registry(place: Place): Registry {
+  registry(place: SourceLocation): Registry {
     const files = this.folders
       .toReversed()
       .flatMap((folder) => REGISTRY_FILES.flatMap((name) => this.readIn(folder, name, place) ?? []));
@@ -81,26 +81,32 @@ export class DataDirectory implements RecipeData {
   }
 
   /** Every overlay and mixin. Only a recipe that is given by criteria needs them. */
-  catalog(findings: Findings): Catalog {
+  catalog(diagnostics: Diagnostics): Catalog {
     const catalog = { overlays: new Map<string, Overlay>(), mixins: new Map<string, Overlay>() };
     const paths = new Set(this.folders.toReversed().flatMap((folder) => this.listFiles(folder)));
     for (const path of paths) {
-      const documents = findings.attempt(() => [this.read(path, {}) ?? []].flat().flatMap((file) => this.parse(file)));
+      const documents = diagnostics.attempt(() =>
+        [this.read(path, {}) ?? []].flat().flatMap((file) => this.parse(file)),
+      );
       for (const { value, origin } of documents ?? []) {
         const kind = isFields(value) && value.kind;
         if (kind !== 'RecipeMetadata' && kind !== 'RecipeMixin') {
           // Skipping a mistyped overlay would uninstall its components.
           const message = 'expected RecipeMetadata or RecipeMixin: correct it, or move this file out of the folder';
-          if (/^(overlays|mixins)\b/.test(path)) findings.error({ origin, path: ['kind'], message });
+          if (/^(overlays|mixins)\b/.test(path)) diagnostics.error({ origin, path: ['kind'], message });
           continue;
         }
-        const overlay = findings.attempt(() => parseWith(Overlay, value, origin));
+        const overlay = diagnostics.attempt(() => parseWith(Overlay, value, origin));
         if (!overlay) continue;
         const byName = kind === 'RecipeMixin' ? catalog.mixins : catalog.overlays;
         const { name } = overlay.metadata;
         const rival = byName.get(name)?.origin.file;
         if (rival)
-          findings.error({ origin, path: ['metadata', 'name'], message: `${rival} is also named ${name}: rename one` });
+          diagnostics.error({
+            origin,
+            path: ['metadata', 'name'],
+            message: `${rival} is also named ${name}: rename one`,
+          });
         byName.set(name, { ...overlay, origin });
       }
     }

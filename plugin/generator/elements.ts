@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
-import { Findings } from '../../generators/base/diagnostics.js';
+import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { shortHash } from '../../generators/base/digest.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
-import { isOperatorManaged, isRecorded, targetIdOf } from '../../generators/project/rollout.js';
+import { isOperatorManaged, isRecorded, desiredGenerationId } from '../../generators/project/rollout.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
 import { loadProject } from '../folder/load-project.js';
 
@@ -33,7 +33,7 @@ export interface FolderElement {
 }
 
 /** It depends on the path alone: Argo CD deletes an Application whose name changes. */
-export function applicationNameOf(path: string): string {
+export function applicationNameForPath(path: string): string {
   const name = path
     .toLowerCase()
     .match(/[a-z0-9]+/g)
@@ -55,13 +55,13 @@ function elementOf(top: string, path: string): FolderElement {
   const graphs = project.graphs.map((graph) => ({
     name: graph.name,
     namespace: graph.namespace,
-    generation: targetIdOf(graph) ?? NONE,
+    generation: desiredGenerationId(graph) ?? NONE,
     phase: phaseOf(graph),
   }));
   const ids = graphs.map(({ generation }) => generation);
   return {
     path,
-    name: applicationNameOf(path),
+    name: applicationNameForPath(path),
     namespace: project.config.namespace,
     generation: ids.length > 1 ? shortHash(ids.join()) : (ids[0] ?? NONE),
     phase: PHASES.find((phase) => graphs.some((graph) => graph.phase === phase)) ?? NONE,
@@ -71,20 +71,20 @@ function elementOf(top: string, path: string): FolderElement {
 
 /** An element for every Wavegate folder at or below `under`, or an InputError with the faults of them all. */
 export async function listElements(top: string, under: string): Promise<FolderElement[]> {
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const byName = new Map<string, FolderElement>();
   for (const path of findWavegateFolders(top)) {
     if (under !== '.' && !`${path}/`.startsWith(`${under}/`)) continue;
     await yieldToRequests();
-    const element = findings.attempt(() => elementOf(top, path));
+    const element = diagnostics.attempt(() => elementOf(top, path));
     if (!element) continue;
     const rival = byName.get(element.name);
     if (rival)
-      findings.error({
+      diagnostics.error({
         message: `${rival.path} and ${path} would both be named ${element.name}: rename the newer folder`,
       });
     byName.set(element.name, element);
   }
-  findings.throwErrors();
+  diagnostics.throwErrors();
   return [...byName.values()];
 }

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from 'express';
 import { Histogram, type Registry } from 'prom-client';
 import * as z from 'zod';
-import { formatFault, InputError, parseWith } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic, InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { RepositoryPath, Revision } from '../git/names.js';
 import { HttpError } from '../system/http-error.js';
 import { createRegistry, monitoredApp } from '../system/http.js';
@@ -29,7 +29,7 @@ export interface GeneratorOptions {
   readonly log: (line: string) => void;
 }
 
-function digestOf(text: string): Buffer {
+function tokenDigest(text: string): Buffer {
   return createHash('sha256').update(text).digest();
 }
 
@@ -41,7 +41,7 @@ function requireToken(token: () => string): RequestHandler {
     } catch (cause) {
       throw new Error(`cannot read the token: ${messageOf(cause)}`, { cause });
     }
-    if (timingSafeEqual(digestOf(request.get('authorization') ?? ''), digestOf(expected))) return next();
+    if (timingSafeEqual(tokenDigest(request.get('authorization') ?? ''), tokenDigest(expected))) return next();
     response.set('WWW-Authenticate', 'Bearer');
     throw new HttpError(401, 'wrong or missing bearer token');
   };
@@ -86,16 +86,16 @@ function answerWith(mirrors: readonly Mirror[]): RequestHandler {
   };
 }
 
-function refusalOf(error: Error & { status?: number }): { status: number; message: string } {
+function toHttpError(error: Error & { status?: number }): { status: number; message: string } {
   if (!(error instanceof InputError)) return { status: error.status ?? 500, message: messageOf(error) };
-  const lines = error.faults.slice(0, FAULTS_SHOWN).map(formatFault);
+  const lines = error.faults.slice(0, FAULTS_SHOWN).map(formatDiagnostic);
   if (error.faults.length > FAULTS_SHOWN) lines.push(`and ${error.faults.length - FAULTS_SHOWN} more`);
   return { status: 422, message: messageOf(lines.join('\n')) };
 }
 
 function refuse(log: GeneratorOptions['log']): ErrorRequestHandler {
   return (error, _request, response, _next) => {
-    const { status, message } = refusalOf(error);
+    const { status, message } = toHttpError(error);
     log(`answered ${status}: ${JSON.stringify(message)}`);
     response.status(status).json({ message: status === 500 ? "internal error: see the generator's log" : message });
   };

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { sum } from '../../generators/base/arithmetic.js';
-import { Findings } from '../../generators/base/diagnostics.js';
+import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { isFields } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
 import { GRAPH_KIND, Manifest } from '../../generators/kube/manifest.js';
-import type { GraphName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
 import type { Build, Departure } from '../../generators/policy/removal.js';
 import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
 import { isWrittenText } from '../folder/out-folder.js';
@@ -26,11 +26,11 @@ function countDefinitions(path: string, text = ''): number {
 }
 
 function documentsIn(text: string): unknown[] {
-  return (new Findings().attempt(() => parseDocuments(text, '')) ?? []).map(({ value }) => value);
+  return (new Diagnostics().attempt(() => parseDocuments(text, '')) ?? []).map(({ value }) => value);
 }
 
 /** Errs towards yes for what is not plain YAML, such as a template, a comment or a chart's values. */
-export function mayDefine(path: string, text: string, { name, namespace }: GraphName): boolean {
+export function mayDefine(path: string, text: string, { name, namespace }: ObjectName): boolean {
   const named = new RegExp(`name["']?\\s*[:=]\\s*["']?${name.replaceAll('.', '\\.')}(?![\\w.-])`, 'i');
   if (countDefinitions(path, text) === 0 || !named.test(text)) return false;
   const graphs = documentsIn(text)

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { Findings } from '../../generators/base/diagnostics.js';
+import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
 import { GRAPH_KIND } from '../../generators/kube/manifest.js';
-import { keyOf, type GraphName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import { shareAnObject } from '../../generators/ledger/custody.js';
 import { ledgerFolderName, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { copyMessage, provenanceOf } from '../../generators/policy/custody.js';
@@ -14,7 +14,7 @@ import { readLedgers } from '../folder/ledger-store.js';
 import { compareAtDeparture, mayBeSource, mayDefine, type SoundFolder } from './departure.js';
 import { readFolderAt, readTexts, type FolderAt } from './folder-at.js';
 import { isShallow, type Repository } from './repository.js';
-import { ledgerFolderOf, Snapshot } from './snapshot.js';
+import { ledgerFolderOf, TreeSnapshot } from './snapshot.js';
 
 /** The files to judge, and the history behind them. */
 export interface Standpoint {
@@ -34,8 +34,8 @@ function isSound(folder: FolderAt | undefined): folder is SoundFolder {
   return folder?.build !== undefined;
 }
 
-function builds(folder: FolderAt | undefined, graph: GraphName): boolean {
-  return folder?.build?.graphs.some((built) => keyOf(built) === keyOf(graph)) ?? false;
+function builds(folder: FolderAt | undefined, graph: ObjectName): boolean {
+  return folder?.build?.graphs.some((built) => namespacedName(built) === namespacedName(graph)) ?? false;
 }
 
 function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
@@ -47,8 +47,8 @@ function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Val
 /** Asks a repository whose ledgers a folder holds, and why graphs are missing from it. It reads only what it must. */
 export class Evidence {
   readonly #standpoint: Standpoint;
-  readonly #opened: Snapshot[] = [];
-  readonly #snapshots = new Map<string, Promise<Snapshot>>();
+  readonly #opened: TreeSnapshot[] = [];
+  readonly #snapshots = new Map<string, Promise<TreeSnapshot>>();
   readonly #folders = new Map<string, Promise<FolderAt | undefined>>();
   #tree?: Promise<string>;
   /** By the name of a ledger's folder, the Wavegate folders that hold one. */
@@ -82,7 +82,7 @@ export class Evidence {
   }
 
   /** A ledger with nothing beside it was left behind by a move, and is nobody's twin. */
-  async #twinsOf(graph: GraphName, path: string): Promise<Twin[]> {
+  async #twinsOf(graph: ObjectName, path: string): Promise<Twin[]> {
     const snapshot = await this.#snapshot();
     this.#holders ??= holdersIn(snapshot);
     const twins: Twin[] = [];
@@ -93,9 +93,9 @@ export class Evidence {
       const ledgers = readLedgers(
         posix.join(snapshot.dir, ledgerFolderOf(folder)),
         { root: snapshot.dir },
-        new Findings(),
+        new Diagnostics(),
       );
-      const custody = ledgers.find((ledger) => keyOf(ledger) === keyOf(graph))?.custody;
+      const custody = ledgers.find((ledger) => namespacedName(ledger) === namespacedName(graph))?.custody;
       twins.push({ folder, custody, builds: builds(found, graph) });
     }
     return twins;
@@ -130,7 +130,7 @@ export class Evidence {
   /** Whether one of these folders builds a graph of the same name for another namespace or cluster. */
   async #buildNamesake(
     folders: readonly string[],
-    { tree }: Snapshot,
+    { tree }: TreeSnapshot,
     graph: ProjectGraph,
     twins: readonly Twin[],
   ): Promise<boolean> {
@@ -147,7 +147,7 @@ export class Evidence {
 
   /** The folder just before the commit that dropped the graph, and as it was first sound after that. */
   async #findDeparture(
-    graph: GraphName,
+    graph: ObjectName,
     path: string,
     now: SoundFolder,
   ): Promise<[SoundFolder, SoundFolder] | 'never' | 'unknown'> {
@@ -177,10 +177,10 @@ export class Evidence {
     return 'unknown';
   }
 
-  async #snapshot(revision?: string): Promise<Snapshot> {
+  async #snapshot(revision?: string): Promise<TreeSnapshot> {
     const tree = revision ?? (await (this.#tree ??= this.#standpoint.tree()));
     return memoized(this.#snapshots, tree, async () => {
-      const snapshot = new Snapshot(this.#standpoint.repository.gitDir, tree);
+      const snapshot = new TreeSnapshot(this.#standpoint.repository.gitDir, tree);
       this.#opened.push(snapshot);
       await snapshot.open();
       return snapshot;
@@ -193,7 +193,7 @@ export class Evidence {
   }
 }
 
-function holdersIn({ files }: Snapshot): Map<string, string[]> {
+function holdersIn({ files }: TreeSnapshot): Map<string, string[]> {
   const ledgers = [...files.keys()]
     .filter((file) => posix.basename(file) === STATE_FILE)
     .map((file) => posix.dirname(file))

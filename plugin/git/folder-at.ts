@@ -1,15 +1,15 @@
 import { join, posix } from 'node:path';
-import { Findings } from '../../generators/base/diagnostics.js';
+import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { isGraphDocument, kindAndName } from '../../generators/kube/manifest.js';
 import type { Build } from '../../generators/policy/removal.js';
 import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
 import { readSource } from '../folder/read-source.js';
 import { readText } from '../system/files.js';
-import type { Snapshot } from './snapshot.js';
+import type { TreeSnapshot } from './snapshot.js';
 
 /** A folder as one tree has it. */
 export interface FolderAt {
-  readonly snapshot: Snapshot;
+  readonly snapshot: TreeSnapshot;
   /** Every file that it may read. */
   readonly files: ReadonlySet<string>;
   /** Absent if the folder is broken. */
@@ -17,11 +17,11 @@ export interface FolderAt {
 }
 
 /** Undefined where the tree has no such folder. */
-export async function readFolderAt(snapshot: Snapshot, path: string): Promise<FolderAt | undefined> {
+export async function readFolderAt(snapshot: TreeSnapshot, path: string): Promise<FolderAt | undefined> {
   if (snapshot.filesIn([path]).length === 0) return undefined;
   const files = snapshot.filesIn(snapshot.inputsOf(path));
   await snapshot.write(files);
-  const source = new Findings().attempt(() => readSource(`./${path}`, { cwd: snapshot.dir, root: snapshot.dir }));
+  const source = new Diagnostics().attempt(() => readSource(`./${path}`, { cwd: snapshot.dir, root: snapshot.dir }));
   if (!source || source.faults.length > 0) return { snapshot, files: new Set(files) };
   const manifests = source.documents.map(({ manifest }) => manifest);
   const build: Build = {
@@ -40,10 +40,10 @@ export async function readFolderAt(snapshot: Snapshot, path: string): Promise<Fo
 }
 
 /** By path, the text of those files that the tree has and that are text. */
-export async function readTexts(snapshot: Snapshot, paths: readonly string[]): Promise<Map<string, string>> {
+export async function readTexts(snapshot: TreeSnapshot, paths: readonly string[]): Promise<Map<string, string>> {
   const present = paths.filter((path) => snapshot.files.has(path));
   await snapshot.write(present);
   const read = (path: string): string | undefined =>
-    new Findings().attempt(() => readText(join(snapshot.dir, path), { root: snapshot.dir }));
+    new Diagnostics().attempt(() => readText(join(snapshot.dir, path), { root: snapshot.dir }));
   return new Map(present.map((path) => [path, read(path) ?? '']));
 }

@@ -1,6 +1,6 @@
 import { readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { Findings } from '../../generators/base/diagnostics.js';
+import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config/config.js';
 import { marksWavegateFolder } from '../folder/find-folders.js';
 import { KUSTOMIZATION_FILES, referencesOf } from '../folder/kustomization.js';
@@ -28,11 +28,11 @@ function append<Value>(map: Map<string, Value[]>, key: string, value: Value): vo
 }
 
 /** A Git tree, of which only the files that are asked for are written to a temporary folder. */
-export class Snapshot {
+export class TreeSnapshot {
   /** By path, the mode and id of each file. */
   readonly files = new Map<string, string>();
   /** By path, where the settings and symlinks at or below it lead. */
-  private readonly leads = new Map<string, string[]>();
+  private readonly references = new Map<string, string[]>();
   private readonly checkout: Checkout;
 
   constructor(
@@ -60,13 +60,13 @@ export class Snapshot {
     }
     const symlinks = [...this.files].filter(([, id]) => id.startsWith(SYMLINK_MODE)).map(([path]) => path);
     await this.write([...settings, ...symlinks]);
-    for (const path of symlinks) this.addLead(path, readlinkSync(join(this.dir, path)));
+    for (const path of symlinks) this.addReference(path, readlinkSync(join(this.dir, path)));
     const linkedSettings = symlinks.filter((path) =>
       [CONFIG_FILE, ...KUSTOMIZATION_FILES].includes(posix.basename(path)),
     );
     await this.write(this.filesIn(linkedSettings.flatMap((path) => [...this.inputsOf(path)])));
     for (const path of [...settings, ...linkedSettings])
-      for (const target of this.targetsIn(path)) this.addLead(path, target);
+      for (const target of this.targetsIn(path)) this.addReference(path, target);
   }
 
   /** The same folders that `findWavegateFolders` would find in a checkout. */
@@ -86,7 +86,7 @@ export class Snapshot {
   inputsOf(folder: string): Set<string> {
     const inputs = new Set([folder]);
     for (const input of inputs) {
-      for (const target of this.leads.get(input) ?? []) inputs.add(target);
+      for (const target of this.references.get(input) ?? []) inputs.add(target);
       // A path may also run through a symlink to a folder.
       const link = withAncestors(input).find((path) => this.files.get(path)?.startsWith(SYMLINK_MODE));
       if (link) inputs.add(link);
@@ -105,7 +105,7 @@ export class Snapshot {
   }
 
   /** The files that `other` adds, changes or lacks. */
-  changedIn(other: Snapshot): string[] {
+  changedIn(other: TreeSnapshot): string[] {
     const files = new Set([...this.files.keys(), ...other.files.keys()]);
     return [...files].filter((file) => this.files.get(file) !== other.files.get(file));
   }
@@ -148,17 +148,19 @@ export class Snapshot {
 
   /** Broken settings lead nowhere. Their folder is broken with them, whatever else changes. */
   private targetsIn(path: string): string[] {
-    const documents = new Findings().attempt(() => parseDocuments(readText(path, { cwd: this.dir, root: '.' }), path));
+    const documents = new Diagnostics().attempt(() =>
+      parseDocuments(readText(path, { cwd: this.dir, root: '.' }), path),
+    );
     return (documents ?? []).flatMap(({ value }) => [
       ...recipePathsOf(value),
       ...referencesOf(value).map(({ target }) => target),
     ]);
   }
 
-  private addLead(from: string, target: string): void {
+  private addReference(from: string, target: string): void {
     const path = posix.join(posix.dirname(from), target, '.').replace(/\/$/, '');
     if (posix.isAbsolute(target) || path.split('/')[0] === '..') return;
-    for (const holder of withAncestors(from)) append(this.leads, holder, path);
+    for (const holder of withAncestors(from)) append(this.references, holder, path);
   }
 }
 

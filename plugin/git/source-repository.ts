@@ -10,7 +10,7 @@ import { gitIn } from './git.js';
 import { contains, openRepository, tipOf, uncommittedFiles, type Repository } from './repository.js';
 import { makeScratch } from './scratch.js';
 
-export interface HomeOptions {
+export interface SourceRepositoryOptions {
   readonly push?: boolean;
   readonly repo?: string;
   readonly ref?: string;
@@ -20,7 +20,7 @@ export interface HomeOptions {
 }
 
 /** The repository and the branch that a source is committed on. */
-export interface Home {
+export interface SourceRepository {
   readonly repository: Repository;
   readonly branches: Branches;
   readonly sourceBranch: string;
@@ -29,7 +29,12 @@ export interface Home {
   dispose?(): void;
 }
 
-async function cloneHome(url: string, path: string, ref: string | undefined, abort?: AbortSignal): Promise<Home> {
+async function cloneSourceRepository(
+  url: string,
+  path: string,
+  ref: string | undefined,
+  abort?: AbortSignal,
+): Promise<SourceRepository> {
   const prefix = posix.normalize(path).replace(/\/$/, '');
   if (posix.isAbsolute(prefix) || prefix.split('/').includes('..')) {
     throw new InputError(`${path}: with --repo, give a path inside that repository`);
@@ -66,12 +71,12 @@ async function checkUncommitted({ git, prefix }: Repository): Promise<void> {
   if (files.length > 0) say(`warning: only committed files count, and ${files[0]} has uncommitted changes`);
 }
 
-async function remoteHome(
+async function followRemote(
   repository: Repository,
   localBranch: string,
-  options: HomeOptions,
+  options: SourceRepositoryOptions,
   abort?: AbortSignal,
-): Promise<Home> {
+): Promise<SourceRepository> {
   const { git } = repository;
   const { remote = 'origin', branch: sourceBranch = localBranch } = (await upstreamOf(git, localBranch)) ?? {};
   const branches = remoteBranches(repository, remote, abort);
@@ -96,8 +101,12 @@ async function remoteHome(
   return { repository, branches, sourceBranch, follow };
 }
 
-export async function openHome(path: string, options: HomeOptions, abort?: AbortSignal): Promise<Home> {
-  if (options.repo) return cloneHome(options.repo, path, options.ref, abort);
+export async function openSourceRepository(
+  path: string,
+  options: SourceRepositoryOptions,
+  abort?: AbortSignal,
+): Promise<SourceRepository> {
+  if (options.repo) return cloneSourceRepository(options.repo, path, options.ref, abort);
   const found = path === '-' ? undefined : statSync(path, { throwIfNoEntry: false });
   if (!found) throw new InputError(`${path}: no such folder; give a folder in a Git work tree`);
   // The syncer renders the whole folder, and a ConfigMap in another file is part of the hash.
@@ -110,6 +119,6 @@ export async function openHome(path: string, options: HomeOptions, abort?: Abort
     await checkUncommitted(repository);
     if (!options.branch) await checkNoBotFollows(repository.git, branch, repository.prefix);
   }
-  if (options.push) return remoteHome(repository, branch, options, abort);
+  if (options.push) return followRemote(repository, branch, options, abort);
   return { repository, branches: localBranches(repository), sourceBranch: branch };
 }

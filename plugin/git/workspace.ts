@@ -7,9 +7,9 @@ import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
 import { committedAt, contains, type Repository } from './repository.js';
-import { openHome, type Home, type HomeOptions } from './source-repository.js';
+import { openSourceRepository, type SourceRepository, type SourceRepositoryOptions } from './source-repository.js';
 
-export interface WorkspaceOptions extends HomeOptions {
+export interface WorkspaceOptions extends SourceRepositoryOptions {
   readonly out?: string;
   readonly for?: Syncer;
   readonly dryRun?: boolean;
@@ -35,7 +35,9 @@ function outDirOf({ out, branch }: WorkspaceOptions, path: string): string | und
 }
 
 /** Who commits, and whether they sign. `commit-tree` does not read the last for itself. */
-async function committerFlags({ repository: { git } }: Home): Promise<{ config: string[]; sign: string[] }> {
+async function committerFlags({
+  repository: { git },
+}: SourceRepository): Promise<{ config: string[]; sign: string[] }> {
   const [name, email, signs] = await Promise.all([
     git('config', '--default=Wavegate', 'user.name'),
     git('config', '--default=wavegate@localhost', 'user.email'),
@@ -59,7 +61,7 @@ export class Workspace {
   readonly outDir: string | undefined;
   /** Their files are not in the checkout. */
   submodules: readonly string[] = [];
-  readonly #home: Home;
+  readonly #sourceRepository: SourceRepository;
   readonly #checkout: Checkout;
   #committer?: Awaited<ReturnType<typeof committerFlags>>;
   /** The tips of the source's branch and of the one that we commit to. They are one branch without --branch. */
@@ -69,26 +71,26 @@ export class Workspace {
   #isDirty = false;
 
   static async open(path: string, options: WorkspaceOptions, abort?: AbortSignal): Promise<Workspace> {
-    const home = await openHome(path, options, abort);
+    const sourceRepository = await openSourceRepository(path, options, abort);
     try {
-      return new Workspace(home, options);
+      return new Workspace(sourceRepository, options);
     } catch (error) {
-      home.dispose?.();
+      sourceRepository.dispose?.();
       throw error;
     }
   }
 
-  private constructor(home: Home, options: WorkspaceOptions) {
-    if (options.branch === home.sourceBranch) {
+  private constructor(sourceRepository: SourceRepository, options: WorkspaceOptions) {
+    if (options.branch === sourceRepository.sourceBranch) {
       throw new InputError(
         `--branch ${options.branch} holds the source: name a branch for Wavegate alone, or drop the flag`,
       );
     }
     this.options = options;
-    this.path = home.repository.prefix;
+    this.path = sourceRepository.repository.prefix;
     this.outDir = outDirOf(options, this.path);
-    this.#home = home;
-    this.#checkout = new Checkout(home.repository.gitDir);
+    this.#sourceRepository = sourceRepository;
+    this.#checkout = new Checkout(sourceRepository.repository.gitDir);
   }
 
   get dir(): string {
@@ -101,7 +103,7 @@ export class Workspace {
   }
 
   get repository(): Repository {
-    return this.#home.repository;
+    return this.#sourceRepository.repository;
   }
 
   /** The commit of the source's branch at the last sync. */
@@ -111,7 +113,7 @@ export class Workspace {
   }
 
   get branch(): string {
-    return this.options.branch ?? this.#home.sourceBranch;
+    return this.options.branch ?? this.#sourceRepository.sourceBranch;
   }
 
   /** Whether the branch that we commit to existed at the last sync. */
@@ -121,7 +123,7 @@ export class Workspace {
 
   /** Catches up with the branches, and drops whatever was written and not published. True if the files changed. */
   async sync(): Promise<boolean> {
-    const { branches, sourceBranch } = this.#home;
+    const { branches, sourceBranch } = this.#sourceRepository;
     const [source, own] = await branches.tips([sourceBranch, this.branch]);
     if (!source)
       throw new InputError(
@@ -147,28 +149,28 @@ export class Workspace {
     const { source, own } = this.#tips;
     this.#isDirty = true;
     const tree = await this.#checkout.stage(write());
-    const { git } = this.#home.repository;
+    const { git } = this.#sourceRepository.repository;
     if (own && tree === (await git('rev-parse', `${own}^{tree}`))) {
       this.#isDirty = false;
       return 'unchanged';
     }
     const bringsSource = source !== this.#lastCopied;
     const parents = [...(own ? [own] : []), ...(bringsSource ? [source] : [])].flatMap((parent) => ['-p', parent]);
-    const { config, sign } = (this.#committer ??= await committerFlags(this.#home));
-    const follows = this.options.branch ? [sourceTrailer(this.#home.sourceBranch, this.path)] : [];
+    const { config, sign } = (this.#committer ??= await committerFlags(this.#sourceRepository));
+    const follows = this.options.branch ? [sourceTrailer(this.#sourceRepository.sourceBranch, this.path)] : [];
     const trailers = [...follows, attemptTrailer()].join('\n');
     const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, '-m', trailers, tree);
     if (!(await this.#move(commit, own))) return 'outrun';
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
     this.#lastCopied = this.#tips.source;
     this.#isDirty = false;
-    await this.#home.follow?.(commit);
+    await this.#sourceRepository.follow?.(commit);
     return 'committed';
   }
 
   /** Unshallows a shallow clone, if there is a remote that we fetch from. */
   async completeHistory(): Promise<void> {
-    await this.#home.branches.completeHistory?.();
+    await this.#sourceRepository.branches.completeHistory?.();
   }
 
   /** When a file of the checkout was last committed, in epoch milliseconds. */
@@ -176,7 +178,7 @@ export class Workspace {
     // In a shallow clone every file seems as new as the oldest commit, so no step would ever be late.
     await this.completeHistory();
     return committedAt(
-      this.#home.repository.git,
+      this.#sourceRepository.repository.git,
       this.#tips?.own ?? this.#tips?.source ?? 'HEAD',
       relative(this.dir, file),
     );
@@ -184,11 +186,11 @@ export class Workspace {
 
   close(): void {
     this.#checkout.dispose();
-    this.#home.dispose?.();
+    this.#sourceRepository.dispose?.();
   }
 
   async #move(commit: string, expected: string | undefined): Promise<boolean> {
-    const { branches } = this.#home;
+    const { branches } = this.#sourceRepository;
     try {
       await branches.move(this.branch, commit, expected);
       return true;

@@ -7,7 +7,7 @@ import { countNodes } from '../../generators/nodes/node.js';
 import { RevertGuard } from '../../generators/nodes/revert-guard.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { CLUSTER_POLICIES, GPU_CLUSTERS, NODES, NVIDIA_DRIVERS } from '../cluster/resources.js';
-import { watchResource, type Watched, type WatchOptions } from '../cluster/watch.js';
+import { watchResource, type WatchedObjects, type WatchOptions } from '../cluster/watch.js';
 import { backoff, delay } from '../system/delay.js';
 import { messageOf } from '../system/terminal.js';
 import { labelPatchOf, NO_POLICY, readLabelPlan, readPolicy } from './label.js';
@@ -21,7 +21,7 @@ export interface LabelWatchOptions {
   readonly deferSeconds?: number;
 }
 
-type Outcome = 'done' | 'deferred' | 'failed';
+type LabelOutcome = 'done' | 'deferred' | 'failed';
 
 /** Runs a pass over the watched nodes. The policy and drivers are few, so each pass reads them afresh. */
 class Reconciler {
@@ -41,9 +41,9 @@ class Reconciler {
     this.#sayNews = onlyNews(output.say);
   }
 
-  async pass(nodes: Watched): Promise<Outcome> {
+  async pass(nodes: WatchedObjects): Promise<LabelOutcome> {
     const notes: string[] = [];
-    const outcome = await this.#reconcile(nodes, notes).catch((error: unknown): Outcome => {
+    const outcome = await this.#reconcile(nodes, notes).catch((error: unknown): LabelOutcome => {
       notes.push(`error: ${messageOf(error)}`);
       return 'failed';
     });
@@ -51,7 +51,7 @@ class Reconciler {
     return outcome;
   }
 
-  async #reconcile(watched: Watched, notes: string[]): Promise<Outcome> {
+  async #reconcile(watched: WatchedObjects, notes: string[]): Promise<LabelOutcome> {
     const policy = await readPolicy(this.cluster);
     this.defaultWorkload = policy?.defaultWorkload;
     if (!policy) {
@@ -122,7 +122,7 @@ export async function watchLabels(cluster: Cluster, options: LabelWatchOptions, 
   function watch(
     resource: Resource,
     matters: (...event: Parameters<WatchOptions['onChange']>) => boolean,
-  ): Promise<Watched> {
+  ): Promise<WatchedObjects> {
     const warn = onlyNews(output.say);
     return watchResource(cluster, resource, {
       signal,

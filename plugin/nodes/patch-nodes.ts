@@ -1,4 +1,4 @@
-import type { Fault } from '../../generators/base/diagnostics.js';
+import type { Diagnostic } from '../../generators/base/diagnostics.js';
 import type { Fields } from '../../generators/base/records.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
 import { hasStatus, type Cluster } from '../cluster/client.js';
@@ -23,9 +23,9 @@ export interface NodeWrites<Change> {
 export async function patchNodes<Change extends { readonly node: Manifest }>(
   cluster: Cluster,
   { changes, patchOf, onWritten, signal }: NodeWrites<Change>,
-): Promise<{ conflicts: string[]; faults: Fault[] }> {
+): Promise<{ conflicts: string[]; faults: Diagnostic[] }> {
   const conflicts: string[] = [];
-  const faults: Fault[] = [];
+  const faults: Diagnostic[] = [];
   const queue = changes.values();
 
   async function work(): Promise<void> {

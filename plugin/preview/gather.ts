@@ -1,16 +1,16 @@
 import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
-import { Findings, InputError } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import type { Syncer } from '../../generators/config/config.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { needsEvidence } from '../../generators/policy/removal.js';
-import { compareFolder, type FolderChange } from '../../generators/preview/compare-folder.js';
+import { compareFolder, type FolderComparison } from '../../generators/preview/compare-folder.js';
 import { previewOf, type Preview } from '../../generators/preview/report.js';
 import { Secrets } from '../../generators/preview/secrets.js';
 import { Evidence } from '../git/evidence.js';
 import { openRepository, resolveCommit, type Repository } from '../git/repository.js';
-import { ledgerFolderOf, Snapshot, withAncestors } from '../git/snapshot.js';
+import { ledgerFolderOf, TreeSnapshot, withAncestors } from '../git/snapshot.js';
 import { confine } from '../system/files.js';
 import { printYaml } from '../yaml/print.js';
 import { ABSENT, loadSide, type Weigh } from './load-side.js';
@@ -25,13 +25,13 @@ export interface PreviewRequest {
 }
 
 interface Snapshots {
-  readonly base: Snapshot;
-  readonly merged: Snapshot;
-  readonly bot?: Snapshot;
+  readonly base: TreeSnapshot;
+  readonly merged: TreeSnapshot;
+  readonly bot?: TreeSnapshot;
 }
 
 /** A folder to compare, and the path that is loaded: the folder itself, or the one file that was named. */
-interface Unit {
+interface PreviewedPath {
   readonly folder: string;
   readonly path: string;
 }
@@ -43,7 +43,7 @@ async function locate(real: string, below = '.'): Promise<{ repository: Reposito
   return { repository, top: posix.join(repository.prefix, below) };
 }
 
-function unitsAt(top: string, { base, merged }: Snapshots): Unit[] {
+function previewedPathsAt(top: string, { base, merged }: Snapshots): PreviewedPath[] {
   if (base.files.has(top) || merged.files.has(top)) return [{ folder: posix.dirname(top), path: top }];
   const marked = new Set([...base.wavegateFolders(top), ...merged.wavegateFolders(top)]);
   if (marked.size > 0) return [...marked].sort(compareText).map((folder) => ({ folder, path: folder }));
@@ -55,10 +55,10 @@ function unitsAt(top: string, { base, merged }: Snapshots): Unit[] {
 }
 
 /** Graph by graph, so that a ledger which only `to` has, as after `init`, stays. */
-function copyLedgers(from: Snapshot, to: Snapshot, folder: string): void {
+function copyLedgers(from: TreeSnapshot, to: TreeSnapshot, folder: string): void {
   const ledgers = ledgerFolderOf(folder);
   // Where a symlink leads out of the checkout, loading the folder reports it.
-  const target = new Findings().attempt(() => confine(ledgers, { cwd: to.dir, root: '.' }));
+  const target = new Diagnostics().attempt(() => confine(ledgers, { cwd: to.dir, root: '.' }));
   if (target === undefined || (existsSync(target) && !statSync(target).isDirectory())) return;
   for (const name of from.namesIn(ledgers)) {
     rmSync(join(target, name), { recursive: true, force: true });
@@ -67,7 +67,7 @@ function copyLedgers(from: Snapshot, to: Snapshot, folder: string): void {
 }
 
 /** Whether the base has the ledger that this file belongs to. */
-function isInRecordedLedger(file: string, base: Snapshot): boolean {
+function isInRecordedLedger(file: string, base: TreeSnapshot): boolean {
   return base.files.has(file) || base.files.has(posix.join(posix.dirname(file), STATE_FILE));
 }
 
@@ -76,11 +76,11 @@ async function loadChanges(
   snapshots: Snapshots,
   syncer: Syncer,
   evidence: Evidence,
-): Promise<FolderChange[]> {
+): Promise<FolderComparison[]> {
   const { base, merged, bot } = snapshots;
   const changed = base.changedIn(merged);
   const touched = new Set(changed.flatMap(withAncestors));
-  const units = unitsAt(top, snapshots).filter(({ folder }) =>
+  const units = previewedPathsAt(top, snapshots).filter(({ folder }) =>
     [...merged.inputsOf(folder)].some((input) => touched.has(input)),
   );
   const folders = units.map(({ folder }) => folder);
@@ -88,7 +88,7 @@ async function loadChanges(
     ...[base, merged].map((side) => side.write(side.filesIn(folders.flatMap((folder) => [...side.inputsOf(folder)])))),
     bot?.write(bot.filesIn(folders.map(ledgerFolderOf))),
   ]);
-  const changes: FolderChange[] = [];
+  const changes: FolderComparison[] = [];
   for (const { folder, path } of units) {
     const [existed, exists] = [base, merged].map(({ dir }) => existsSync(join(dir, path)));
     if (exists) copyLedgers(base, merged, folder);
@@ -126,11 +126,11 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
   ]);
   const merged = await mergedTree(git, base, head);
   const snapshots: Snapshots = {
-    base: new Snapshot(gitDir, base),
-    merged: new Snapshot(gitDir, merged),
-    ...(bot && { bot: new Snapshot(gitDir, bot) }),
+    base: new TreeSnapshot(gitDir, base),
+    merged: new TreeSnapshot(gitDir, merged),
+    ...(bot && { bot: new TreeSnapshot(gitDir, bot) }),
   };
-  const all: Snapshot[] = Object.values(snapshots);
+  const all: TreeSnapshot[] = Object.values(snapshots);
   const evidence = new Evidence({ repository, tip: base, tree: async () => merged });
   try {
     await Promise.all(all.map((snapshot) => snapshot.open()));

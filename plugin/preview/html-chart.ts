@@ -1,7 +1,7 @@
-import { floorOf, type RoleGoal } from '../../generators/planner/goal.js';
+import { roleFloor, type RoleGoal } from '../../generators/planner/goal.js';
 import type { GraphPreview } from '../../generators/preview/report.js';
 import { markup, type Markup } from './html-text.js';
-import { stepsOf, type RoleCounts, type StepView } from './steps.js';
+import { previewSteps, type RoleCounts, type StepView } from './steps.js';
 
 const WIDTH = 920;
 const HEIGHT = 150;
@@ -69,7 +69,7 @@ function roleChart(role: string, steps: readonly StepView[], goal: RoleGoal | un
       ? []
       : [`${scale.x(view.step)},${scale.y(count)} ${scale.x(view.step + 1)},${scale.y(count)}`];
   });
-  const floor = goal && !goal.recreate && floorOf(goal);
+  const floor = goal && !goal.recreate && roleFloor(goal);
   return markup`<figure><figcaption><b>${role}</b> ${budgetOf(goal)}</figcaption>
 <svg viewBox="0 0 ${WIDTH} ${MARGIN.top + HEIGHT + MARGIN.bottom}" role="img" aria-label="Replicas of ${role} at each step">${[
     [0, most].map(
@@ -84,7 +84,7 @@ function roleChart(role: string, steps: readonly StepView[], goal: RoleGoal | un
 
 /** For each role, its old and new replicas step by step, and how many of them serve. */
 export function chartsOf(graph: GraphPreview): Markup | false {
-  const steps = stepsOf(graph);
+  const steps = previewSteps(graph);
   const roles = Object.keys(steps[0]?.roles ?? {});
   return (
     roles.length > 0 &&

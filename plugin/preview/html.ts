@@ -1,4 +1,4 @@
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import {
   isTouched,
   type Callout,
@@ -16,7 +16,7 @@ import {
   diffTitle,
   figuresOf,
   generationsOf,
-  headlineOf,
+  previewHeadline,
   lowestServingOf,
   shortId,
   verdictTitle,
@@ -43,7 +43,7 @@ function verdictRow(graph: GraphPreview, at: number): Markup {
   const more = graph.causes.length - CAUSES_IN_TABLE;
   const causes = graph.causes.slice(0, CAUSES_IN_TABLE).map(({ field }) => markup`<div><code>${field}</code></div>`);
   return markup`<tr>
-<td>${isTouched(graph) ? markup`<a href="#graph-${at}">${keyOf(graph)}</a>` : keyOf(graph)}</td>
+<td>${isTouched(graph) ? markup`<a href="#graph-${at}">${namespacedName(graph)}</a>` : namespacedName(graph)}</td>
 <td>${badge(graph)}</td>
 <td>${causes}${more > 0 && markup`<span class="soft">and ${more} more</span>`}</td>
 <td>${lowestServingOf(graph).map((text) => markup`<div>${text}</div>`)}</td>
@@ -81,7 +81,7 @@ function graphSection(graph: GraphPreview, at: number): Markup | false {
   const figures = figuresOf(graph).map(([title, figure]) => markup`<div><dt>${title}</dt><dd>${figure}</dd></div>`);
   return (
     isTouched(graph) &&
-    markup`<section id="graph-${at}"><h2>${keyOf(graph)} ${badge(graph)}</h2>
+    markup`<section id="graph-${at}"><h2>${namespacedName(graph)} ${badge(graph)}</h2>
 <p class="soft">In <code>${folder}</code>${generationsOf(graph) && markup`, generation <code>${generationsOf(graph)}</code>`}</p>
 ${causes.length > 0 && markup`<h3>Because of</h3>${causes.map(causeBox)}`}
 ${plan && markup`<dl>${figures}</dl><h3>Steps</h3>${chartsOf(graph)}`}
@@ -99,11 +99,11 @@ export function previewHtml(preview: Preview): string {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Wavegate: ${headlineOf(preview)}</title>
+<title>Wavegate: ${previewHeadline(preview)}</title>
 <style>${new Markup(STYLE)}</style>
 </head>
 <body><main>
-<header><p class="product">Wavegate preview</p><h1>${headlineOf(preview)}</h1>
+<header><p class="product">Wavegate preview</p><h1>${previewHeadline(preview)}</h1>
 <p class="soft">Merging <code>${shortId(head)}</code> into <code>${shortId(base)}</code>. Steps are projected for pods that all become ready.</p></header>
 ${graphs.length > 0 && verdictTable(graphs)}
 ${errors.length > 0 && markup`<div class="callout errors"><b>The merge result cannot be rolled out:</b>${codeList(errors)}</div>`}

@@ -1,7 +1,7 @@
-import { Findings, formatFault, type Fault } from '../../generators/base/diagnostics.js';
+import { Diagnostics, formatDiagnostic, type Diagnostic } from '../../generators/base/diagnostics.js';
 import type { Syncer } from '../../generators/config/config.js';
 import type { Side } from '../../generators/preview/compare-folder.js';
-import { outcomeOf } from '../../generators/preview/end-state.js';
+import { renderEndState } from '../../generators/preview/end-state.js';
 import { loadProject, type LoadedProject } from '../folder/load-project.js';
 import { readSource } from '../folder/read-source.js';
 
@@ -12,16 +12,16 @@ export type Weigh = (project: LoadedProject) => Promise<LoadedProject>;
 /** Loads and renders `path` in the temporary checkout `dir`. Its faults become part of the report. */
 export async function loadSide(dir: string, path: string, syncer: Syncer, weigh: Weigh): Promise<Side> {
   const scope = { cwd: dir, root: dir };
-  const findings = new Findings();
-  const textsOf = (faults: readonly Fault[]): string[] =>
-    faults.map((fault) => formatFault(fault).replaceAll(`${dir}/`, ''));
-  const loaded = findings.attempt(() => loadProject(`./${path}`, scope));
+  const diagnostics = new Diagnostics();
+  const textsOf = (faults: readonly Diagnostic[]): string[] =>
+    faults.map((diagnostic) => formatDiagnostic(diagnostic).replaceAll(`${dir}/`, ''));
+  const loaded = diagnostics.attempt(() => loadProject(`./${path}`, scope));
   const project = loaded && (await weigh(loaded));
-  const outcome = project && findings.attempt(() => outcomeOf(project, syncer));
-  const source = project?.source ?? new Findings().attempt(() => readSource(`./${path}`, scope));
+  const outcome = project && diagnostics.attempt(() => renderEndState(project, syncer));
+  const source = project?.source ?? new Diagnostics().attempt(() => readSource(`./${path}`, scope));
   return {
     outcome,
-    errors: textsOf(findings.errors),
+    errors: textsOf(diagnostics.errors),
     warnings: textsOf(project?.warnings ?? []),
     content: [
       source?.config,

@@ -1,4 +1,4 @@
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import {
   isTouched,
   type Callout,
@@ -15,7 +15,7 @@ import {
   diffTitle,
   figuresOf,
   generationsOf,
-  headlineOf,
+  previewHeadline,
   lowestServingOf,
   shortId,
   verdictTitle,
@@ -74,7 +74,7 @@ function codeList(texts: readonly string[], most: number): string {
 function verdictRow(graph: GraphPreview): string {
   const title = verdictTitle(graph);
   const cells = [
-    code(keyOf(graph)),
+    code(namespacedName(graph)),
     graph.verdict === 'unchanged' ? title : `**${title}**`,
     codeList(
       graph.causes.map(({ field }) => field),
@@ -102,7 +102,7 @@ function chartBlock(graph: GraphPreview): string {
 function planBlock(graph: GraphPreview): string {
   const { folder, causes, plan, notes } = graph;
   return [
-    `### ${code(keyOf(graph))}: ${verdictTitle(graph).toLowerCase()}`,
+    `### ${code(namespacedName(graph))}: ${verdictTitle(graph).toLowerCase()}`,
     `In ${code(folder)}${generationsOf(graph) && `, generation ${code(generationsOf(graph))}`}.`,
     causes.length > 0 && fenced('text', firstOf(causes.map(changeText), MOST.causes, 'field')),
     plan && chartBlock(graph),
@@ -159,7 +159,7 @@ export function previewMarkdown(preview: Preview): string {
   const diffs = room.take(byWorth(sections.flatMap(([owner]) => owner.diffs)), 'diff', 1, diffBlock);
   const header = '| Graph | Verdict | Because of | Lowest serving | Peak GPUs |\n| --- | --- | --- | --- | --: |';
   const blocks = [
-    `## Wavegate: ${headlineOf(preview)}`,
+    `## Wavegate: ${previewHeadline(preview)}`,
     ...ifAny(rows, (lines) => [header, ...lines].join('\n')),
     ...ifAny(errors, (lines) => ['**The merge result cannot be rolled out:**', '', ...lines].join('\n')),
     ...ifAny(callouts, (lines) => ['> [!WARNING]', '>', ...lines].join('\n')),

@@ -1,6 +1,6 @@
 import type { Phase } from '../../generators/ledger/state.js';
 import type { GraphPreview } from '../../generators/preview/report.js';
-import { countsOf, roleNamesOf } from '../reports/step-table.js';
+import { oldAndNewCounts, roleNamesOf } from '../reports/step-table.js';
 
 export interface RoleCounts {
   readonly old: number;
@@ -17,14 +17,14 @@ export interface StepView {
   readonly roles: Readonly<Record<string, RoleCounts>>;
 }
 
-export function stepsOf({ plan }: GraphPreview): StepView[] {
+export function previewSteps({ plan }: GraphPreview): StepView[] {
   if (!plan?.projection) return [];
   const { from, generation, projection } = plan;
   const names = roleNamesOf(plan);
   const now = { state: from, serving: undefined, gpus: undefined };
   return [now, ...projection.steps].map(({ state, serving, gpus }, step) => {
     const roles = names.map((role): [string, RoleCounts] => {
-      const { old, fresh } = countsOf(state, role, generation);
+      const { old, fresh } = oldAndNewCounts(state, role, generation);
       return [role, { old, new: fresh, serving: serving && (serving[role] ?? 0) }];
     });
     return { step, phase: step === 0 ? 'now' : state.phase, gpus, roles: Object.fromEntries(roles) };

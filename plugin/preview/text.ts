@@ -1,4 +1,4 @@
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
 import { changeText } from '../reports/change-text.js';
 import { stepTable } from '../reports/step-table.js';
@@ -8,7 +8,7 @@ import {
   diffTitle,
   figuresOf,
   generationsOf,
-  headlineOf,
+  previewHeadline,
   shortId,
   verdictTitle,
   visible,
@@ -27,7 +27,7 @@ function diffLines(diffs: readonly ObjectDiff[]): string[] {
 function graphLines(graph: GraphPreview): string[] {
   return [
     '',
-    `${keyOf(graph)} in ${graph.folder}`,
+    `${namespacedName(graph)} in ${graph.folder}`,
     ...graph.causes.map((cause) => `  ${changeText(cause)}`),
     ...(graph.plan ? ['', ...chartLines(graph), `  ${CHART_LEGEND}`, ''] : []),
     ...figuresOf(graph).map(([title, figure]) => `  ${title}: ${figure}`),
@@ -40,8 +40,8 @@ function graphLines(graph: GraphPreview): string[] {
 export function previewText(preview: Preview): string {
   const { base, head, graphs, others, callouts } = preview;
   const lines = [
-    `Merging ${shortId(head)} into ${shortId(base)}: ${headlineOf(preview)}`,
-    ...tableOf(graphs.map((graph) => [keyOf(graph), verdictTitle(graph).toLowerCase(), generationsOf(graph)])),
+    `Merging ${shortId(head)} into ${shortId(base)}: ${previewHeadline(preview)}`,
+    ...tableOf(graphs.map((graph) => [namespacedName(graph), verdictTitle(graph).toLowerCase(), generationsOf(graph)])),
     ...callouts.flatMap(({ kind, subject, message, details }) => [
       '',
       `! ${CALLOUT_TITLES[kind]}: ${subject} ${message}`,

@@ -46,7 +46,7 @@ export function verdictTitle({ verdict, restartsOthers }: GraphPreview): string 
   return restartsOthers ? 'No worker restarts' : 'Nothing restarts';
 }
 
-export function headlineOf({ graphs, others, errors, callouts }: Preview): string {
+export function previewHeadline({ graphs, others, errors, callouts }: Preview): string {
   const parts = VERDICTS.flatMap((verdict) => {
     const { length } = graphs.filter((graph) => graph.verdict === verdict);
     return verdict !== 'unchanged' && length > 0 ? [counted(length, VERDICT_NOUNS[verdict])] : [];

@@ -1,5 +1,5 @@
 import { COMPONENT_LABEL, GRAPH_LABEL } from '../../generators/kube/keys.js';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { GraphStatus } from '../controller/graph-status.js';
 
 function quoted(word: string): string {
@@ -20,7 +20,7 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
   const describe = (kind: string, selector: string): string =>
     ['kubectl', ...inContext, 'describe', kind, '-n', namespace, '-l', selector].join(' ');
   const describePods = describe('pods', `${GRAPH_LABEL}=${name},${COMPONENT_LABEL}`);
-  const thisGraph = ['--graph', quoted(keyOf(status)), '--push'];
+  const thisGraph = ['--graph', quoted(namespacedName(status)), '--push'];
   switch (reason) {
     // What comes next here depends on what the user meant, and a command would be pasted.
     case undefined:

@@ -1,11 +1,11 @@
-import { keyOf } from '../../generators/kube/object-name.js';
-import type { GraphPlan } from '../../generators/plan/plan-graph.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
+import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
 import type { Projection } from '../../generators/planner/projection.js';
 import { changeText } from './change-text.js';
 import { lowestServingTexts, stepTable } from './step-table.js';
 import { tableOf } from './table.js';
 
-function headlineOf({ verdict, generation, predecessor }: GraphPlan): string {
+function planHeadline({ verdict, generation, predecessor }: RolloutPlan): string {
   switch (verdict) {
     case 'install':
       return `first install, as generation ${generation}`;
@@ -22,7 +22,7 @@ function headlineOf({ verdict, generation, predecessor }: GraphPlan): string {
   }
 }
 
-function projectionLines(plan: GraphPlan, projection: Projection): string[] {
+function projectionLines(plan: RolloutPlan, projection: Projection): string[] {
   const { peakGpus, rounds, downtime } = projection;
   const lowest = lowestServingTexts(plan);
   return [
@@ -37,7 +37,7 @@ function projectionLines(plan: GraphPlan, projection: Projection): string[] {
   ];
 }
 
-export function planText(plan: GraphPlan): string {
+export function planText(plan: RolloutPlan): string {
   const { causes, roles, projection, notes } = plan;
   const budgets = Object.entries(roles).map(([role, { replicas, surge, unavailable, recreate }]) => [
     role,
@@ -45,7 +45,7 @@ export function planText(plan: GraphPlan): string {
     ...(recreate ? ['Recreate'] : [`surge ${surge}`, `unavailable ${unavailable}`]),
   ]);
   return [
-    `${keyOf(plan)}: ${headlineOf(plan)}`,
+    `${namespacedName(plan)}: ${planHeadline(plan)}`,
     ...(causes.length > 0
       ? ['  Workers restart because of', ...causes.map((cause) => `    ${changeText(cause)}`), '']
       : []),

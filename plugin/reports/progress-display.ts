@@ -1,5 +1,5 @@
 import { createLogUpdate } from 'log-update';
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { GraphStatus } from '../controller/graph-status.js';
 import { onSay, say, withoutControls } from '../system/terminal.js';
 import { statusLine, statusText } from './status-text.js';
@@ -18,8 +18,8 @@ function logDisplay(): ProgressDisplay {
     show(statuses) {
       for (const status of statuses) {
         const text = [statusLine(status), ...status.details].join('\n  ');
-        if (last.get(keyOf(status)) !== text) say(text);
-        last.set(keyOf(status), text);
+        if (last.get(namespacedName(status)) !== text) say(text);
+        last.set(namespacedName(status), text);
       }
     },
     close: () => undefined,

@@ -1,4 +1,4 @@
-import { keyOf } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
 import type { GraphStatus } from '../controller/graph-status.js';
 import { barOf, tableOf } from './table.js';
@@ -28,14 +28,14 @@ function roleRows({ role, serving, desired, floor, ceiling, generations }: RoleP
 
 /** One line, for a log. */
 export function statusLine(status: GraphStatus): string {
-  return `${keyOf(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
+  return `${namespacedName(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
 }
 
 export function statusText(status: GraphStatus & { readonly next?: string }, now: number): string {
   const { state, sequence, phase, reason, message, since, details, roles, next } = status;
   const waited = since ? `, for ${durationOf(now - Date.parse(since))} (since ${since})` : '';
   return [
-    `${keyOf(status)}: ${state}, at step ${sequence} (${phase})`,
+    `${namespacedName(status)}: ${state}, at step ${sequence} (${phase})`,
     ...tableOf(roles.flatMap(roleRows)),
     reason ? `  ${reason}${waited}: ${message}` : `  ${message}`,
     ...details.map((detail) => `    ${detail}`),

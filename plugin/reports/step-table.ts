@@ -1,30 +1,34 @@
 import type { RolloutState } from '../../generators/ledger/state.js';
-import type { GraphPlan } from '../../generators/plan/plan-graph.js';
+import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
 import type { Projection } from '../../generators/planner/projection.js';
 import { barOf, tableOf } from './table.js';
 
-export function countsOf(state: RolloutState, role: string, target: string | null): { old: number; fresh: number } {
+export function oldAndNewCounts(
+  state: RolloutState,
+  role: string,
+  target: string | null,
+): { old: number; fresh: number } {
   const counts = { old: 0, fresh: 0 };
   for (const { id, roles } of state.generations) counts[id === target ? 'fresh' : 'old'] += roles[role]?.replicas ?? 0;
   return counts;
 }
 
 /** The source's roles, then those that only the ledger has. */
-export function roleNamesOf({ roles, from }: Pick<GraphPlan, 'roles' | 'from'>): string[] {
+export function roleNamesOf({ roles, from }: Pick<RolloutPlan, 'roles' | 'from'>): string[] {
   return [...new Set([roles, ...from.generations.map((counts) => counts.roles)].flatMap(Object.keys))];
 }
 
 /** A row for the ledger and for each step, with each role's old and target replicas as numbers and as a bar. */
-export function stepTable(plan: Omit<GraphPlan, 'causes'>, { steps }: Projection): string[] {
+export function stepTable(plan: Omit<RolloutPlan, 'causes'>, { steps }: Projection): string[] {
   const { from, generation } = plan;
   const states = [from, ...steps.map(({ state }) => state)];
   const columns = roleNamesOf(plan).map((role) => {
-    const counts = states.map((state) => countsOf(state, role, generation));
+    const counts = states.map((state) => oldAndNewCounts(state, role, generation));
     return { role, most: counts.reduce((most, { old, fresh }) => Math.max(most, old + fresh), 0) };
   });
   function cellsOf(state: RolloutState): string[] {
     return columns.flatMap(({ role, most }) => {
-      const { old, fresh } = countsOf(state, role, generation);
+      const { old, fresh } = oldAndNewCounts(state, role, generation);
       const parts = [
         ['░', old],
         ['█', fresh],
@@ -40,7 +44,7 @@ export function stepTable(plan: Omit<GraphPlan, 'causes'>, { steps }: Projection
 }
 
 /** Such as `decode 3 of 4`, for each role. */
-export function lowestServingTexts({ roles, projection }: Pick<GraphPlan, 'roles' | 'projection'>): string[] {
+export function lowestServingTexts({ roles, projection }: Pick<RolloutPlan, 'roles' | 'projection'>): string[] {
   const lowest = Object.entries(projection?.lowestServing ?? {});
   return lowest.map(([role, count]) => `${role} ${count} of ${roles[role]?.replicas}`);
 }

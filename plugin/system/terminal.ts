@@ -1,4 +1,4 @@
-import { formatFault, InputError, type Fault } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
 
 /** Masks the user and password of any URL. Git echoes them in errors, and a password may hold a slash. */
 export function withoutCredentials(text: string): string {
@@ -48,12 +48,12 @@ export function say(line: string): void {
 }
 
 export function sayError(error: unknown): void {
-  if (error instanceof InputError) for (const fault of error.faults) say(`error: ${formatFault(fault)}`);
+  if (error instanceof InputError) for (const diagnostic of error.faults) say(`error: ${formatDiagnostic(diagnostic)}`);
   else say(`error: ${process.env.WAVEGATE_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);
 }
 
-export function sayWarnings(warnings: readonly Fault[]): void {
-  for (const warning of warnings) say(`warning: ${formatFault(warning)}`);
+export function sayWarnings(warnings: readonly Diagnostic[]): void {
+  for (const warning of warnings) say(`warning: ${formatDiagnostic(warning)}`);
 }
 
 const said = new Set<string>();
@@ -64,6 +64,6 @@ export function sayOnce(line: string): void {
   said.add(line);
 }
 
-export function sayWarningsOnce(warnings: readonly Fault[]): void {
-  for (const warning of warnings) sayOnce(`warning: ${formatFault(warning)}`);
+export function sayWarningsOnce(warnings: readonly Diagnostic[]): void {
+  for (const warning of warnings) sayOnce(`warning: ${formatDiagnostic(warning)}`);
 }

@@ -1,4 +1,4 @@
-import { Findings, InputError, type Origin } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, type Origin } from '../../generators/base/diagnostics.js';
 import { LIMITS } from '../../generators/base/limits.js';
 import { countLineBreaks, lineFinder } from './lines.js';
 import { loadSection, type Section } from './load.js';
@@ -59,14 +59,14 @@ function parseSection(section: Section): ParsedDocument[] {
 }
 
 /** The documents that can be read. The faults of the others go to `findings`. */
-export function* readableDocuments(text: string, file: string, findings: Findings): Generator<ParsedDocument> {
-  for (const section of sectionsOf(text, file)) yield* findings.attempt(() => parseSection(section)) ?? [];
+export function* readableDocuments(text: string, file: string, diagnostics: Diagnostics): Generator<ParsedDocument> {
+  for (const section of sectionsOf(text, file)) yield* diagnostics.attempt(() => parseSection(section)) ?? [];
 }
 
 /** Reads YAML or JSON as Kubernetes does, less its empty documents. `file` is the name that faults show. */
 export function parseDocuments(text: string, file: string): ParsedDocument[] {
-  const findings = new Findings();
-  const documents = [...readableDocuments(text, file, findings)];
-  findings.throwErrors();
+  const diagnostics = new Diagnostics();
+  const documents = [...readableDocuments(text, file, diagnostics)];
+  diagnostics.throwErrors();
   return documents;
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ledgerWith } from '../../generators/project/record.js';
-import { isRecorded, rolloutOf } from '../../generators/project/rollout.js';
+import { isRecorded, resolveRollout } from '../../generators/project/rollout.js';
 import { adopted, created, dgdOf, named, operated, projectOf, rendered } from './live.js';
 
 const [A, B] = [dgdOf({ multinode: { nodeCount: 2 } }), dgdOf({ image: 'b:1' })];
@@ -9,7 +9,7 @@ const at = (replicas) => ({ Decode: { replicas, wave: 'cleanup', guarded: true }
 /** Records the source's generation beside those of `before`, with these counts. */
 function stepTo(dgd, config, sequence, counts, before?) {
   const project = projectOf([dgd], config, before);
-  const rollout = rolloutOf(project.graphs[0], project.config);
+  const rollout = resolveRollout(project.graphs[0], project.config);
   const generations = rollout.generations.map(({ id }, index) => ({ id, roles: at(counts[index]) }));
   return ledgerWith(project, project.graphs[0], rollout, {
     sequence,

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
-import { applicationOf } from '../../generators/syncer/application.js';
+import { findApplicationName } from '../../generators/syncer/application.js';
 
 describe("an anchor's Application", () => {
   const found = (marks) =>
-    applicationOf({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'chat-wavegate', ...marks } }, 'argocd');
+    findApplicationName(
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'chat-wavegate', ...marks } },
+      'argocd',
+    );
   const tracked = (id) => ({ 'argocd.argoproj.io/tracking-id': `${id}:/ConfigMap:default/chat-wavegate` });
 
   it('is named by the tracking annotation, before any label', () => {

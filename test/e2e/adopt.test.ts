@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { dump, loadAll } from 'js-yaml';
-import { survey } from '../../plugin/adopt/adoption-plan.js';
+import { planAdoption } from '../../plugin/adopt/adoption-plan.js';
 import { detach } from '../../plugin/adopt/detach.js';
 import { LedgerHistory } from '../../plugin/adopt/history.js';
 import { connect } from '../../plugin/cluster/client.js';
@@ -151,7 +151,7 @@ describe("adopting an operator's graph", () => {
               throw new Error('killed');
             },
         });
-        const { adoptions } = await survey(folder, cluster, history, { writesConfig: true });
+        const { adoptions } = await planAdoption(folder, cluster, history, { writesConfig: true });
         const [{ ledger, graph }] = adoptions;
         assert.deepEqual(podUids(s), before);
         assert.deepEqual(

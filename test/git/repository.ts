@@ -63,8 +63,8 @@ export async function inWorkspace(folder, options, work) {
 
 /** What `advance --branch` does when no step is due. */
 export const renderOnBot = (folder, out?) =>
-  inWorkspace(folder, { push: true, branch: 'live', for: 'flux', out }, (workspace) =>
-    commitChanges(workspace, [], [loadFolder(workspace, workspace.path)]),
+  inWorkspace(folder, { push: true, branch: 'live', for: 'flux', out }, async (workspace) =>
+    commitChanges(workspace, [], [await loadFolder(workspace, workspace.path)]),
   );
 
 /** A PATH whose `git` is this script, in which `$REAL` is the real one. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Findings, formatFault } from '../../generators/base/diagnostics.js';
+import { Diagnostics, formatDiagnostic } from '../../generators/base/diagnostics.js';
 import { Config } from '../../generators/config/config.js';
 import { compileGraphs } from '../../generators/project/compile.js';
 
@@ -39,10 +39,14 @@ export const configMap = (name, data) => ({
 });
 
 export function compile(manifests, config = {}, options = {}) {
-  const findings = new Findings();
+  const diagnostics = new Diagnostics();
   const documents = [manifests].flat().map((manifest) => ({ manifest, origin: { file: 'graph.yaml' } }));
-  const graphs = compileGraphs(documents, Config.parse(config), findings, options);
-  return { graphs, errors: findings.errors.map(formatFault), warnings: findings.warnings.map(formatFault) };
+  const graphs = compileGraphs(documents, Config.parse(config), diagnostics, options);
+  return {
+    graphs,
+    errors: diagnostics.errors.map(formatDiagnostic),
+    warnings: diagnostics.warnings.map(formatDiagnostic),
+  };
 }
 
 /** The first graph of a source that must have no errors, with all that it renders. */

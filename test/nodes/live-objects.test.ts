@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { driversOf } from '../../generators/nodes/driver-owner.js';
 import { gpuPolicyOf } from '../../generators/nodes/gpu-policy.js';
-import { taintsOf } from '../../generators/nodes/node.js';
+import { nodeTaints } from '../../generators/nodes/node.js';
 import { findOperators } from '../../generators/nodes/operator.js';
 import { parseTunings } from '../../generators/nodes/readiness.js';
 import { nodesFreeOfClaims } from '../../plugin/nodes/gpu-claims.js';
@@ -13,7 +13,7 @@ const claim = (status) => ({ kind: 'ResourceClaim', metadata: { name: 'gpu', nam
 const READERS = {
   'ClusterPolicy cluster-policy: spec.driver': (value) => gpuPolicyOf([clusterPolicy({ driver: value })], []),
   'NVIDIADriver a: spec.nodeSelector': (value) => driversOf([driver('a', { nodeSelector: value })]),
-  'Node gpu: spec.taints': (value) => taintsOf({ ...node('gpu'), spec: { taints: value } }),
+  'Node gpu: spec.taints': (value) => nodeTaints({ ...node('gpu'), spec: { taints: value } }),
   'Deployment skyhook/skyhook-operator-controller-manager: status': (status) =>
     findOperators([{ ...operator(), status }]),
   'Skyhook tuning: status.nodeStatus': (value) =>

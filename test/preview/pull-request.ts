@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ledgerWith } from '../../generators/project/record.js';
-import { rolloutOf } from '../../generators/project/rollout.js';
+import { resolveRollout } from '../../generators/project/rollout.js';
 import { writeLedger } from '../../plugin/folder/ledger-store.js';
 import { loadProject } from '../../plugin/folder/load-project.js';
 import { gatherPreview } from '../../plugin/preview/gather.js';
@@ -28,7 +28,7 @@ export const inEveryFormat = (preview) =>
 export function record(dir, folder, step = ({ state }): any => ({ ...state, sequence: 1 })) {
   const project = loadProject(folder, { cwd: dir });
   for (const graph of project.graphs) {
-    const rollout = rolloutOf(graph, project.config);
+    const rollout = resolveRollout(graph, project.config);
     writeLedger(project.ledgerDir, ledgerWith(project, graph, rollout, step(rollout)));
   }
 }

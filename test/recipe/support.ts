@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatFault, InputError } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic, InputError } from '../../generators/base/diagnostics.js';
 import { loadRecipe } from '../../plugin/folder/load-recipe.js';
 import { readSource } from '../../plugin/folder/read-source.js';
 import { parseDocuments } from '../../plugin/yaml/parse.js';
@@ -47,7 +47,7 @@ export function loadFrom(top, flags = {}) {
 
 export const load = (setup: any = {}) => loadFrom(repository(setup), setup.flags);
 export const render = (setup?, syncer: any = 'argocd'): any => load(setup).render(syncer);
-export const warningsOf = (setup) => load(setup).warnings.map(formatFault).join('\n');
+export const warningsOf = (setup) => load(setup).warnings.map(formatDiagnostic).join('\n');
 export const everything = ({ manifests, subfolders = {} }): any[] => [
   ...manifests,
   ...Object.values<any>(subfolders).flat(),

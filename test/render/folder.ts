@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyState, passTime, steadyCluster } from '../../generators/planner/cluster-model.js';
 import { ledgerWith } from '../../generators/project/record.js';
-import { rolloutOf } from '../../generators/project/rollout.js';
+import { resolveRollout } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { nextChange } from '../../generators/rollout/next-change.js';
 import { removeLedger, writeLedger } from '../../plugin/folder/ledger-store.js';
@@ -61,7 +61,7 @@ export function recordedFolder(files) {
   const folder = tempFolder({ 'wavegate.yaml': 'version: 1\n', ...files });
   const project = load(folder);
   for (const graph of project.graphs) {
-    const rollout = rolloutOf(graph, project.config);
+    const rollout = resolveRollout(graph, project.config);
     writeLedger(project.ledgerDir, ledgerWith(project, graph, rollout, { ...rollout.state, sequence: 1 }));
   }
   return folder;
@@ -79,7 +79,7 @@ export function* steps(folder, name = 'chat') {
     const found = project.graphs.find((candidate) => candidate.name === name);
     if (!found) return;
     const graph = asDeleted(found);
-    const rollout = rolloutOf(graph, project.config);
+    const rollout = resolveRollout(graph, project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
     const { decision, change } = nextChange(project, graph, rollout, model, UNWATCHED);
     if (change) {

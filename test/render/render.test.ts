@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatFault } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic } from '../../generators/base/diagnostics.js';
 import { ledgerWarnings } from '../../generators/project/project.js';
 import { tempFolder, writeFiles } from '../support/cli.js';
 import { dgd, finish, load, namesOf, object, recordedFolder, render, steps, waveOf, workersIn } from './folder.js';
@@ -82,12 +82,12 @@ describe('rendering', () => {
     );
     const { generation, recorded } = find(objects, 'ConfigMap', 'chat-wavegate').data;
     assert.notEqual(generation, recorded);
-    assert.match(formatFault(ledgerWarnings(load(folder))[0]), new RegExp(`generation ${generation} .* left out`));
+    assert.match(formatDiagnostic(ledgerWarnings(load(folder))[0]), new RegExp(`generation ${generation} .* left out`));
   });
 
   it('warns of a graph that is not recorded, and renders it at full replicas', () => {
     const folder = tempFolder({ 'graph.yaml': dgd() });
-    assert.match(formatFault(ledgerWarnings(load(folder))[0]), /not recorded.*wavegate init/);
+    assert.match(formatDiagnostic(ledgerWarnings(load(folder))[0]), /not recorded.*wavegate init/);
     assert.deepEqual(
       workersIn(render(folder)).map(({ spec }) => spec.replicas),
       [2],

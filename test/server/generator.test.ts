@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { applicationNameOf } from '../../plugin/generator/elements.js';
+import { applicationNameForPath } from '../../plugin/generator/elements.js';
 import { graphYaml } from '../install/graph.js';
 import { startInImage } from '../install/image.js';
 import { containerOf, installed, serveGit } from '../install/installed.js';
@@ -269,11 +269,14 @@ describe('wavegate serve', () => {
 
 describe("an Application's name", () => {
   it('is a DNS label that never changes, whatever the path', () => {
-    assert.deepEqual(['a/B_c', '模型', `${'long/'.repeat(20)}a`, `${'long/'.repeat(20)}b`].map(applicationNameOf), [
-      'a-b-c',
-      'c98e118e',
-      'long-long-long-long-long-long-long-long-long-long-long-517b88da',
-      'long-long-long-long-long-long-long-long-long-long-long-c986a8c7',
-    ]);
+    assert.deepEqual(
+      ['a/B_c', '模型', `${'long/'.repeat(20)}a`, `${'long/'.repeat(20)}b`].map(applicationNameForPath),
+      [
+        'a-b-c',
+        'c98e118e',
+        'long-long-long-long-long-long-long-long-long-long-long-517b88da',
+        'long-long-long-long-long-long-long-long-long-long-long-c986a8c7',
+      ],
+    );
   });
 });

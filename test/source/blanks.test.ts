@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { load as loadYaml } from 'js-yaml';
-import { formatFault } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic } from '../../generators/base/diagnostics.js';
 import * as library from '../../generators/index.js';
 import { graphYaml } from '../install/graph.js';
 import { dgd, load } from '../render/folder.js';
@@ -10,7 +10,7 @@ import { configMap, read } from './samples.js';
 const ALPHA = graphYaml('chat');
 const SURGE = 'nvidia.com/deployment-rolling-update-max-surge';
 const open = (graph, settings = '') => load(tempFolder({ 'graph.yaml': graph, 'wavegate.yaml': settings }));
-const warningsOf = (graph, settings?) => open(graph, settings).warnings.map(formatFault);
+const warningsOf = (graph, settings?) => open(graph, settings).warnings.map(formatDiagnostic);
 const fingerprintOf = (graph) => open(graph).graphs[0].source!.fingerprint;
 const inLibrary = (graph, settings = '{}') =>
   library.render({ documents: [loadYaml(graph)], config: loadYaml(settings) as any });

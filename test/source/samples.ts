@@ -1,4 +1,4 @@
-import { formatFault } from '../../generators/base/diagnostics.js';
+import { formatDiagnostic } from '../../generators/base/diagnostics.js';
 import { readSource } from '../../plugin/folder/read-source.js';
 import { tempFolder } from '../support/cli.js';
 
@@ -43,7 +43,12 @@ spec:
 export function readIn(cwd, path = '.', options = {}) {
   const source = readSource(path, { cwd, ...options });
   const names = source.documents.map(({ manifest }) => manifest.metadata.name);
-  return { ...source, names, faults: source.faults.map(formatFault), warnings: source.warnings.map(formatFault) };
+  return {
+    ...source,
+    names,
+    faults: source.faults.map(formatDiagnostic),
+    warnings: source.warnings.map(formatDiagnostic),
+  };
 }
 
 export const read = (files, path?, options?) => readIn(tempFolder(files), path, options);

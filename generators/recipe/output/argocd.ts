@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { InputError, within } from '../../base/diagnostics.js';
-import { digestOf } from '../../base/digest.js';
+import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
 import { SYNC_OPTIONS_ANNOTATION } from '../../kube/keys.js';
 import { annotated, listIn, type Manifest } from '../../kube/manifest.js';
 import { markFor } from '../../syncer/marks.js';
-import type { Component } from '../components.js';
+import type { RecipeComponent } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';
 import { holdsOtherObjects, type Stage } from './stages.js';
@@ -29,7 +29,7 @@ const INJECTED_CERTIFICATES = [
   },
 ];
 
-function sourceOf({ name, release, values }: Component): Fields | undefined {
+function applicationSource({ name, release, values }: RecipeComponent): Fields | undefined {
   if (release?.type !== 'Kustomize') {
     // With `chart`, Argo CD wants an OCI registry without its scheme. The version keeps its "v": OCI tags are exact.
     return (
@@ -46,7 +46,7 @@ function sourceOf({ name, release, values }: Component): Fields | undefined {
   return { repoURL: repository, path, targetRevision: tag, ...(patches.length > 0 && { kustomize }) };
 }
 
-function applicationOf(
+function renderApplication(
   name: string,
   source: Fields | undefined,
   namespace: string | undefined,
@@ -99,9 +99,9 @@ export function argoOutput(stack: Stack, stages: readonly Stage[], outPath: stri
       throw new InputError({ ...within(stack.place, 'argocd', 'destination'), message });
     }
     // A new path changes the Application, so that its wave waits for the new content rather than pass on the old.
-    const folder = `${name}-${digestOf(manifests)}`;
+    const folder = `${name}-${shortDigest(manifests)}`;
     subfolders[folder] = manifests.map((manifest) => placed(manifest, 0, stack));
-    return applicationOf(
+    return renderApplication(
       name,
       { repoURL, targetRevision: branch, path: posix.join(outPath, folder) },
       undefined,
@@ -111,7 +111,7 @@ export function argoOutput(stack: Stack, stages: readonly Stage[], outPath: stri
 
   function objectsOf(stage: Stage): readonly Manifest[] {
     const { name, component, manifests } = stage;
-    if (component) return [applicationOf(name, sourceOf(component), component.namespace, stack)];
+    if (component) return [renderApplication(name, applicationSource(component), component.namespace, stack)];
     return argocd.destination && manifests.length > 0 ? [remoteApplicationOf(stage)] : manifests;
   }
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Fields } from '../../base/records.js';
 import type { Manifest } from '../../kube/manifest.js';
 import { markFor } from '../../syncer/marks.js';
-import type { Chart, Component } from '../components.js';
+import type { Chart, RecipeComponent } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';
 import { holdsOtherObjects, nearestDependencies, type Stage } from './stages.js';
@@ -35,7 +35,7 @@ function chartSourceOf(name: string, { repository, chart, version }: Chart, stac
   return fluxObject(SOURCE_API, 'OCIRepository', name, spec, stack);
 }
 
-function helmObjectsOf(name: string, component: Component, chart: Chart, stack: Stack): Manifest[] {
+function helmObjectsOf(name: string, component: RecipeComponent, chart: Chart, stack: Stack): Manifest[] {
   const { namePrefix, flux } = stack.config.recipe;
   const source = chartSourceOf(name, chart, stack);
   const sourceRef = referenceTo(source);
@@ -60,7 +60,7 @@ function helmObjectsOf(name: string, component: Component, chart: Chart, stack: 
   return [source, fluxObject('helm.toolkit.fluxcd.io/v2', 'HelmRelease', name, spec, stack)];
 }
 
-function kustomizationOf(stage: Stage, content: Fields, stack: Stack): Manifest {
+function renderKustomization(stage: Stage, content: Fields, stack: Stack): Manifest {
   const timing = { interval: '10m', retryInterval: '1m', timeout: '10m' };
   const spec = { ...timing, ...content, prune: true, wait: true, ...dependsOn(stage.dependsOn) };
   return fluxObject('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', stage.name, spec, stack);
@@ -93,12 +93,12 @@ export function fluxOutput(stack: Stack, namespaces: Stage, stages: readonly Sta
       const ref = /^[0-9a-f]{40}$/.test(tag) ? { commit: tag } : { tag };
       const source = fluxObject(SOURCE_API, 'GitRepository', name, { interval: '1h', url: repository, ref }, stack);
       const patched = patches.length > 0 && { patches: patches.map((patch) => ({ patch })) };
-      return [source, kustomizationOf(stage, { sourceRef: referenceTo(source), path, ...patched }, stack)];
+      return [source, renderKustomization(stage, { sourceRef: referenceTo(source), path, ...patched }, stack)];
     }
     const contents =
       component && release?.type === 'Helm' ? helmObjectsOf(name, component, release, stack) : stage.manifests;
     subfolders[name] = contents.map(marked);
-    return [kustomizationOf(stage, { sourceRef, path: `./${posix.join(outPath, name)}` }, stack)];
+    return [renderKustomization(stage, { sourceRef, path: `./${posix.join(outPath, name)}` }, stack)];
   }
 
   return { manifests: [...namespaces.manifests, ...objects, ...stages.flatMap(objectsOf)].map(marked), subfolders };

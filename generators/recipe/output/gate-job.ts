@@ -1,10 +1,10 @@
-import { digestOf } from '../../base/digest.js';
+import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
 import { CONTAINER_DEFAULTS } from '../../kube/container-defaults.js';
 import { RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
 import { tolerationOf } from '../../kube/taint.js';
 import { gateArguments, gateRules, type GatePlan, type PolicyRule } from '../../nodes/gate-plan.js';
-import { taintsOf } from '../gate.js';
+import { gateTaintsFor } from '../gate.js';
 import type { Stack } from '../stack.js';
 
 const LABELS = { 'app.kubernetes.io/name': 'wavegate', 'app.kubernetes.io/component': 'gate' };
@@ -47,7 +47,7 @@ function podSpecOf(stack: Stack, plan: GatePlan, image: string): Fields {
     serviceAccountName: gateNameOf(stack),
     restartPolicy: 'OnFailure',
     ...(selector && { nodeSelector: selector }),
-    tolerations: [...taintsOf(stack.gate).map(tolerationOf), ...tolerations],
+    tolerations: [...gateTaintsFor(stack.gate).map(tolerationOf), ...tolerations],
     ...(imagePullSecrets.length > 0 && { imagePullSecrets: imagePullSecrets.map((name) => ({ name })) }),
     containers: [{ name: 'gate', image, args: gateArguments(plan), ...CONTAINER_DEFAULTS }],
   };
@@ -65,7 +65,7 @@ export function gateManifests(stack: Stack, image: string): Manifest[] {
     template: { metadata: { labels: LABELS }, spec: podSpecOf(stack, plan, image) },
   };
   // A new name makes the gate run again when tuning changes, and gets past a Job's immutable template.
-  const digest = digestOf([spec, tunings.map((tuning) => tuning.spec)]);
+  const digest = shortDigest([spec, tunings.map((tuning) => tuning.spec)]);
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels: LABELS } },
     ...grant('ClusterRole', rules.cluster, name, namespace),

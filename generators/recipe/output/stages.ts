@@ -1,7 +1,7 @@
-import type { Findings } from '../../base/diagnostics.js';
+import type { Diagnostics } from '../../base/diagnostics.js';
 import { compareText } from '../../base/records.js';
 import { apiGroupOf, identityOf, RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
-import type { Component, ComponentManifest } from '../components.js';
+import type { RecipeComponent, ComponentManifest } from '../components.js';
 import { ancestorsOf, depthsOf } from '../dependencies.js';
 import type { Stack } from '../stack.js';
 import { gateManifests, gateNameOf } from './gate-job.js';
@@ -13,7 +13,7 @@ export interface Stage {
   readonly wave: number;
   /** The stages that it waits for. All have a lower wave. */
   readonly dependsOn: readonly string[];
-  readonly component?: Component;
+  readonly component?: RecipeComponent;
   readonly manifests: readonly Manifest[];
 }
 
@@ -44,12 +44,12 @@ export function holdsOtherObjects({ kind }: Manifest): boolean {
   return kind === 'Namespace' || kind === 'CustomResourceDefinition';
 }
 
-function checkDistinct(documents: readonly ComponentManifest[], findings: Findings): void {
+function checkDistinct(documents: readonly ComponentManifest[], diagnostics: Diagnostics): void {
   const seen = new Map<string, string>();
   for (const { manifest, origin } of documents) {
     const earlier = seen.get(identityOf(manifest));
     const message = `${manifest.kind} ${manifest.metadata.name} is also in ${earlier}: keep one`;
-    if (earlier) findings.error({ origin, path: ['metadata', 'name'], message });
+    if (earlier) diagnostics.error({ origin, path: ['metadata', 'name'], message });
     seen.set(identityOf(manifest), origin.file);
   }
 }
@@ -63,14 +63,19 @@ function namespacesFor(manifests: readonly Manifest[]): Manifest[] {
     .map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
 }
 
-type Step = Omit<Stage, 'dependsOn'>;
+type StageStep = Omit<Stage, 'dependsOn'>;
 
 /** One component's steps, in order. None if it has no release and its templates gave nothing. */
-function stepsOf(component: Component, documents: readonly ComponentManifest[], name: string, wave: number): Step[] {
+function stageSteps(
+  component: RecipeComponent,
+  documents: readonly ComponentManifest[],
+  name: string,
+  wave: number,
+): StageStep[] {
   const manifestsOf = (chosen: readonly ComponentManifest[]): Manifest[] => chosen.map(({ manifest }) => manifest);
   const early = documents.filter((document) => (component.release ? isPrerequisite(document) : document.early));
   const late = manifestsOf(documents.filter((document) => !early.includes(document)));
-  const main: Step[] = component.release
+  const main: StageStep[] = component.release
     ? [
         { name, wave: wave + OFFSETS.release, component, manifests: [] },
         { name: `${name}-resources`, wave: wave + OFFSETS.resources, manifests: late },
@@ -89,20 +94,24 @@ export function nearestDependencies(name: string, { gate }: Stack, counts: (comp
 }
 
 /** The stack in wave order. The namespaces that the stages need are apart, since they depend on nothing. */
-export function stagesOf(stack: Stack, image: string, findings: Findings): { namespaces: Stage; stages: Stage[] } {
+export function stagesOf(
+  stack: Stack,
+  image: string,
+  diagnostics: Diagnostics,
+): { namespaces: Stage; stages: Stage[] } {
   const { components, gate } = stack;
   const { namePrefix } = stack.config.recipe;
   const depthOf = depthsOf(gate.dependencies);
   const waveOf = (name: string): number => depthOf(name) * WAVES_PER_DEPTH;
-  const loaded = components.map((component) => ({ component, documents: component.manifests(findings) }));
+  const loaded = components.map((component) => ({ component, documents: component.manifests(diagnostics) }));
   checkDistinct(
     loaded.flatMap(({ documents }) => documents),
-    findings,
+    diagnostics,
   );
   const steps = new Map(
     loaded.map(({ component, documents }) => [
       component.name,
-      stepsOf(component, documents, namePrefix + component.name, waveOf(component.name)),
+      stageSteps(component, documents, namePrefix + component.name, waveOf(component.name)),
     ]),
   );
   const lastStepOf = (name: string): string[] =>
@@ -128,7 +137,7 @@ export function stagesOf(stack: Stack, image: string, findings: Findings): { nam
     });
   }
   for (const { name } of stages.filter((stage) => stages.find((other) => other.name === stage.name) !== stage)) {
-    findings.error({
+    diagnostics.error({
       ...stack.place,
       message: `Wavegate needs the name ${name} for a step of its own: rename that component`,
     });

@@ -25,11 +25,11 @@ function runsPython({ command = [] }: CommandLine): boolean {
 }
 
 /** From `python` to the first word that names the backend, within one command and outside comments. */
-function launchPattern(backend: string): RegExp {
+function launchPattern(framework: string): RegExp {
   const gap = String.raw`(?:[ \t]|\\\n)+`;
   const word = String.raw`[^\s|&;\\'"]`;
   return new RegExp(
-    String.raw`(?<![\w./-])[\w./-]*python(?<!^[ \t]*#.*)[\d.]*${gap}(?:${word}+${gap}){0,8}?${word}*${backend}${word}*`,
+    String.raw`(?<![\w./-])[\w./-]*python(?<!^[ \t]*#.*)[\d.]*${gap}(?:${word}+${gap}){0,8}?${word}*${framework}${word}*`,
     'm',
   );
 }
@@ -37,12 +37,12 @@ function launchPattern(backend: string): RegExp {
 /** Edits the backend's launch within a script. Undefined if no script holds one. */
 export function editLaunch(
   main: CommandLine,
-  backend: string,
+  framework: string,
   edit: (launch: string) => string,
 ): CommandLine | undefined {
   const words = wordsOf(main);
   // Prefer Dynamo's module to an earlier line that only mentions the backend, such as a download to its cache.
-  for (const pattern of [launchPattern(String.raw`dynamo\.${backend}`), launchPattern(backend)]) {
+  for (const pattern of [launchPattern(String.raw`dynamo\.${framework}`), launchPattern(framework)]) {
     const at = words.findIndex((word) => pattern.test(word));
     if (at < 0) continue;
     const edited = words.map((word, index) => (index === at ? word.replace(pattern, edit) : word));
@@ -52,13 +52,13 @@ export function editLaunch(
   return undefined;
 }
 
-export function acceptsFlags(main: CommandLine, backend: string): boolean {
-  return runsPython(main) || editLaunch(main, backend, String) !== undefined;
+export function acceptsFlags(main: CommandLine, framework: string): boolean {
+  return runsPython(main) || editLaunch(main, framework, String) !== undefined;
 }
 
 /** Passes flags to the backend, through a shell if they hold arithmetic. */
-export function withFlags(main: CommandLine, backend: string, flags: readonly string[]): CommandLine {
-  if (!runsPython(main)) return editLaunch(main, backend, (launch) => `${launch} ${flags.join(' ')}`) ?? {};
+export function withFlags(main: CommandLine, framework: string, flags: readonly string[]): CommandLine {
+  if (!runsPython(main)) return editLaunch(main, framework, (launch) => `${launch} ${flags.join(' ')}`) ?? {};
   if (flags.some((flag) => flag.startsWith('$((')))
     return inShell(`exec ${shellLine(wordsOf(main))} ${flags.join(' ')}`);
   return { args: [...(main.args ?? []), ...flags] };

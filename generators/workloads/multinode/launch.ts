@@ -1,5 +1,5 @@
 import { isWorker, type ComponentSpec } from '../../graph/model.js';
-import type { Placement } from '../placement.js';
+import type { ComponentContext } from '../placement.js';
 import { podOf } from '../pod.js';
 import { acceptsFlags, withFlags, withMain } from './command-line.js';
 import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
@@ -23,7 +23,7 @@ function sglangPods({ leader, follower }: GroupPods, nodeCount: number, group: G
 }
 
 /** The pods of one replica, wired to start as one engine. */
-export function groupPodsOf(placement: Placement, group: Group): GroupPods {
+export function groupPodsOf(placement: ComponentContext, group: Group): GroupPods {
   const { spec } = placement;
   const { backend, nodeCount = 1 } = spec;
   const leader = podOf(placement);

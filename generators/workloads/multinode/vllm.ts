@@ -3,7 +3,7 @@ import { isWorker, type ComponentSpec } from '../../graph/model.js';
 import { EXECUTOR_ANNOTATION } from '../../kube/dynamo-keys.js';
 import type { Manifest } from '../../kube/manifest.js';
 import { SYSTEM_PORT } from '../defaults.js';
-import { CONFIG_MAP, graphObject, nameOf, selectorOf, type Placement } from '../placement.js';
+import { CONFIG_MAP, graphObject, workloadName, selectorOf, type ComponentContext } from '../placement.js';
 import { fieldRef, type Pod } from '../pod.js';
 import { inShell, shellLine, withFlags, withMain, wordsOf } from './command-line.js';
 import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
@@ -40,7 +40,7 @@ function scriptNameOf(owner: string): string {
 }
 
 /** The ConfigMap of the script that holds followers back, under the name that the DCD controller expects. */
-export function waitScriptFor(placement: Placement, owner: string): Manifest[] {
+export function waitScriptFor(placement: ComponentContext, owner: string): Manifest[] {
   const { graph, spec } = placement;
   const isMultinodeVllm = spec.nodeCount && spec.backend === 'vllm' && isWorker(spec);
   // On the dcd target it is the controller that reads the arguments, so any mp worker may turn out to need it.
@@ -57,13 +57,13 @@ function after(pod: Pod, ...setUp: string[]): Pod {
   return withMain(pod, (main) => inShell('set -e', ...setUp, `exec ${shellLine(wordsOf(main))}`));
 }
 
-function mpPods({ leader, follower }: GroupPods, placement: Placement, group: Group): GroupPods {
+function mpPods({ leader, follower }: GroupPods, placement: ComponentContext, group: Group): GroupPods {
   const flags = [
     ...['--distributed-executor-backend', 'mp', '--nnodes', String(placement.spec.nodeCount)],
     ...['--master-addr', group.leader, '--master-port', RENDEZVOUS_PORT, '--node-rank'],
   ];
   const { image, imagePullPolicy, securityContext } = follower.containers[0];
-  const volume = { name: 'wait-leader-script', configMap: { name: scriptNameOf(nameOf(placement)) } };
+  const volume = { name: 'wait-leader-script', configMap: { name: scriptNameOf(workloadName(placement)) } };
   const wait = {
     name: 'wait-for-leader-mp',
     image,
@@ -127,7 +127,7 @@ function withSideChannel(pod: Pod): Pod {
   });
 }
 
-export function vllmPods(plain: GroupPods, placement: Placement, group: Group): GroupPods {
+export function vllmPods(plain: GroupPods, placement: ComponentContext, group: Group): GroupPods {
   const { spec } = placement;
   const pods =
     executorOf(spec) === 'mp'

@@ -1,4 +1,4 @@
-import type { Findings } from '../../base/diagnostics.js';
+import type { Diagnostics } from '../../base/diagnostics.js';
 import { isFields, sortedBy } from '../../base/records.js';
 import { workersOf, type Component, type DynamoContainer, type Graph } from '../../graph/model.js';
 import { dynamoNamespaceOf, fullNameOf } from '../../graph/names.js';
@@ -41,7 +41,7 @@ function strangerUnder(prefix: string, graph: Graph, sorted: readonly Registrati
   return undefined;
 }
 
-function warnOfSharedPrefixes(graphs: readonly Graph[], findings: Findings): void {
+function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diagnostics): void {
   const registrations = graphs.flatMap((graph) =>
     workersOf(graph).map((worker) => ({
       key: `${registryOf(graph, worker)}${scopeOf(graph, worker, worker.spec.main, 'DYN_NAMESPACE')}-`,
@@ -61,7 +61,7 @@ function warnOfSharedPrefixes(graphs: readonly Graph[], findings: Findings): voi
         prefix === 'dynamo'
           ? 'the global Dynamo namespace matches every other'
           : `it matches every Dynamo namespace that starts with "${prefix}"`;
-      findings.warn({
+      diagnostics.warn({
         origin: graph.origin,
         path: ['metadata', 'name'],
         message: `${component.name} of ${graph.settings.name} would also discover the workers of ${stranger.settings.name}, since ${reason}: rename a graph, or move it to another namespace`,
@@ -71,7 +71,11 @@ function warnOfSharedPrefixes(graphs: readonly Graph[], findings: Findings): voi
   }
 }
 
-function warnOfAutoscalers(graphs: readonly Graph[], documents: readonly SourceDocument[], findings: Findings): void {
+function warnOfAutoscalers(
+  graphs: readonly Graph[],
+  documents: readonly SourceDocument[],
+  diagnostics: Diagnostics,
+): void {
   const autoscalers = documents.filter(({ manifest }) => AUTOSCALER_KINDS.has(manifest.kind));
   if (autoscalers.length === 0) return;
   const workers = new Map<string, string>();
@@ -87,7 +91,7 @@ function warnOfAutoscalers(graphs: readonly Graph[], documents: readonly SourceD
     const key = `${manifest.metadata.namespace}/${String(target.name)}`;
     const worker = workers.get(key) ?? workers.get(key.replace(/-[0-9a-f]{8}(-0)?$/, ''));
     if (!worker) continue;
-    findings.warn({
+    diagnostics.warn({
       origin,
       path: ['spec', 'scaleTargetRef', 'name'],
       message: `this ${manifest.kind} aims at the worker ${worker}, whose replicas come from Git and whose name changes with each generation: remove it, or use scalingAdapter on the operator target`,
@@ -99,8 +103,8 @@ function warnOfAutoscalers(graphs: readonly Graph[], documents: readonly SourceD
 export function warnOfNeighbours(
   graphs: readonly Graph[],
   documents: readonly SourceDocument[],
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): void {
-  warnOfSharedPrefixes(graphs, findings);
-  warnOfAutoscalers(graphs, documents, findings);
+  warnOfSharedPrefixes(graphs, diagnostics);
+  warnOfAutoscalers(graphs, documents, diagnostics);
 }

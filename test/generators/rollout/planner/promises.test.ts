@@ -3,7 +3,7 @@ import { decide } from '../../../../generators/planner/decide.js';
 import type { Decision, PlannerInput } from '../../../../generators/planner/decision.js';
 import type { ObservedRole } from '../../../../generators/planner/observation.js';
 import { pursue } from '../../../../generators/planner/pursue.js';
-import { takeSurvey } from '../../../../generators/planner/view.js';
+import { joinPlannerView } from '../../../../generators/planner/view.js';
 import { inEveryState, onWalks } from '../simulation/checks.js';
 import { explore } from '../simulation/explorer.js';
 import { reshapedGraph, smallGraph, tightGraph, upgrades } from '../simulation/scenarios.js';
@@ -48,7 +48,7 @@ function drainsBeforeLive(input: PlannerInput): Decision {
   const hasty = decide({
     ...input,
     state: { ...state, generations },
-    observation: { ...observation, roles, anchorSequence: state.sequence },
+    observation: { ...observation, roles, liveSequence: state.sequence },
   });
   if (hasty.kind !== 'step' || hasty.state.phase !== 'drain') return honest;
   let lowers = false;
@@ -78,7 +78,7 @@ function neverWithdraws(input: PlannerInput): Decision {
 }
 
 function excusesDroppedRoles(input: PlannerInput): Decision {
-  const survey = takeSurvey(input);
+  const survey = joinPlannerView(input);
   for (const role of survey.roles) Object.assign(role, { essential: role.floor > 0 });
   return pursue(survey);
 }
@@ -107,7 +107,7 @@ describe('the exhaustive check catches a planner that', () => {
   });
 
   it('drains for a rollout that cannot finish', () => {
-    const scenario = tight((input) => pursue(takeSurvey(input)));
+    const scenario = tight((input) => pursue(joinPlannerView(input)));
     assert.throws(() => explore(scenario), { message: /^refusal/ });
   });
 

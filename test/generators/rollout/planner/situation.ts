@@ -60,7 +60,7 @@ export function situation(goal: Goal, workloads: Record<string, string | Spec>, 
     state: { sequence: SEQUENCE, phase: 'settle', paused: false, generations, ...options.state },
     goal,
     shapes,
-    observation: { now: NOW, anchorSequence: SEQUENCE, roles, ...options.observation },
+    observation: { now: NOW, liveSequence: SEQUENCE, roles, ...options.observation },
   };
 }
 

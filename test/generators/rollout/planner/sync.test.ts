@@ -6,7 +6,7 @@ import { SEQUENCE, situation, stepOf, waitOf } from './situation.js';
 
 const ROLES = { w: budget(4, 1, 1) };
 const [TO_A, TO_B, TO_C] = ['a', 'b', 'c'].map((id) => goalOf(id, ROLES));
-const BEHIND = { observation: { anchorSequence: SEQUENCE - 1 } };
+const BEHIND = { observation: { liveSequence: SEQUENCE - 1 } };
 
 describe('a step that is not live', () => {
   const gaps = {
@@ -70,7 +70,7 @@ describe('withdrawal', () => {
 
 describe('a ledger that does not match the cluster', () => {
   const cases = [
-    ['ClusterAhead', 'an anchor that is ahead', { 'a/w': 'KKKK' }, { observation: { anchorSequence: 9 } }],
+    ['ClusterAhead', 'an anchor that is ahead', { 'a/w': 'KKKK' }, { observation: { liveSequence: 9 } }],
     ['ClusterAhead', 'a workload that is ahead', { 'a/w': { pods: 'KKKK', live: { sequence: 9 } } }, {}],
     ['UnknownGeneration', 'an unknown workload', { 'a/w': 'KKKK', 'q/w': { pods: '', entry: null } }, {}],
     ['UnknownGeneration', 'unknown pods', { 'a/w': 'KKKK', 'q/w': { pods: 'K', entry: null, live: null } }, {}],
@@ -86,7 +86,7 @@ describe('a ledger that does not match the cluster', () => {
 });
 
 describe('a first install', () => {
-  const unrecorded = { state: firstInstall(TO_A), observation: { anchorSequence: undefined } };
+  const unrecorded = { state: firstInstall(TO_A), observation: { liveSequence: undefined } };
 
   it('is recorded at full replicas, whether or not it is live', () => {
     for (const live of [null, { sequence: 0 }]) {

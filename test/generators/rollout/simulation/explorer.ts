@@ -1,7 +1,7 @@
 import type { RolloutState } from '../../../../generators/ledger/state.js';
 import type { Decision } from '../../../../generators/planner/decision.js';
 import { pursue } from '../../../../generators/planner/pursue.js';
-import { takeSurvey } from '../../../../generators/planner/view.js';
+import { joinPlannerView } from '../../../../generators/planner/view.js';
 import { calmEvents, disturbances } from './events.js';
 import { checkRest, Violation } from './oracle.js';
 import { ask, describeGoal, describeLive, type Rules, type World } from './world.js';
@@ -58,7 +58,7 @@ export function explore({ name, world: start, rules }: Scenario, shouldStop = (_
 export function checkEnd(start: World, decision: Decision, rules: Rules): void {
   checkRest(start, decision, rules);
   if (decision.kind !== 'wait' || decision.reason !== 'BudgetTooSmall') return;
-  const heedless: Rules = { ...rules, planner: (input) => pursue(takeSurvey(input)) };
+  const heedless: Rules = { ...rules, planner: (input) => pursue(joinPlannerView(input)) };
   for (let world: World | undefined = start; world;) {
     const next = ask(world, heedless);
     if (next.kind === 'done') throw new Violation('fix: a rollout that can finish was refused');

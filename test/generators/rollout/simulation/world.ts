@@ -112,7 +112,7 @@ export function observe(world: World, rules: Rules): Observation {
     }));
     return { generation, role, workload: { sequence, replicas: pods.length, guarded, reconciled: true }, replicas };
   });
-  return { now: NOW, anchorSequence: world.anchor, roles, syncEnded: world.syncEnded };
+  return { now: NOW, liveSequence: world.anchor, roles, syncEnded: world.syncEnded };
 }
 
 export function ask(world: World, rules: Rules): Decision {

@@ -1,4 +1,4 @@
-import { Target } from '../config/config.js';
+import { Backend } from '../config/config.js';
 import { TARGET_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { DeclaredGraph } from './model.js';
@@ -6,24 +6,24 @@ import type { Report } from './report.js';
 
 const TARGET_PATH = ['metadata', 'annotations', TARGET_ANNOTATION];
 
-function askedTarget({ metadata }: Manifest, configured: Target, report: Report): Target {
+function askedBackend({ metadata }: Manifest, configured: Backend, report: Report): Backend {
   const annotation = metadata.annotations?.[TARGET_ANNOTATION];
-  const asked = Target.options.find((target) => target === annotation);
+  const asked = Backend.options.find((target) => target === annotation);
   if (annotation !== undefined && !asked) {
     report.error(
       TARGET_PATH,
-      `${JSON.stringify(annotation)} is not a target: write one of ${Target.options.join(', ')}`,
+      `${JSON.stringify(annotation)} is not a target: write one of ${Backend.options.join(', ')}`,
     );
   }
   return asked ?? configured;
 }
 
-export function chooseTarget(
+export function chooseBackend(
   { declared, manifest }: { readonly declared?: DeclaredGraph; readonly manifest: Manifest },
-  { configured, recorded }: { readonly configured: Target; readonly recorded: Target | undefined },
+  { configured, recorded }: { readonly configured: Backend; readonly recorded: Backend | undefined },
   report: Report,
-): Target {
-  const asked = askedTarget(manifest, configured, report);
+): Backend {
+  const asked = askedBackend(manifest, configured, report);
   if (asked === 'operator' || !declared) return asked;
   const { name } = manifest.metadata;
   const liveFields = declared.components.flatMap((component) => component.liveFields);
