@@ -17,5 +17,7 @@ export async function main(args: readonly string[]): Promise<void> {
     fail(error);
     process.exit();
   });
-  await createProgram().parseAsync(args, { from: 'user' }).catch(fail);
+  await createProgram(args[0])
+    .then((program) => program.parseAsync(args, { from: 'user' }))
+    .catch(fail);
 }

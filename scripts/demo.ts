@@ -10,7 +10,7 @@ import { summariseProgress } from '../generators/planner/progress.js';
 import { resolveRollout } from '../generators/project/rollout.js';
 import { nextChange } from '../generators/rollout/next-change.js';
 import { commitChanges } from '../plugin/controller/commit-changes.js';
-import { loadFolder } from '../plugin/controller/folders.js';
+import { loadCommittedProject } from '../plugin/controller/projects.js';
 import { gitIn } from '../plugin/git/git.js';
 import { Workspace } from '../plugin/git/workspace.js';
 import { tableOf } from '../plugin/reports/table.js';
@@ -48,12 +48,12 @@ async function roll(
   let model = start;
   for (let steps = 0; steps < mostSteps;) {
     await workspace.sync();
-    const loaded = await loadFolder(workspace, '.');
-    const [graph] = loaded.project.graphs;
+    const project = await loadCommittedProject(workspace);
+    const [graph] = project.graphs;
     if (!graph) throw new Error('the example has no graph');
-    const rollout = resolveRollout(graph, loaded.project.config);
+    const rollout = resolveRollout(graph, project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
-    const { decision, change } = nextChange(loaded.project, graph, rollout, model, {
+    const { decision, change } = nextChange(project, graph, rollout, model, {
       folder: '.',
       uids: {},
       syncerFails: false,
@@ -65,7 +65,7 @@ async function roll(
       if (!model) throw new Error('the model is stuck');
       continue;
     }
-    await commitChanges(workspace, [{ ...change, folder: loaded }]);
+    await commitChanges(workspace, [project], [{ ...change, path: '.' }]);
     model = applyState(model, change.ledger.state);
     const [role] = summariseProgress({ ...rollout, state: change.ledger.state, observation: model });
     const commit = await git('rev-parse', '--short', 'HEAD');

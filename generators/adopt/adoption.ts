@@ -10,7 +10,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import type { RolloutState } from '../ledger/state.js';
 import { keepingAdoptedFrontends } from '../project/adopted-objects.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { collectSharedObjects } from '../project/record.js';
+import { collectSharedObjects } from '../project/shared-objects.js';
 import { isGuarded } from '../syncer/marks.js';
 import { findGenerations, generationIdOf, isOperators, type FoundGeneration } from './generations.js';
 import { hasBeenSynced, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';

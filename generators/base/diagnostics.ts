@@ -20,6 +20,8 @@ export interface Diagnostic {
   readonly message: string;
   readonly origin?: Origin;
   readonly path?: FieldPath;
+  /** The file is sound, but a later release wrote it, so nothing may replace it. */
+  readonly isFromNewerRelease?: true;
 }
 
 /** Where the user wrote something. */
@@ -61,8 +63,13 @@ export class InputError extends Error {
 
 /** Gathers faults, so that one run lists them all. */
 export class Diagnostics {
-  readonly errors: Diagnostic[] = [];
-  readonly warnings: Diagnostic[] = [];
+  readonly errors: Diagnostic[];
+  readonly warnings: Diagnostic[];
+
+  constructor(errors: readonly Diagnostic[] = [], warnings: readonly Diagnostic[] = []) {
+    this.errors = [...errors];
+    this.warnings = [...warnings];
+  }
 
   error(diagnostic: Diagnostic): void {
     this.errors.push(diagnostic);

@@ -28,6 +28,13 @@ export function filterKeys<Value>(record: Entries<Value>, keep: (key: string) =>
   return Object.fromEntries(Object.entries(record).filter(([key]) => keep(key)));
 }
 
+export function mapValues<Value, Result>(
+  record: Entries<Value>,
+  change: (value: Value, key: string) => Result,
+): Record<string, Result> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
 export function isEmpty(value: object): boolean {
   return Object.keys(value).length === 0;
 }

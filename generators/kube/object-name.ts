@@ -3,6 +3,12 @@ export interface ObjectName {
   readonly name: string;
 }
 
-export function namespacedName({ namespace, name }: ObjectName): string {
+export function namespacedName({
+  namespace = '',
+  name,
+}: {
+  readonly namespace?: string;
+  readonly name: string;
+}): string {
   return `${namespace}/${name}`;
 }

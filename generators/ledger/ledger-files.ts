@@ -71,7 +71,7 @@ export function ledgerFiles({ namespace, name, state, generations, shared, custo
 
 function newerRelease(origin: Origin, path: string[], found: number, known: number): InputError {
   const message = `${found} was written by a newer Wavegate, and this one reads up to ${known}: upgrade it`;
-  return new InputError({ origin, path, message });
+  return new InputError({ origin, path, message, isFromNewerRelease: true });
 }
 
 function parseState({ value, origin }: RawDocument, folderName: string): z.infer<typeof StateFile> {

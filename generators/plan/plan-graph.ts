@@ -9,22 +9,18 @@ import type { Generation } from '../ledger/generation.js';
 import type { RolloutState } from '../ledger/state.js';
 import { checkBudgets } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
-import { projectRollout, type Projection } from '../planner/projection.js';
+import type { Projection } from '../planner/projection.js';
 import { holdMessage } from '../project/absence.js';
+import { desiredGenerationId, isRecorded } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import {
-  isOperatorManaged,
-  isRecorded,
-  resolveRollout,
-  desiredGenerationId,
-  type Rollout,
-} from '../project/rollout.js';
+import { rollerOf } from '../project/roller.js';
+import { resolveRollout, type Rollout } from '../project/rollout.js';
 import { fieldChanges, type FieldChange } from './changes.js';
 
 export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove' | 'held';
 
 export interface RolloutPlan extends ObjectName {
-  readonly target: Backend;
+  readonly backend: Backend;
   readonly verdict: Verdict;
   /** The generation that the source asks for; null for a removed graph. */
   readonly generation: string | null;
@@ -100,8 +96,8 @@ function roleNotes({ state, goal }: Rollout): string[] {
 function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): string[] {
   const { state, goal } = rollout;
   if (graph.absence?.kind === 'held') return [holdMessage(graph, graph.absence)];
-  if (isOperatorManaged(graph))
-    return ["Dynamo's operator rolls this graph, so Wavegate's floor and ceiling do not apply."];
+  const { delegate } = rollerOf(graph);
+  if (delegate) return [`${delegate} rolls this graph, so Wavegate's floor and ceiling do not apply.`];
   const notes = state.paused ? ['The rollout is paused: no step is taken until `wavegate resume`.'] : [];
   if (graph.absence?.kind === 'replaced')
     notes.push(`The steps start once ${graph.absence.by.join(' and ')}, which replaces it, serves.`);
@@ -118,19 +114,19 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const verdict = planVerdict(graph, rollout);
   const predecessor = findPredecessor(rollout);
   const { source, namespace, name } = graph;
-  const rolledHere = !isOperatorManaged(graph) && verdict !== 'held';
+  const isHeld = verdict === 'held';
   return {
     namespace,
     name,
-    target: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
+    backend: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
     verdict,
     generation: desiredGenerationId(graph),
     predecessor: predecessor?.id,
     causes: predecessor && source ? fieldChanges(predecessor.source, source.workerSource) : [],
     roles: rollout.goal.roles,
     from: rollout.state,
-    projection: rolledHere && verdict !== 'install' ? projectRollout(rollout) : undefined,
-    refusal: rolledHere ? checkBudgets(rollout) : undefined,
+    projection: isHeld || verdict === 'install' ? undefined : rollerOf(graph).project(rollout),
+    refusal: isHeld ? undefined : checkBudgets(rollout),
     notes: notesOn(graph, verdict, rollout),
   };
 }

@@ -10,8 +10,10 @@ import { fieldChanges, type FieldChange } from '../plan/changes.js';
 import { downtimeNotes, planGraph, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
 import { refusalFaults } from '../plan/refusals.js';
 import { holdMessage } from '../project/absence.js';
+import { desiredGenerationId } from '../project/desired-generation.js';
 import type { ProjectGraph } from '../project/project.js';
-import { resolveGoal, isOperatorManaged, desiredGenerationId } from '../project/rollout.js';
+import { rollerOf } from '../project/roller.js';
+import { resolveGoal } from '../project/rollout.js';
 import { changedPairs, diffOf, type ObjectPair, type Printer } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { Callout, GraphPreview } from './report.js';
@@ -114,7 +116,7 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
     callouts.push({ kind, subject: namespacedName(change), message, details });
   }
   const graph = change.after?.graph;
-  const rolledHere = graph !== undefined && !isOperatorManaged(graph);
+  const rolledHere = graph !== undefined && !rollerOf(graph).delegate;
   if (verdict === 'remove' || verdict === 'held') {
     add(verdict === 'held' ? 'held' : 'removed', absenceMessage(change));
     return callouts;

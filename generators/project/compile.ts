@@ -1,6 +1,6 @@
 import type { Diagnostics } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
-import type { Config, Backend } from '../config/config.js';
+import type { Backend, Config } from '../config/config.js';
 import { roleGoalOf } from '../graph/budgets.js';
 import { checkGraph, checkRecordedWorkers } from '../graph/checks.js';
 import { chooseBackend } from '../graph/choose-backend.js';
@@ -10,15 +10,16 @@ import { workersOf, type Graph } from '../graph/model.js';
 import { normalise } from '../graph/normalise.js';
 import { checkOutline } from '../graph/outline.js';
 import { readGraph, tidyGraph } from '../graph/read-graph.js';
-import { reportOn } from '../graph/report.js';
+import { reportOn, type Report } from '../graph/report.js';
 import { generatedNamesIn, warnOfSlips } from '../graph/slips.js';
-import { apiGroupOf, GRAPH_KIND, isGraphDocument, type SourceDocument } from '../kube/manifest.js';
+import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
-import { FINGERPRINT_SCHEME } from '../ledger/generation.js';
+import { FINGERPRINT_SCHEME, type Generation } from '../ledger/generation.js';
 import { renderGeneration } from '../workloads/generation.js';
+import { graphDeploymentOf } from '../workloads/operator.js';
 import { renderShared } from '../workloads/shared.js';
-import { warnOfGraph } from '../workloads/warnings/graph.js';
-import { warnOfNeighbours } from '../workloads/warnings/neighbours.js';
+import { warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
+import { warnOfAutoscalers, warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
 import type { CompiledGraph } from './compiled-graph.js';
 
 export interface CompileOptions {
@@ -70,11 +71,39 @@ function distinctGraphs(
   return [...graphs.values()];
 }
 
-function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Config): CompiledGraph {
+/** What a backend makes of a graph. */
+interface Rendering {
+  readonly configMaps: ConfigMapContents;
+  shared(): Manifest[];
+  generation(id: string): Pick<Generation, 'roles' | 'objects' | 'needs'>;
+}
+
+/** The operator makes the pods. It neither copies ConfigMaps nor restarts workers for them. */
+function asDgd(graph: Graph): Rendering {
+  return {
+    configMaps: new Map(),
+    shared: () => [graphDeploymentOf(graph)],
+    generation: () => ({ roles: {}, objects: [], needs: [] }),
+  };
+}
+
+function asWorkloads(graph: Graph, find: Find, { deadlineSeconds }: Config, report: Report): Rendering {
+  const configMaps = configMapsUsedBy(
+    workersOf(graph),
+    (name) => find('ConfigMap', graph.settings.namespace, name),
+    report,
+  );
+  return {
+    configMaps,
+    shared: () => renderShared(graph, deadlineSeconds),
+    generation: (id) => renderGeneration(graph, configMaps, id, deadlineSeconds),
+  };
+}
+
+function compiledFrom(graph: Graph, { configMaps, shared, generation }: Rendering): CompiledGraph {
   const { name, namespace, target } = graph.settings;
   const workerSource = workerSourceOf(graph, configMaps);
   const fingerprint = fingerprintOf(workerSource);
-  const { deadlineSeconds } = config;
   return {
     name,
     namespace,
@@ -85,7 +114,7 @@ function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Confi
     roles: Object.fromEntries(
       workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.budgetAnnotations)]),
     ),
-    shared: () => renderShared(graph, deadlineSeconds),
+    shared,
     freeze: (id) => ({
       id,
       scheme: FINGERPRINT_SCHEME,
@@ -93,12 +122,12 @@ function compiledFrom(graph: Graph, configMaps: ConfigMapContents, config: Confi
       target,
       podHash: id,
       source: workerSource,
-      ...renderGeneration(graph, configMaps, id, deadlineSeconds),
+      ...generation(id),
     }),
   };
 }
 
-/** Compiles each sound DGD among `documents`, which are the whole source. Faults go to `findings`. */
+/** Compiles each sound DGD among `documents`, which are the whole source. Faults go to `diagnostics`. */
 export function compileGraphs(
   documents: readonly SourceDocument[],
   config: Config,
@@ -122,23 +151,23 @@ export function compileGraphs(
       const graph = normalise({ declared, manifest, origin }, target, config, report);
       checkGraph(graph, report);
       checkRecordedWorkers(graph, options.recordedRoles?.(namespace, name) ?? [], report);
-      // The operator neither copies ConfigMaps nor restarts workers for them.
-      const readers = target === 'operator' ? [] : workersOf(graph);
-      const configMaps = configMapsUsedBy(readers, (each) => find('ConfigMap', namespace, each), report);
+      const rendersPods = target !== 'operator';
+      const rendering = rendersPods ? asWorkloads(graph, find, config, report) : asDgd(graph);
       if (diagnostics.errors.length > errorsBefore) return undefined;
       const hasSecret = (each: string): boolean => find('Secret', namespace, each) !== undefined;
       warnOfSlips(graph, generatedNames, report);
-      warnOfGraph(
-        graph,
-        { gateTaints: options.gateTaints ?? [], hasGpuBudget: config.gpuBudget !== undefined, hasSecret },
-        report,
-      );
-      return { graph, compiled: compiledFrom(graph, configMaps, config) };
+      warnOfGraph(graph, options.gateTaints ?? [], report);
+      if (rendersPods) warnOfPods(graph, { hasGpuBudget: config.gpuBudget !== undefined, hasSecret }, report);
+      return { graph, rendersPods, compiled: compiledFrom(graph, rendering) };
     });
     return result ?? [];
   });
-  warnOfNeighbours(
+  warnOfSharedPrefixes(
     results.map(({ graph }) => graph),
+    diagnostics,
+  );
+  warnOfAutoscalers(
+    results.filter(({ rendersPods }) => rendersPods).map(({ graph }) => graph),
     documents,
     diagnostics,
   );

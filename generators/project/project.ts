@@ -13,8 +13,9 @@ import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopted-obj
 import { claimWarnings } from './claim-edits.js';
 import { compileGraphs } from './compile.js';
 import type { CompiledGraph } from './compiled-graph.js';
+import { desiredGenerationId, isRecorded } from './desired-generation.js';
 import { checkPassthrough } from './passthrough.js';
-import { isOperatorManaged, isRecorded, desiredGenerationId } from './rollout.js';
+import { rollerOf } from './roller.js';
 
 /** Another folder's ledger of the same graph. */
 export interface Twin {
@@ -57,6 +58,14 @@ export interface Project {
   readonly warnings: readonly Diagnostic[];
 }
 
+/** A project, and where it is. */
+export interface FolderProject extends Project {
+  /** From the top of the repository, for a command that commits. Otherwise as the user gave it. */
+  readonly path: string;
+  /** Where its rendered output is committed, if it is. */
+  readonly outPath?: string;
+}
+
 export interface ProjectInput {
   readonly config: Config;
   readonly documents: readonly SourceDocument[];
@@ -88,7 +97,7 @@ export function holdWarnings({ graphs }: Project): Diagnostic[] {
 /** Where the ledger is behind the source. */
 export function ledgerWarnings({ graphs }: Project): Diagnostic[] {
   return graphs.flatMap((graph) => {
-    if (!graph.source || isOperatorManaged(graph) || isRecorded(graph)) return [];
+    if (!graph.source || rollerOf(graph).delegate || isRecorded(graph)) return [];
     const message = graph.ledger
       ? `generation ${desiredGenerationId(graph)} of graph ${namespacedName(graph)} is left out until \`wavegate advance\` records it`
       : `graph ${namespacedName(graph)} is not recorded, so an edit would start all its workers anew at once: run \`wavegate init\` and commit`;

@@ -1,4 +1,3 @@
-import { InputError } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
 import {
   GENERATION_ANNOTATION,
@@ -10,14 +9,13 @@ import {
   UID_ANNOTATION,
 } from '../kube/keys.js';
 import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
 import { formatTaint } from '../kube/taint.js';
 import type { Generation } from '../ledger/generation.js';
 import type { GenerationState, RolloutState } from '../ledger/state.js';
-import { holdMessage } from '../project/absence.js';
+import { desiredGenerationId } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { collectSharedObjects } from '../project/record.js';
-import { desiredGenerationId, isOperatorManaged, resolveRollout } from '../project/rollout.js';
+import { rollerOf } from '../project/roller.js';
+import { resolveRollout } from '../project/rollout.js';
 import { defaultWave, LAST_WAVE, WAVES, type WavedManifest } from '../syncer/waves.js';
 
 function renderSequenceConfigMap(project: Project, graph: ProjectGraph, state: RolloutState): Manifest {
@@ -76,16 +74,8 @@ function withNotedUid(placed: WavedManifest, { ledger }: ProjectGraph): WavedMan
   return uid ? { ...placed, manifest: annotated(placed.manifest, { [UID_ANNOTATION]: uid }) } : placed;
 }
 
-/** Without the DGD, the syncer would prune it and the operator would stop every worker. No output keeps them. */
-function refuseLostDgd(graph: ProjectGraph): void {
-  const { absence, ledger } = graph;
-  if (absence?.kind !== 'held' || !isOperatorManaged(graph) || ledger?.shared.length !== 0) return;
-  throw new InputError(`graph ${namespacedName(graph)}: ${holdMessage(graph, absence)}`);
-}
-
 /** One graph's objects, at its ledger's state or at a projected one. */
 export function placeGraph(project: Project, graph: ProjectGraph, projected?: RolloutState): WavedManifest[] {
-  refuseLostDgd(graph);
   const { state, generations } =
     graph.ledger && !projected
       ? graph.ledger
@@ -95,9 +85,7 @@ export function placeGraph(project: Project, graph: ProjectGraph, projected?: Ro
   const placed: WavedManifest[] = [
     { manifest: renderSequenceConfigMap(project, graph, state), wave: allLeaving ? LAST_WAVE : WAVES.gates },
   ];
-  const hash = isOperatorManaged(graph) ? (desiredGenerationId(graph) ?? frozen.at(-1)?.id) : undefined;
-  for (const object of collectSharedObjects(project, graph, frozen)) {
-    const manifest = hash ? annotated(object, { [GENERATION_ANNOTATION]: hash }) : object;
+  for (const manifest of rollerOf(graph).sharedToRender(project, graph, frozen)) {
     placed.push({ manifest, wave: allLeaving ? LAST_WAVE : defaultWave(manifest) });
   }
   for (const counts of state.generations) {

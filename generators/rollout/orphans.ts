@@ -1,40 +1,53 @@
 import { fieldsOf } from '../base/records.js';
-import { sequenceConfigMapName, GENERATION_ANNOTATION } from '../kube/keys.js';
+import { GENERATION_ANNOTATION } from '../kube/keys.js';
 import { kindAndName, type Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
+import { namespacedName } from '../kube/object-name.js';
 import { isWorkload } from '../kube/workload-kinds.js';
-import { haveOneSyncOwner, findSyncOwner } from '../syncer/owner.js';
+import type { FolderProject } from '../project/project.js';
+import { findSyncOwner, haveOneSyncOwner } from '../syncer/owner.js';
+import type { LiveGraphs } from './cluster-view.js';
+import { findSequenceConfigMap } from './observe.js';
+import type { GraphStatus } from './status.js';
 
-/** Workers that Wavegate rendered, and whose graph and ledger have both gone. Their prune guard kept them. */
-export interface Orphan extends ObjectName {
-  /** Such as `Deployment/chat-worker-1a2b3c4d has 2 replicas`. */
-  readonly workloads: readonly string[];
+const ORPHANED = {
+  generation: null,
+  sequence: 0,
+  phase: 'settle',
+  roles: [],
+  state: 'stalled',
+  reason: 'Orphaned',
+  message: 'Its workers still hold their GPUs, but its DGD and its ledger are gone, so nothing drains them.',
+} as const;
+
+function isRenderedWorker(object: Manifest): boolean {
+  const { annotations, ownerReferences, deletionTimestamp } = object.metadata;
+  return (
+    isWorkload(object) && annotations?.[GENERATION_ANNOTATION] !== undefined && !ownerReferences && !deletionTimestamp
+  );
 }
 
-function replicasOf({ spec }: Manifest): number {
-  return Number(fieldsOf(spec).replicas ?? 0);
+/** Where syncers leave their marks, a project answers only for what its own syncer applied. */
+function answersFor({ config, graphs }: FolderProject, workload: Manifest, live: LiveGraphs): boolean {
+  if (![config, ...graphs].some(({ namespace }) => namespace === workload.metadata.namespace)) return false;
+  const marked = graphs
+    .flatMap((graph) => findSequenceConfigMap(live.get(namespacedName(graph)) ?? [], graph) ?? [])
+    .filter(findSyncOwner);
+  return !findSyncOwner(workload) || marked.length === 0 || marked.some((own) => haveOneSyncOwner(own, workload));
 }
 
-/** A graph of any other folder has an anchor. `anchors` are this folder's, and show which syncer applies it. */
-export function orphanAmong(
-  graph: ObjectName,
-  objects: readonly Manifest[],
-  sequenceConfigMaps: readonly Manifest[],
-): Orphan[] {
-  if (objects.some((object) => kindAndName(object) === `ConfigMap/${sequenceConfigMapName(graph.name)}`)) return [];
-  const tracked = sequenceConfigMaps.filter(findSyncOwner);
-  const workloads = objects
-    .filter((object) => isWorkload(object) && replicasOf(object) > 0)
-    .filter(
-      ({ metadata }) =>
-        metadata.annotations?.[GENERATION_ANNOTATION] && !metadata.ownerReferences && !metadata.deletionTimestamp,
-    )
-    .filter(
-      (object) =>
-        !findSyncOwner(object) ||
-        tracked.length === 0 ||
-        tracked.some((sequenceConfigMap) => haveOneSyncOwner(sequenceConfigMap, object)),
-    )
-    .map((object) => `${kindAndName(object)} has ${replicasOf(object)} replicas`);
-  return workloads.length > 0 ? [{ ...graph, workloads }] : [];
+/** Workers whose graph and ledger have both gone, and which their prune guard kept. Another folder's graph has its sequence ConfigMap. */
+export function findOrphans(projects: readonly FolderProject[], live: LiveGraphs): GraphStatus[] {
+  const known = new Set(projects.flatMap(({ graphs }) => graphs.map(namespacedName)));
+  return [...live].flatMap(([key, objects]) => {
+    const [namespace = '', name = ''] = key.split('/');
+    if (known.has(key) || findSequenceConfigMap(objects, { namespace, name })) return [];
+    const workloads = objects.filter(
+      (object) => isRenderedWorker(object) && Number(fieldsOf(object.spec).replicas) > 0,
+    );
+    const project = projects.find((each) => workloads.some((workload) => answersFor(each, workload, live)));
+    const details = workloads.map(
+      (workload) => `${kindAndName(workload)} has ${fieldsOf(workload.spec).replicas} replicas`,
+    );
+    return project ? [{ path: project.path, namespace, name, ...ORPHANED, details }] : [];
+  });
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import { findArgoOwner } from './owner.js';
 
 const Revisions = z.object({ revision: z.string().optional(), revisions: z.array(z.string()).optional() });
@@ -84,4 +84,9 @@ export function applicationErrors({ status }: Application): string[] {
     `its sync is ${operation.phase}${operation.message ? `: ${operation.message}` : ''}`,
     ...refused.map(({ kind, name, message }) => `${kind} ${name}: ${message ?? 'not applied'}`),
   ];
+}
+
+/** Tells one sync of an Application from the next. */
+export function operationId({ metadata, status }: Application): string {
+  return `${namespacedName(metadata)}@${status.operationState?.startedAt}`;
 }

@@ -1,4 +1,5 @@
 import type { Manifest } from '../kube/manifest.js';
+import type { ObjectName } from '../kube/object-name.js';
 
 const ARGO_ID_ANNOTATION = 'argocd.argoproj.io/tracking-id';
 const ARGO_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
@@ -50,3 +51,8 @@ export const UNTRACKED = {
     ]),
   ),
 };
+
+export function findKustomizationName(object: Manifest): ObjectName | undefined {
+  const { kind, name = '', namespace } = findSyncOwner(object) ?? {};
+  return kind === 'Kustomization' && namespace ? { name, namespace } : undefined;
+}

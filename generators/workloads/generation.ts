@@ -19,7 +19,6 @@ export function renderGeneration(
   deadlineSeconds: number,
 ): Pick<Generation, 'roles' | 'objects' | 'needs'> {
   const { settings } = graph;
-  if (settings.target === 'operator') return { roles: {}, objects: [], needs: [] };
   const copyNames = new Map<string, string>();
   const objects: Manifest[] = [];
   for (const [name, content] of configMaps) {

@@ -6,7 +6,6 @@ import type { Manifest } from '../kube/manifest.js';
 import { renderComponent } from './component.js';
 import { eppObjectsOf, eppSpecOf } from './epp.js';
 import { ingressOf } from './ingress.js';
-import { graphDeploymentOf } from './operator.js';
 import { usesKubernetesDiscovery, type ComponentContext } from './placement.js';
 import { accountWith, DISCOVERY_RULES } from './rbac.js';
 import { modelServiceOf } from './services.js';
@@ -39,7 +38,6 @@ function modelsOf(components: readonly Component[]): string[] {
 export function renderShared(graph: Graph, deadlineSeconds: number): Manifest[] {
   const { settings, components, declared } = graph;
   const { name, namespace, target } = settings;
-  if (target === 'operator') return [graphDeploymentOf(graph)];
   const discovers = components.some(({ spec }) => usesKubernetesDiscovery(spec));
   const created = (declared.pvcs ?? []).filter(({ create }) => create);
   const claims = sortedBy(

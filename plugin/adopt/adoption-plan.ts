@@ -2,15 +2,9 @@ import { join } from 'node:path';
 import { adoptionOf, type Adoption, type AdoptionInput } from '../../generators/adopt/adoption.js';
 import { generationIdOf } from '../../generators/adopt/generations.js';
 import { liveGraphOf, type LiveGraph } from '../../generators/adopt/live-graph.js';
-import { Diagnostics, InputError, parseWith, type Diagnostic } from '../../generators/base/diagnostics.js';
+import { Diagnostics, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
-import {
-  CONFIG_FILE,
-  LEDGER_FOLDER,
-  NamespaceName,
-  type Config,
-  type Backend,
-} from '../../generators/config/config.js';
+import { LEDGER_FOLDER, type Config } from '../../generators/config/config.js';
 import { isGraphDocument, type Manifest } from '../../generators/kube/manifest.js';
 import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import { GenerationId } from '../../generators/ledger/generation.js';
@@ -19,37 +13,31 @@ import { buildProject, type Project, type ProjectGraph } from '../../generators/
 import { renderProject } from '../../generators/render/render-project.js';
 import type { Cluster } from '../cluster/client.js';
 import { graphsWithLedgers, readLedgers } from '../folder/ledger-store.js';
+import {
+  checkFlagsAgainstFile,
+  configWithFlags,
+  type LoadedProject,
+  type LoadOptions,
+} from '../folder/load-project.js';
 import { readSource, type SourceFiles } from '../folder/read-source.js';
 import { selectGraphs } from '../folder/select-graphs.js';
-import type { FileScope } from '../system/files.js';
 import type { LedgerHistory } from './history.js';
 import { readNamespace } from './namespace-objects.js';
 
-export interface AdoptionOptions extends FileScope {
+export interface AdoptionOptions extends LoadOptions {
   readonly graph?: string[];
-  readonly target?: Backend;
-  readonly namespace?: string;
   /** Whether a missing wavegate.yaml will be written, and so can take on the operator's settings. */
   readonly writesConfig: boolean;
 }
 
 export interface AdoptionPlan {
-  readonly source: SourceFiles;
-  readonly ledgerDir: string;
-  readonly project: Project;
+  /** Built with no ledgers, which may be unreadable or for another backend. */
+  readonly project: LoadedProject;
   readonly adoptions: readonly Adoption[];
   /** The graphs that the cluster has nothing of. */
   readonly absent: readonly ObjectName[];
   /** What is wrong with the ledgers as they are. */
   readonly ledgerFaults: readonly Diagnostic[];
-}
-
-function configOf({ config, configOrigin }: SourceFiles, options: AdoptionOptions): Config {
-  const { target = config.target, namespace = config.namespace } = options;
-  if ((configOrigin || !options.writesConfig) && (target !== config.target || namespace !== config.namespace)) {
-    throw new InputError(`--target and --namespace only go into a new ${CONFIG_FILE}: set them in that file instead`);
-  }
-  return { ...config, target, namespace: parseWith(NamespaceName, namespace, { file: '--namespace' }) };
 }
 
 function graphNamed(text: string): ObjectName[] {
@@ -100,6 +88,50 @@ function withInjected(config: Config, adoptions: readonly Adoption[]): Config {
   return { ...config, env, imagePullSecrets: [...new Set(injected.flatMap((each) => each.imagePullSecrets))] };
 }
 
+function build({ documents, faults }: SourceFiles, config: Config, ledgers: readonly Ledger[] = []): Project {
+  return buildProject({ config, documents, ledgers }, new Diagnostics(faults));
+}
+
+async function readInputs(
+  project: LoadedProject,
+  graphs: readonly ProjectGraph[],
+  cluster: Cluster,
+  history: LedgerHistory,
+): Promise<AdoptionInput[]> {
+  const { source } = project;
+  const lives = await readLive(cluster, graphs, source);
+  const committed = JSON.stringify([source.config, source.documents.map(({ manifest }) => manifest)]);
+  const inputs: AdoptionInput[] = [];
+  for (const graph of graphs) {
+    const live = lives.get(namespacedName(graph));
+    if (!live) continue;
+    const ids = new Set(live.workers.map(generationIdOf).filter((id) => GenerationId.safeParse(id).success));
+    inputs.push({ project, graph, live, committed, history: await history.of(graph, [...ids]) });
+  }
+  if (inputs.length > 0) return inputs;
+  const names = graphs.map(namespacedName).join(', ');
+  throw new InputError(
+    `this cluster runs nothing of ${names}: check the context and the namespace, or run \`wavegate init\` for a new graph`,
+  );
+}
+
+/** A new wavegate.yaml takes on what the operator added to the pods, which changes what the source asks for. */
+function withOperatorsSettings(
+  plain: LoadedProject,
+  adoptions: readonly Adoption[],
+): Pick<AdoptionPlan, 'project' | 'adoptions'> {
+  const project = { ...plain, ...build(plain.source, withInjected(plain.config, adoptions)) };
+  const graphs = new Map(project.graphs.map((graph) => [namespacedName(graph), graph]));
+  const inputs = adoptions.map(({ graph, live, committed, history }) => ({
+    project,
+    graph: graphs.get(namespacedName(graph)) ?? graph,
+    live,
+    committed,
+    history,
+  }));
+  return { project, adoptions: adoptAll(inputs) };
+}
+
 /** Reads the source, the ledgers, Git's history and the cluster, and works out each graph's ledger. It changes nothing. */
 export async function planAdoption(
   path: string,
@@ -108,57 +140,27 @@ export async function planAdoption(
   options: AdoptionOptions,
 ): Promise<AdoptionPlan> {
   const source = readSource(path, options);
-  const { documents } = source;
-  function projectWith(config: Config, ledgers: readonly Ledger[] = []): Project {
-    const diagnostics = new Diagnostics();
-    for (const diagnostic of source.faults) diagnostics.error(diagnostic);
-    return buildProject({ config, documents, ledgers }, diagnostics);
-  }
-  let project = projectWith(configOf(source, options));
+  const config = configWithFlags(source.config, options);
+  const writesConfig = options.writesConfig && !source.configOrigin;
+  if (!writesConfig) checkFlagsAgainstFile(config, source);
+  const plain = { ...build(source, config), path, source, ledgerDir: join(source.folder, LEDGER_FOLDER) };
 
-  const ledgerDir = join(source.folder, LEDGER_FOLDER);
   const unreadable = new Diagnostics();
-  const ledgers = readLedgers(ledgerDir, options, unreadable);
-  const fromNewerRelease = unreadable.errors.filter(({ path: field }) =>
-    /^(format|scheme)$/.test(String(field?.at(-1))),
-  );
-  if (fromNewerRelease.some(({ message }) => message.includes('newer'))) throw new InputError(fromNewerRelease);
-  const recorded = graphsWithLedgers(ledgerDir);
-  const graphs = graphsOf(project, recorded, ledgers, options.graph);
+  const ledgers = readLedgers(plain.ledgerDir, options, unreadable);
+  new Diagnostics(unreadable.errors.filter(({ isFromNewerRelease }) => isFromNewerRelease)).throwErrors();
+  const recorded = graphsWithLedgers(plain.ledgerDir);
+  const graphs = graphsOf(plain, recorded, ledgers, options.graph);
   if (graphs.length === 0)
     throw new InputError(`${path} holds no DynamoGraphDeployment: add one, or give another path`);
 
-  const lives = await readLive(cluster, graphs, source);
-  if (lives.size === 0) {
-    const names = graphs.map(namespacedName).join(', ');
-    throw new InputError(
-      `this cluster runs nothing of ${names}: check the context and the namespace, or run \`wavegate init\` for a new graph`,
-    );
-  }
-  const committed = JSON.stringify([source.config, documents.map(({ manifest }) => manifest)]);
-  const inputs: AdoptionInput[] = [];
-  for (const graph of graphs) {
-    const live = lives.get(namespacedName(graph));
-    if (!live) continue;
-    const ids = new Set(live.workers.map(generationIdOf).filter((id) => GenerationId.safeParse(id).success));
-    inputs.push({ project, graph, live, committed, history: await history.of(graph, [...ids]) });
-  }
-  let adoptions = adoptAll(inputs);
+  const found = adoptAll(await readInputs(plain, graphs, cluster, history));
   // Were there a ledger already, new settings would start a rollout of its graph.
-  if (!source.configOrigin && options.writesConfig && recorded.length === 0) {
-    project = projectWith(withInjected(project.config, adoptions));
-    const sources = new Map(project.graphs.map((graph) => [namespacedName(graph), graph]));
-    adoptions = adoptAll(
-      inputs.map((input) => ({ ...input, project, graph: sources.get(namespacedName(input.graph)) ?? input.graph })),
-    );
-  }
-
-  const after = new Map(
-    [...ledgers, ...adoptions.map(({ ledger }) => ledger)].map((ledger) => [namespacedName(ledger), ledger]),
-  );
-  if (recorded.some((graph) => !after.has(namespacedName(graph)))) unreadable.throwErrors();
+  const { project, adoptions } =
+    writesConfig && recorded.length === 0 ? withOperatorsSettings(plain, found) : { project: plain, adoptions: found };
+  const after = distinctBy([...ledgers, ...adoptions.map(({ ledger }) => ledger)], namespacedName);
+  if (after.length < distinctBy([...after, ...recorded], namespacedName).length) unreadable.throwErrors();
   // Nothing is detached or recorded that could not be rendered afterwards.
-  renderProject(projectWith(project.config, [...after.values()]));
-  const absent = graphs.filter((graph) => !lives.has(namespacedName(graph)));
-  return { source, ledgerDir, project, adoptions, absent, ledgerFaults: unreadable.errors };
+  renderProject(build(source, project.config, after));
+  const absent = graphs.filter((graph) => !found.some((adoption) => adoption.graph === graph));
+  return { project, adoptions, absent, ledgerFaults: unreadable.errors };
 }

@@ -3,26 +3,26 @@ import { join } from 'node:path';
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { unlessEmpty } from '../../generators/base/records.js';
 import { CONFIG_FILE } from '../../generators/config/config.js';
-import { commitChanges, describeChange } from '../controller/commit-changes.js';
+import { commitAndSay } from '../controller/edit-ledgers.js';
 import { ledgerPathOf, writeLedger } from '../folder/ledger-store.js';
+import type { LoadedProject } from '../folder/load-project.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { displayPath, type FileScope } from '../system/files.js';
 import { say } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
-import type { AdoptionPlan } from './adoption-plan.js';
-import { generationLine, adoptionHeadline } from './report.js';
+import { adoptionHeadline, generationLine } from './report.js';
 
 /** Where the source is read and the ledgers go: the user's work tree, or a commit. */
 export interface Destination {
   readonly workspace?: Workspace;
   /** Catches up, and says where to read. */
   locate(): Promise<{ path: string; scope: FileScope }>;
-  /** False if someone else committed first. */
-  save(survey: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean>;
+  save(project: LoadedProject, adoptions: readonly Adoption[]): Promise<void>;
 }
 
 function workTree(path: string): Destination {
-  async function save({ source, project, ledgerDir }: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean> {
+  async function save(project: LoadedProject, adoptions: readonly Adoption[]): Promise<void> {
+    const { source, ledgerDir } = project;
     if (!source.configOrigin) {
       const { version, target, namespace, env, imagePullSecrets } = project.config;
       const config = {
@@ -43,7 +43,6 @@ function workTree(path: string): Destination {
     say(
       'Commit that with the source, and push. Under `advance --branch`, run this with the same --branch and --push instead.',
     );
-    return true;
   }
   return { locate: async () => ({ path, scope: {} }), save };
 }
@@ -53,12 +52,10 @@ function commits(workspace: Workspace): Destination {
     await workspace.sync();
     return { path: workspace.path, scope: { cwd: workspace.dir, root: workspace.dir } };
   }
-  async function save({ source, project, ledgerDir }: AdoptionPlan, adoptions: readonly Adoption[]): Promise<boolean> {
-    const folder = { path: workspace.path, outPath: workspace.outDir, project: { ...project, source, ledgerDir } };
+  function save(project: LoadedProject, adoptions: readonly Adoption[]): Promise<void> {
     const changes = adoptions.map((adoption) => {
       const { graph, ledger, found } = adoption;
       return {
-        folder,
         graph,
         ledger,
         action: 'adopt',
@@ -66,10 +63,7 @@ function commits(workspace: Workspace): Destination {
         evidence: found.map(generationLine),
       };
     });
-    if ((await commitChanges(workspace, changes)).publication === 'outrun') return false;
-    for (const change of changes) say(`Committed ${describeChange(change)}`);
-    if (!workspace.options.push) say('It takes effect once you push.');
-    return true;
+    return commitAndSay(workspace, { ...project, outPath: workspace.outDir }, changes);
   }
   return { workspace, locate, save };
 }

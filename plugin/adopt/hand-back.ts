@@ -3,13 +3,13 @@ import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isServiceOf } from '../../generators/adopt/freeze-live.js';
 import { dcdOf, isHandedBack, replicasToKeep, type Standing } from '../../generators/adopt/hand-back.js';
 import {
-  isDcd,
   hasHoldFinalizer,
+  isDcd,
   isOwnedBy,
   isTerminating,
   type LiveGraph,
 } from '../../generators/adopt/live-graph.js';
-import { podHashOf, liveReplicas, roleOf, sizeOf } from '../../generators/adopt/live-workload.js';
+import { liveReplicas, podHashOf, roleOf, sizeOf } from '../../generators/adopt/live-workload.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { HANDED_BACK_ANNOTATION } from '../../generators/kube/adoption-keys.js';
 import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../../generators/kube/keys.js';
@@ -17,12 +17,12 @@ import { kindAndName, type Manifest } from '../../generators/kube/manifest.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
 import { describeSyncOwner, findSyncOwner, UNTRACKED } from '../../generators/syncer/owner.js';
-import type { Cluster } from '../cluster/client.js';
+import type { Cluster, ClusterAccess } from '../cluster/client.js';
 import { PODS } from '../cluster/resources.js';
 import { say } from '../system/terminal.js';
 import { dissolveDcd, releaseHold } from './detach.js';
 import { onFresh, patchAsRead, removeAsRead } from './namespace-objects.js';
-import { isSyncing, type SyncerAccess } from './syncers.js';
+import { isSyncing } from './syncers.js';
 
 const OWN_ANNOTATION = /^(wavegate\.dev\/|argocd\.argoproj\.io\/sync-|kustomize\.toolkit\.fluxcd\.io\/)/;
 
@@ -30,7 +30,7 @@ const Workers = z.record(z.string(), z.object({ nodeCount: z.int().default(1) })
 const GraphState = z.object({ state: z.string().optional() }).optional();
 
 /** A running syncer would claim the objects again, and then prune them. */
-export async function checkSyncerIsStopped(access: SyncerAccess, { live }: Adoption): Promise<void> {
+export async function checkSyncerIsStopped(access: ClusterAccess, { live }: Adoption): Promise<void> {
   const syncOwner = live.sequenceConfigMap && findSyncOwner(live.sequenceConfigMap);
   if (!syncOwner) return;
   const stop = syncOwner.kind === 'Application' ? 'turn off its automated sync' : 'suspend it';
@@ -45,6 +45,7 @@ export async function checkSyncerIsStopped(access: SyncerAccess, { live }: Adopt
 
 /** Takes the graph's objects out of the syncer's hands, and leaves them running. */
 export async function letGo(cluster: Cluster, { live }: Adoption, objects: readonly Manifest[]): Promise<void> {
+  if (objects.length === 0) return;
   // A live DGD takes any DCD with its label for its own, and would scale or delete these.
   const dcds = objects.filter(isDcd);
   const children = live.objects.filter((object) => isOwnedBy(object, dcds));

@@ -1,14 +1,14 @@
 import type { ObjectName } from '../../generators/kube/object-name.js';
-import { Application } from '../../generators/syncer/application.js';
+import type { Application } from '../../generators/syncer/application.js';
+import { messageOf, sayOnce } from '../system/terminal.js';
 import { hasStatus, type Cluster } from './client.js';
 import { APPLICATIONS } from './resources.js';
 
-export async function readApplication(
-  cluster: Cluster,
-  { namespace, name }: ObjectName,
-): Promise<Application | undefined> {
-  const object = await cluster.get(APPLICATIONS, name, namespace);
-  return object && Application.parse(object);
+/** The promises do not rest on the Application, so an account that may not read it still takes steps. */
+export function warnUnreadableApplication(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+  sayOnce(`warning: a sync that a wave holds cannot be seen or ended: ${messageOf(error)}`);
+  return undefined;
 }
 
 /** Does what Argo CD's own "terminate" does, if that same operation is still running. True if it was. */

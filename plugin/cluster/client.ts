@@ -14,6 +14,12 @@ export interface Resource {
   readonly plural: string;
 }
 
+/** A cluster, and where on it Argo CD keeps its Applications. */
+export interface ClusterAccess {
+  readonly cluster: Cluster;
+  readonly argocdNamespace: string;
+}
+
 export interface ListOptions {
   readonly namespace?: string;
   readonly labelSelector?: string;

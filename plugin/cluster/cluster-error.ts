@@ -18,3 +18,8 @@ export function unlessNotFound(error: unknown): undefined {
   if (!hasStatus(error, 404)) throw error;
   return undefined;
 }
+
+/** The same, and also where the account may not read it. */
+export function unlessOutOfReach(error: unknown): undefined {
+  return hasStatus(error, 403) ? undefined : unlessNotFound(error);
+}

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { conditionsOf } from '../../generators/kube/conditions.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
 import { Application, applicationErrors } from '../../generators/syncer/application.js';
-import { hasStatus, type Cluster, type Resource } from './client.js';
+import type { Cluster, Resource } from './client.js';
+import { unlessOutOfReach } from './cluster-error.js';
 import { APPLICATIONS, KUSTOMIZATIONS } from './resources.js';
 
 const WithPath = z.object({ path: z.string().default('.') });
@@ -21,20 +22,10 @@ function pathsOf(owner: Manifest): string[] {
 
 /** The paths of the repository that an Application or Kustomization on this cluster is failing to apply. */
 export async function readFailingPaths(cluster: Cluster, argoNamespace: string): Promise<Set<string>> {
-  async function list(resource: Resource, usualNamespace: string): Promise<Manifest[]> {
-    for (const namespace of [undefined, usualNamespace]) {
-      try {
-        return await cluster.list(resource, { namespace });
-      } catch (error) {
-        if (!hasStatus(error, 403, 404)) throw error;
-      }
-    }
-    return [];
-  }
-  const [applications, kustomizations] = [
-    await list(APPLICATIONS, argoNamespace),
-    await list(KUSTOMIZATIONS, FLUX_NAMESPACE),
-  ];
+  const list = (resource: Resource, namespace?: string): Promise<Manifest[] | undefined> =>
+    cluster.list(resource, { namespace }).catch(unlessOutOfReach);
+  const applications = (await list(APPLICATIONS)) ?? (await list(APPLICATIONS, argoNamespace)) ?? [];
+  const kustomizations = (await list(KUSTOMIZATIONS)) ?? (await list(KUSTOMIZATIONS, FLUX_NAMESPACE)) ?? [];
   const failing = [
     ...applications.filter((application) => applicationErrors(Application.parse(application)).length > 0),
     ...kustomizations.filter((each) =>

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { Condition } from '../../generators/kube/conditions.js';
-import type { Manifest } from '../../generators/kube/manifest.js';
 import type { ObjectName } from '../../generators/kube/object-name.js';
 import type { Cluster } from './client.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS } from './resources.js';
@@ -12,12 +11,6 @@ const Kustomization = z.object({
   }),
   status: z.object({ conditions: z.array(Condition).default([]) }).prefault({}),
 });
-
-/** The Kustomization that applied an object, from the labels that Flux adds. */
-export function findKustomizationName({ metadata }: Manifest): ObjectName | undefined {
-  const [name, namespace] = ['name', 'namespace'].map((key) => metadata.labels?.[`kustomize.toolkit.fluxcd.io/${key}`]);
-  return name && namespace ? { name, namespace } : undefined;
-}
 
 async function readKustomization(
   cluster: Cluster,

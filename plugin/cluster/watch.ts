@@ -1,11 +1,12 @@
 import type { Manifest } from '../../generators/kube/manifest.js';
+import { namespacedName } from '../../generators/kube/object-name.js';
 import { backoff, delay } from '../system/delay.js';
 import {
   hasStatus,
   type Cluster,
   type ListOptions,
-  type Resource,
   type ObjectList,
+  type Resource,
   type WatchEvent,
 } from './client.js';
 
@@ -30,7 +31,7 @@ const SHORT_WATCH_MS = 1000;
 const NOT_SERVED: ObjectList = { items: [], resourceVersion: '' };
 
 function keyOf({ metadata }: Manifest): string {
-  return `${metadata.namespace ?? ''}/${metadata.name}`;
+  return namespacedName(metadata);
 }
 
 /** Lists, then follows changes until `signal` aborts. Only a failure of the first list is thrown. */

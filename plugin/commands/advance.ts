@@ -1,16 +1,12 @@
-import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
-import { isRefusal } from '../../generators/rollout/next-change.js';
+import { Option, type Command } from 'commander';
+import { InputError } from '../../generators/base/diagnostics.js';
 import { connect } from '../cluster/client.js';
-import { Advancer } from '../controller/advancer.js';
-import { readOrphans, warnOfOrphans } from '../controller/orphans.js';
-import { StepClock } from '../controller/step-clock.js';
-import { watchAndAdvance, type WatchContext } from '../controller/watch-loop.js';
+import { advanceAndWatch, advanceOnce } from '../controller/advance.js';
+import { BranchProjects } from '../controller/branch-projects.js';
+import { clockOfBranch } from '../controller/step-clock.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
-import { statusLine } from '../reports/status-text.js';
-import { delay } from '../system/delay.js';
 import { shutdownSignal } from '../system/shutdown.js';
-import { say } from '../system/terminal.js';
+import { argoNamespaceOption, committingCommand, contextOption, fetchIntervalOption } from './options.js';
 
 interface AdvanceOptions extends WorkspaceOptions {
   readonly watch?: boolean;
@@ -22,38 +18,7 @@ interface AdvanceOptions extends WorkspaceOptions {
   readonly context?: string;
 }
 
-/** How long one run waits for Argo CD to end an operation. If that takes longer, the next run carries on. */
-const ENDING_TRIES = 20;
-const ENDING_PAUSE_MS = 500;
-
-async function advanceOnce({
-  advancer,
-  cluster,
-  clock,
-  signal,
-  dryRun,
-  ...options
-}: WatchContext & AdvanceOptions): Promise<void> {
-  let round = await advancer.round();
-  for (let tries = 0; round.held.size > 0 && !dryRun && tries < ENDING_TRIES && !signal.aborted; tries++) {
-    await delay(ENDING_PAUSE_MS, signal);
-    const { surveys, held } = round;
-    const again = await advancer.round(held);
-    round = { ...again, surveys: [...surveys.filter(({ folder }) => !held.has(folder.path)), ...again.surveys] };
-  }
-  const idle = round.surveys.filter(({ change, decision }) => !change && !isRefusal(decision));
-  for (const status of await clock.statuses(idle)) say([statusLine(status), ...status.details].join('\n  '));
-  warnOfOrphans(await readOrphans(cluster, advancer.folders), options);
-  const refusals = round.surveys.flatMap(({ graph, decision, change }): Diagnostic[] =>
-    decision.kind === 'wait' && isRefusal(decision) && !change
-      ? [{ message: `graph ${namespacedName(graph)}: ${decision.message} (${decision.reason})` }]
-      : [],
-  );
-  const faults = [...advancer.errors.flatMap((error) => error.faults), ...refusals];
-  if (faults.length > 0) throw new InputError(faults);
-}
-
-export async function advance(path: string, options: AdvanceOptions): Promise<void> {
+async function advance(path: string, options: AdvanceOptions): Promise<void> {
   if (options.metricsAddress && !options.watch) throw new InputError('--metrics-address needs --watch');
   const signal = shutdownSignal();
   const metrics = options.metricsAddress
@@ -62,13 +27,12 @@ export async function advance(path: string, options: AdvanceOptions): Promise<vo
   let workspace: Workspace | undefined;
   let isDone = false;
   try {
-    const opened = (workspace = await Workspace.open(path, options, signal));
+    workspace = await Workspace.open(path, options, signal);
     const cluster = await connect(options);
-    const advancer = new Advancer(opened, cluster, options);
-    const clock = new StepClock((file) => opened.committedAt(file));
-    await advancer.sync();
-    const context = { ...options, advancer, cluster, clock, metrics, signal };
-    if (options.watch) isDone = await watchAndAdvance(context);
+    const branchProjects = new BranchProjects(workspace, cluster, options.recursive);
+    await branchProjects.sync();
+    const context = { ...options, branchProjects, cluster, clock: clockOfBranch(workspace), metrics, signal };
+    if (options.watch) isDone = await advanceAndWatch(context);
     else await advanceOnce(context);
   } catch (error) {
     // Being told to stop is how a service ends, even while it is still cloning.
@@ -78,4 +42,17 @@ export async function advance(path: string, options: AdvanceOptions): Promise<vo
     await metrics?.close();
   }
   if (options.untilDone && !isDone) process.exitCode = 1;
+}
+
+export function define(program: Command): void {
+  committingCommand(program, 'advance', 'observe the cluster and commit the next step, if there is one')
+    .option('--watch', 'keep going, and commit each step as it is earned')
+    .addOption(new Option('--until-done', 'watch until every rollout has ended').implies({ watch: true }))
+    .option('--recursive', 'work on every Wavegate folder under the path')
+    .addOption(new Option('--repo <url>', 'clone this repository, and take the path inside it').implies({ push: true }))
+    .addOption(fetchIntervalOption('how often --watch looks for new commits'))
+    .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching')
+    .addOption(argoNamespaceOption())
+    .addOption(contextOption())
+    .action(advance);
 }

@@ -1,3 +1,4 @@
+import { Option, type Command } from 'commander';
 import { InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { NamespaceName } from '../../generators/config/config.js';
 import type { GatePlan } from '../../generators/nodes/gate-plan.js';
@@ -7,8 +8,9 @@ import { TERMINAL } from '../nodes/output.js';
 import { readGatePlan, taintOfFlag, type GateRecipeFlags } from '../nodes/recipe-gate.js';
 import { shutdownSignal } from '../system/shutdown.js';
 import { say } from '../system/terminal.js';
+import { collect, secondsUpTo, withRecipeOptions } from './options.js';
 
-export interface GateFlags extends GateRecipeFlags {
+interface GateFlags extends GateRecipeFlags {
   readonly context?: string;
   readonly wait?: boolean;
   readonly interval: number;
@@ -52,8 +54,31 @@ async function resultOf(
   return waitForGate(cluster, plan, { intervalSeconds: interval, signal: end.signal, say });
 }
 
-export async function gate(path: string | undefined, flags: GateFlags): Promise<void> {
+async function gate(path: string | undefined, flags: GateFlags): Promise<void> {
   const { state, reasons } = await resultOf(planOf(path, flags), flags);
   for (const reason of reasons) TERMINAL.print(`${state}: ${reason}`);
   if (state === 'closed') process.exitCode = 1;
+}
+
+export function define(program: Command): void {
+  const seconds = secondsUpTo(7 * 24 * 3600);
+  withRecipeOptions(program.command('gate'))
+    .description('Check that node tuning is complete and its taint is gone. Exit 1 while the gate is closed')
+    .option('--wait', 'keep checking until the gate opens')
+    .addOption(new Option('--interval <seconds>', 'the time between checks').argParser(seconds).default(5))
+    .addOption(
+      new Option('--timeout <seconds>', 'wait, but no longer than this').argParser(seconds).implies({ wait: true }),
+    )
+    .optionsGroup('In place of a recipe, as the gate Job runs it:')
+    .addOption(
+      new Option('--operator-namespace <name>', "the NodeWright operator's namespace").conflicts([
+        'set',
+        'data',
+        'root',
+      ]),
+    )
+    .option('--operator-version <version>', "the operator's pinned version")
+    .option('--tuning <name>', 'a NodeWright or Skyhook that must be complete; repeat for more', collect)
+    .option('--status-only', 'ignore taints, as for tuning without runtimeRequired')
+    .action(gate);
 }

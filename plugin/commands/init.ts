@@ -1,20 +1,29 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Command } from 'commander';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
+import { desiredGenerationId } from '../../generators/project/desired-generation.js';
 import { holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/record.js';
-import { desiredGenerationId } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
-import { isFile, loadProject, withoutLedgers, type LoadedProject, type LoadOptions } from '../folder/load-project.js';
+import {
+  checkFlagsAgainstFile,
+  isFile,
+  loadProject,
+  withoutLedgers,
+  type LoadedProject,
+  type LoadOptions,
+} from '../folder/load-project.js';
 import { isCommitted, weighInWorkTree } from '../git/work-tree.js';
 import { displayPath } from '../system/files.js';
 import { say, sayWarnings } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
+import { sourceCommand } from './options.js';
 
 function starterConfig({ version, target, namespace }: Config): string {
   return `${printYaml({ version, target, namespace })}
@@ -22,16 +31,6 @@ function starterConfig({ version, target, namespace }: Config): string {
 # env: {NATS_SERVER: "nats://nats.dynamo-system:4222"}
 # imagePullSecrets: [registry-credentials]
 `;
-}
-
-/** A flag that the file does not repeat would record a generation which the next render no longer asks for. */
-function checkFlagsAgainstFile({ config, source }: LoadedProject): void {
-  for (const key of ['target', 'namespace'] as const) {
-    if (source.configOrigin && config[key] !== source.config[key]) {
-      const message = `is ${source.config[key]}, but --${key} says ${config[key]}: change the file, or drop the flag`;
-      throw new InputError({ origin: source.configOrigin, path: [key], message });
-    }
-  }
 }
 
 /** The syncer and `advance` read the whole folder, where another file may hold a ConfigMap that is part of the hash. */
@@ -78,7 +77,7 @@ function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): vo
   }
 }
 
-export async function init(path: string, options: LoadOptions): Promise<void> {
+async function init(path: string, options: LoadOptions): Promise<void> {
   const found = loadProject(path, options);
   const weighed = found.graphs.some(({ ledger }) => ledger) ? await weighInWorkTree(found) : found;
   const copies = await copiesToRemove(weighed);
@@ -86,7 +85,7 @@ export async function init(path: string, options: LoadOptions): Promise<void> {
   checkConfigIsNotLost(project, options);
   const unrecorded = project.graphs.filter(({ ledger }) => !ledger);
   if (isFile(path)) checkAgainstFolder(path, project, options);
-  checkFlagsAgainstFile(project);
+  if (project.source.configOrigin) checkFlagsAgainstFile(project.config, project.source);
   refuseImpossibleBudgets(project, unrecorded);
   // Only rendering finds two objects of one name, and nothing should be recorded that cannot be rendered.
   renderProject(project);
@@ -112,4 +111,8 @@ export async function init(path: string, options: LoadOptions): Promise<void> {
   say(
     `Commit ${displayPath(project.ledgerDir, options)} with the source. For a graph that is running already, run \`wavegate adopt\` first.`,
   );
+}
+
+export function define(program: Command): void {
+  sourceCommand(program, 'init', "write wavegate.yaml and record each graph's first generation").action(init);
 }

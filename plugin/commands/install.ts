@@ -1,3 +1,4 @@
+import { Option, type Command } from 'commander';
 import * as z from 'zod';
 import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { NamespaceName, type Syncer } from '../../generators/config/config.js';
@@ -10,8 +11,9 @@ import { RepositoryPath, RepositoryUrl, Revision } from '../git/names.js';
 import { LOCAL_IMAGE } from '../system/image.js';
 import { print, say } from '../system/terminal.js';
 import { printJson, printManifests, printYaml } from '../yaml/print.js';
+import { collect, outputOption, syncerOption } from './options.js';
 
-export interface InstallFlags {
+interface InstallFlags {
   readonly for: Syncer;
   readonly image?: string;
   readonly repo?: string;
@@ -99,7 +101,7 @@ function sayWhatIsLeft(settings: InstallSettings): void {
   }
 }
 
-export function install(flags: InstallFlags): void {
+function install(flags: InstallFlags): void {
   const image = flags.image ?? configuredImage();
   const settings = installSettings(flags, image ?? LOCAL_IMAGE);
   if (flags.patch) {
@@ -111,4 +113,27 @@ export function install(flags: InstallFlags): void {
   if (image === undefined && flags.patch !== 'health') {
     say(`warning: no registry has the image ${LOCAL_IMAGE}: build the Dockerfile, push it, and name it with --image`);
   }
+}
+
+export function define(program: Command): void {
+  program
+    .command('install')
+    .description('print the manifests that install Wavegate for Argo CD or Flux')
+    .addOption(syncerOption())
+    .option('--image <image>', 'the Wavegate image (default: `image` in ./wavegate.yaml)')
+    .option('--repo <url>', 'the repository that the services follow; without it they are left out')
+    .option('--ref <branch>', 'the branch that people merge into', 'main')
+    .option('--path <folder>', 'advance every Wavegate folder at or below this one', '.')
+    .option('--branch <branch>', 'push to this branch instead of --ref (default for Flux: wavegate)')
+    .option('--namespace <name>', "the syncer's namespace, where the services run (default: argocd or flux-system)")
+    .option('--graph-namespace <name>', 'grant access to this namespace instead of all; repeatable', collect)
+    .option('--app-namespace <name>', 'another namespace with Applications or Kustomizations; repeatable', collect)
+    .option('--name <name>', "the start of every object's name; use one per repository", 'wavegate')
+    .option('--no-generator', 'leave out the ApplicationSet generator')
+    .option('--no-policy', 'leave out the admission policies, which need Kubernetes 1.30')
+    .addOption(
+      new Option('--patch <name>', "print only a patch for the syncer's own objects").choices(['sidecar', 'health']),
+    )
+    .addOption(outputOption('yaml', 'json'))
+    .action(install);
 }

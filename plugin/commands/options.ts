@@ -1,4 +1,5 @@
-import { Argument, Option, type Command } from 'commander';
+import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
+import { Backend } from '../../generators/config/config.js';
 
 export function pathArgument(): Argument {
   return new Argument('[path]', 'a folder, a file, or - for standard input').default('.');
@@ -51,4 +52,42 @@ export function committingCommand(program: Command, name: string, description: s
 
 export function graphOption(): Option {
   return new Option('--graph <name>', 'only this graph, as name or namespace/name (default: all)').argParser(collect);
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for the commit message');
+}
+
+/** A command that reads a source from the file system. */
+export function sourceCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .addArgument(pathArgument())
+    .addOption(rootOption())
+    .addOption(new Option('--target <target>', 'what graphs are rendered as').choices(Backend.options))
+    .option('--namespace <name>', 'the namespace of objects that name none')
+    .option('--config <file>', 'the configuration, if it is not the wavegate.yaml beside the source')
+    .option('--ledger <dir>', 'the ledger, if it is not the .wavegate folder beside the source');
+}
+
+export function secondsUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (Number(text) > 0 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a number of seconds above 0 and at most ${most}.`);
+  };
+}
+
+export function fetchIntervalOption(description: string): Option {
+  return new Option('--fetch-interval <seconds>', description).argParser(secondsUpTo(24 * 3600)).default(15);
+}
+
+export function withRecipeOptions(command: Command): Command {
+  return command
+    .argument('[path]', 'the folder whose wavegate.yaml names the recipe (default: ".")')
+    .option('--workload-gate <taint>', "the operator's taint, as key=value:effect, in place of the recipe's")
+    .option('--set <component:path=value>', 'a value of the recipe, as given to render', collect)
+    .option('--data <dir>', "the AICR data directory, in place of the recipe's")
+    .addOption(rootOption())
+    .addOption(contextOption());
 }

@@ -1,15 +1,18 @@
+import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
-import { isOperatorManaged } from '../../generators/project/rollout.js';
+import { rollerOf } from '../../generators/project/roller.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
 import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
 import { selectGraphs } from '../folder/select-graphs.js';
 import { say } from '../system/terminal.js';
+import { committingCommand, graphOption, reasonOption } from './options.js';
 
 function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
-  if (isOperatorManaged(graph)) {
-    say(`warning: Dynamo's operator rolls ${namespacedName(graph)}, and Wavegate cannot hold it`);
+  const { delegate } = rollerOf(graph);
+  if (delegate) {
+    say(`warning: ${delegate} rolls ${namespacedName(graph)}, and Wavegate cannot hold it`);
     return [];
   }
   if (!graph.ledger)
@@ -24,12 +27,20 @@ function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
   return [{ graph, action, summary, evidence: [], ledger }];
 }
 
-export async function setPaused(
-  path: string,
-  paused: boolean,
-  options: EditOptions & { graph?: string[] },
-): Promise<void> {
-  await editLedgers(path, options, ({ project }) =>
+async function setPaused(path: string, paused: boolean, options: EditOptions & { graph?: string[] }): Promise<void> {
+  await editLedgers(path, options, (project) =>
     selectGraphs(project.graphs, options.graph).flatMap((graph) => changeOf(graph, paused)),
   );
+}
+
+export function define(program: Command): void {
+  for (const [name, paused, description] of [
+    ['pause', true, 'hold a rollout where it is, as a commit'],
+    ['resume', false, 'release a paused rollout, as a commit'],
+  ] as const) {
+    committingCommand(program, name, description)
+      .addOption(graphOption())
+      .addOption(reasonOption())
+      .action((path, options) => setPaused(path, paused, options));
+  }
 }

@@ -1,24 +1,34 @@
 import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
-import { addAdoptCommands } from './adopt-commands.js';
-import { addNodeCommands } from './node-commands.js';
-import { addPreviewCommands } from './preview-commands.js';
-import { addRecipeCommands } from './recipe-commands.js';
-import { addRolloutCommands } from './rollout-commands.js';
-import { addServiceCommands } from './service-commands.js';
 
-/** Each action imports its command only when it runs, so that `render` loads no cluster, Git or server code. */
-export function createProgram(): Command {
+/** In the order of --help. `resume` is defined beside `pause`. */
+const COMMANDS = new Map<string, () => Promise<{ define(program: Command): void }>>([
+  ['init', () => import('./init.js')],
+  ['render', () => import('./render.js')],
+  ['hash', () => import('./hash.js')],
+  ['plan', () => import('./plan.js')],
+  ['advance', () => import('./advance.js')],
+  ['status', () => import('./status.js')],
+  ['pause', () => import('./pause.js')],
+  ['retire', () => import('./retire.js')],
+  ['adopt', () => import('./adopt.js')],
+  ['preview', () => import('./preview.js')],
+  ['comment', () => import('./comment.js')],
+  ['recipe', () => import('./recipe.js')],
+  ['gate', () => import('./gate.js')],
+  ['nodes', () => import('./nodes.js')],
+  ['serve', () => import('./serve.js')],
+  ['install', () => import('./install.js')],
+]);
+
+/** Given a command's name it loads that alone, so that `render` starts no cluster, Git or server code. */
+export async function createProgram(name = ''): Promise<Command> {
   const program = new Command('wavegate')
     .description(packageJson.description)
     .version(packageJson.version)
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
-  addRolloutCommands(program);
-  addAdoptCommands(program);
-  addPreviewCommands(program);
-  addRecipeCommands(program);
-  addNodeCommands(program);
-  addServiceCommands(program);
+  const named = COMMANDS.get(name);
+  for (const load of named ? [named] : COMMANDS.values()) (await load()).define(program);
   return program;
 }

@@ -1,5 +1,8 @@
 import { relative } from 'node:path';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { Syncer } from '../../generators/config/config.js';
+import { statesAtStep } from '../../generators/plan/projected-step.js';
+import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
 import { holdWarnings, ledgerWarnings } from '../../generators/project/project.js';
 import { renderFolder } from '../../generators/render/output.js';
 import { checkDestination, checkoutTop } from '../folder/argocd-plugin.js';
@@ -8,6 +11,7 @@ import { writeOutFolder } from '../folder/out-folder.js';
 import { confine } from '../system/files.js';
 import { printChunks, say, sayWarnings } from '../system/terminal.js';
 import { manifestChunks } from '../yaml/print.js';
+import { collect, outputOption, sourceCommand, syncerOption } from './options.js';
 
 interface RenderOptions extends LoadOptions {
   readonly output: 'yaml' | 'json';
@@ -17,22 +21,17 @@ interface RenderOptions extends LoadOptions {
   readonly argocdPlugin?: boolean;
 }
 
-export async function render(path: string, options: RenderOptions): Promise<void> {
+async function render(path: string, options: RenderOptions): Promise<void> {
   const root = options.argocdPlugin ? checkoutTop() : options.root;
   const project = loadProject(path, { ...options, root });
   if (options.argocdPlugin) checkDestination(project);
-  if (project.config.gpuBudget !== undefined) {
-    // A first install starts at full replicas with no step, so this is its only check.
-    const { refuseImpossibleBudgets } = await import('../../generators/plan/refusals.js');
+  // A first install starts at full replicas with no step, so this is its only check.
+  if (project.config.gpuBudget !== undefined)
     refuseImpossibleBudgets(
       project,
       project.graphs.filter(({ ledger }) => !ledger),
     );
-  }
-  const states =
-    options.step === undefined
-      ? undefined
-      : (await import('../../generators/plan/projected-step.js')).statesAtStep(project, options.step);
+  const states = options.step === undefined ? undefined : statesAtStep(project, options.step);
   const outPath = options.out && relative(root ?? '.', options.out);
   const { manifests, subfolders = {} } = renderFolder(project, {
     syncer: options.for,
@@ -52,4 +51,22 @@ export async function render(path: string, options: RenderOptions): Promise<void
       `The syncer will look for the stages in ./${outPath} from the top of the repository: set recipe.path if they lie elsewhere.`,
     );
   }
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Use a whole number.');
+  return Number(text);
+}
+
+export function define(program: Command): void {
+  sourceCommand(program, 'render', 'print the manifests in wave order')
+    .addOption(outputOption('yaml', 'json'))
+    .addOption(syncerOption())
+    .option('--out <dir>', 'write the manifests and a kustomization.yaml to this folder')
+    .option('--step <n>', 'render the state after this step of the plan', wholeNumber)
+    .option('--data <dir>', 'the AICR data directory of a recipe')
+    .option('--set <component:path=value>', "set one of a recipe's values", collect)
+    .option('--workload-gate <taint>', "the taint that keeps workloads off a recipe's untuned nodes")
+    .option('--argocd-plugin', "take the root from Argo CD's environment, and check its destination namespace")
+    .action(render);
 }

@@ -1,13 +1,14 @@
+import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
 import { copyMessage } from '../../generators/policy/custody.js';
-import type { ProjectGraph } from '../../generators/project/project.js';
+import type { FolderProject, ProjectGraph } from '../../generators/project/project.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
 import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
-import type { Folder } from '../controller/folders.js';
 import { selectGraphs } from '../folder/select-graphs.js';
 import { say } from '../system/terminal.js';
+import { collect, committingCommand, reasonOption } from './options.js';
 
 function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
   const { ledger, absence, provenance: { copyOf } = {} } = graph;
@@ -24,19 +25,26 @@ function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
 }
 
 /** After a change of namespace two graphs have one name, and only the one that the source lacks can be meant. */
-function retirementsOf({ path, project }: Folder, name: string): LedgerChange[] {
-  const named = selectGraphs(project.graphs, [name]);
+function retirementsOf({ path, graphs }: FolderProject, name: string): LedgerChange[] {
+  const named = selectGraphs(graphs, [name]);
   const missing = named.filter(({ source }) => !source);
   if (missing.length > 1)
     throw new InputError(`--graph ${name}: say which of ${missing.map(namespacedName).join(' and ')}`);
   return (missing.length > 0 ? missing : named).flatMap((graph) => retirementOf(graph, path));
 }
 
-export async function retire(path: string, options: EditOptions & { readonly graph: string[] }): Promise<void> {
-  await editLedgers(path, options, (folder) =>
+async function retire(path: string, options: EditOptions & { readonly graph: string[] }): Promise<void> {
+  await editLedgers(path, options, (project) =>
     distinctBy(
-      options.graph.flatMap((name) => retirementsOf(folder, name)),
+      options.graph.flatMap((name) => retirementsOf(project, name)),
       ({ graph }) => namespacedName(graph),
     ),
   );
+}
+
+export function define(program: Command): void {
+  committingCommand(program, 'retire', 'confirm that a graph which is missing from the source is to be drained')
+    .requiredOption('--graph <name>', 'the graph, as name or namespace/name', collect)
+    .addOption(reasonOption())
+    .action(retire);
 }

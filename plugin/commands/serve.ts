@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Command } from 'commander';
 import { readGeneratorConfig, readToken } from '../generator/config.js';
 import { Mirror } from '../generator/mirror.js';
 import { generatorApp } from '../generator/server.js';
@@ -6,13 +7,13 @@ import { listen } from '../system/http.js';
 import { shutdownSignal } from '../system/shutdown.js';
 import { say } from '../system/terminal.js';
 
-export interface ServeFlags {
+interface ServeFlags {
   readonly config: string;
   readonly tokenFile: string;
   readonly listen: string;
 }
 
-export async function serve(flags: ServeFlags): Promise<void> {
+async function serve(flags: ServeFlags): Promise<void> {
   const { repositories } = readGeneratorConfig(flags.config);
   readToken(flags.tokenFile);
   const stopped = once(shutdownSignal(), 'abort');
@@ -26,4 +27,14 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await Promise.all(mirrors.map((mirror) => mirror.dispose()));
   }
+}
+
+export function define(program: Command): void {
+  program
+    .command('serve')
+    .description('run the Argo CD ApplicationSet generator')
+    .requiredOption('--config <file>', 'the repositories that may be read')
+    .requiredOption('--token-file <file>', 'the bearer token that requests must carry')
+    .option('--listen <host:port>', 'the address to serve on', '127.0.0.1:8080')
+    .action(serve);
 }

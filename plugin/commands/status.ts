@@ -1,25 +1,28 @@
-import { dirname } from 'node:path';
+import { Option, type Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
+import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { ledgerWarnings } from '../../generators/project/project.js';
-import { connect, type Cluster } from '../cluster/client.js';
+import { findOrphans } from '../../generators/rollout/orphans.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
+import { connect, type ClusterAccess } from '../cluster/client.js';
+import { readEveryGraph } from '../cluster/read-view.js';
+import { assessAfresh } from '../controller/assess-afresh.js';
 import { diagnose } from '../controller/diagnose.js';
-import { loadFolder, type Folder } from '../controller/folders.js';
-import { Follower } from '../controller/follower.js';
-import type { GraphStatus } from '../controller/graph-status.js';
-import { readOrphans } from '../controller/orphans.js';
-import { StepClock } from '../controller/step-clock.js';
-import { surveyFolders, type GraphAssessment } from '../controller/survey.js';
-import { loadProject, type LoadOptions } from '../folder/load-project.js';
+import { follow, type Follower } from '../controller/follow.js';
+import { loadCommittedProject } from '../controller/projects.js';
+import { clockOfBranch, StepClock } from '../controller/step-clock.js';
+import { ledgerPathOf } from '../folder/ledger-store.js';
+import { loadProject, type LoadedProject, type LoadOptions } from '../folder/load-project.js';
 import { gitIn } from '../git/git.js';
 import { committedAt } from '../git/repository.js';
 import { weighInWorkTree } from '../git/work-tree.js';
 import { Workspace } from '../git/workspace.js';
 import { nextCommand } from '../reports/next-command.js';
-import { openProgressDisplay } from '../reports/progress-display.js';
 import { statusText } from '../reports/status-text.js';
 import { shutdownSignal } from '../system/shutdown.js';
-import { messageOf, print, sayOnce, sayWarnings, withoutControls } from '../system/terminal.js';
+import { print, sayWarnings, withoutControls } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
+import { argoNamespaceOption, contextOption, fetchIntervalOption, outputOption, sourceCommand } from './options.js';
 
 interface StatusOptions extends LoadOptions {
   readonly output: 'text' | 'json';
@@ -33,82 +36,84 @@ interface StatusOptions extends LoadOptions {
 
 /** Where the ledger is read from: the files as they are, or the remote's branch. */
 interface Reader {
-  read(): Promise<Folder>;
+  read(): Promise<LoadedProject>;
   readonly clock: StepClock;
   close?(): void;
 }
 
-async function openReader(path: string, options: StatusOptions): Promise<Reader> {
-  if (!options.remote) {
-    // Outside a repository there is no history, and so no time.
-    const clock = new StepClock((file) => committedAt(gitIn(dirname(file)), 'HEAD', file).catch(() => undefined));
-    return { clock, read: async () => ({ path, project: await weighInWorkTree(loadProject(path, options)) }) };
-  }
-  const workspace = await Workspace.open(path, { push: true, readOnly: true, branch: options.branch });
+function workTreeReader(path: string, options: StatusOptions): Reader {
+  let ledgerDir = '';
   return {
-    clock: new StepClock((file) => workspace.committedAt(file)),
+    async read() {
+      const project = await weighInWorkTree(loadProject(path, options));
+      ledgerDir = project.ledgerDir;
+      return project;
+    },
+    // Outside a repository there is no history, and so no time.
+    clock: new StepClock((graph) =>
+      committedAt(gitIn(ledgerPathOf(ledgerDir, graph)), 'HEAD', STATE_FILE).catch(() => undefined),
+    ),
+  };
+}
+
+async function remoteReader(path: string, { branch }: StatusOptions): Promise<Reader> {
+  const workspace = await Workspace.open(path, { push: true, readOnly: true, branch });
+  return {
     async read() {
       await workspace.sync();
       if (!workspace.hasBranch) throw new InputError(`the remote has no branch ${workspace.branch}`);
-      return loadFolder(workspace, workspace.path);
+      return loadCommittedProject(workspace);
     },
+    clock: clockOfBranch(workspace),
     close: () => workspace.close(),
   };
 }
 
-function isBehind({ decision }: GraphAssessment): boolean {
-  return decision.kind === 'wait' && decision.reason === 'ClusterAhead';
-}
-
-/** Shows progress until every graph is done, or the user interrupts. Gives the folder as last read. */
-async function follow(cluster: Cluster, reader: Reader, first: Folder, options: StatusOptions): Promise<Folder> {
-  const signal = shutdownSignal();
-  const follower = new Follower(cluster, options.argocdNamespace, signal, (error) =>
-    sayOnce(`warning: ${messageOf(error)}`),
-  );
-  const display = openProgressDisplay();
-  let [folder, readAt] = [first, Date.now()];
-  try {
-    while (!signal.aborted) {
-      const surveys = await follower.surveys([folder]);
-      const nextReadAt =
-        readAt + (surveys.some(isBehind) ? Math.min(1, options.fetchInterval) : options.fetchInterval) * 1000;
-      if (Date.now() >= nextReadAt) {
-        [folder, readAt] = [await reader.read(), Date.now()];
-        continue;
-      }
-      const statuses = await reader.clock.statuses(surveys);
-      display.show(statuses);
-      if (follower.isCurrent && statuses.every(({ state }) => state === 'done')) break;
-      await follower.wait(nextReadAt);
-    }
-    return folder;
-  } finally {
-    follower.close();
-    display.close();
+async function readStatuses(access: ClusterAccess, project: LoadedProject, clock: StepClock): Promise<GraphStatus[]> {
+  const assessment = await assessAfresh(access, [project]);
+  const statuses: GraphStatus[] = [];
+  for (const [at, status] of (await clock.statuses(assessment)).entries()) {
+    const graph = assessment.graphs[at];
+    statuses.push(graph ? await diagnose(access.cluster, graph, status) : status);
   }
+  return [...statuses, ...findOrphans([project], await readEveryGraph(access.cluster, [project]))];
 }
 
-export async function status(path: string, options: StatusOptions): Promise<void> {
+async function status(path: string, options: StatusOptions): Promise<void> {
   if (path === '-' && options.watch) throw new InputError('--watch reads the source again and again: give a folder');
-  const reader = await openReader(path, options);
+  const reader = options.remote ? await remoteReader(path, options) : workTreeReader(path, options);
   try {
-    const first = await reader.read();
-    sayWarnings([...first.project.warnings, ...ledgerWarnings(first.project)]);
-    const cluster = await connect(options);
-    const folder = options.watch ? await follow(cluster, reader, first, options) : first;
-    const graphs: (GraphStatus & { next?: string })[] = [];
-    for (const survey of await surveyFolders(cluster, [folder], options.argocdNamespace)) {
-      for (const found of await reader.clock.statuses([survey])) {
-        graphs.push({ ...(await diagnose(cluster, survey, found)), next: nextCommand(found, path, options) });
-      }
-    }
-    for (const orphan of await readOrphans(cluster, [folder]))
-      graphs.push({ ...orphan, next: nextCommand(orphan, path, options) });
+    let project = await reader.read();
+    sayWarnings([...project.warnings, ...ledgerWarnings(project)]);
+    const context = { ...options, cluster: await connect(options), clock: reader.clock };
+    const follower: Follower = {
+      fetch: async () => void (project = await reader.read()),
+      projects: () => [project],
+      report: async (shown) => ({ shown, stop: shown.every(({ state }) => state === 'done') }),
+    };
+    if (options.watch) await follow({ ...context, signal: shutdownSignal() }, follower);
+    const graphs = (await readStatuses(context, project, reader.clock)).map((graph) => ({
+      ...graph,
+      next: nextCommand(graph, path, options),
+    }));
     const text = (): string => withoutControls(graphs.map((graph) => `${statusText(graph, Date.now())}\n`).join('\n'));
     print(options.output === 'json' ? printJson({ graphs }) : text());
     if (graphs.some(({ state }) => state !== 'done')) process.exitCode = 1;
   } finally {
     reader.close?.();
   }
+}
+
+export function define(program: Command): void {
+  sourceCommand(program, 'status', 'show progress, what blocks it and what to run next; exit 1 while rolling')
+    .addOption(outputOption('text', 'json'))
+    .option('--watch', 'follow the rollout until it ends')
+    .option('--remote', "read the remote's branch instead of the work tree")
+    .addOption(
+      new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
+    )
+    .addOption(fetchIntervalOption('how often --watch looks for a new ledger'))
+    .addOption(argoNamespaceOption())
+    .addOption(contextOption())
+    .action(status);
 }

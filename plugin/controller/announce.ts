@@ -1,20 +1,22 @@
 import { namespacedName } from '../../generators/kube/object-name.js';
+import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
+import { findKustomizationName } from '../../generators/syncer/owner.js';
 import { refreshApplication } from '../cluster/argocd.js';
 import type { Cluster } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
-import { findKustomizationName, refreshKustomization } from '../cluster/flux.js';
+import { refreshKustomization } from '../cluster/flux.js';
 import { messageOf, sayOnce } from '../system/terminal.js';
-import type { GraphAssessment } from './survey.js';
 
 /** For what only hastens or narrates a rollout. Its failure must not stop one. */
 export async function bestEffort(work: Promise<unknown>): Promise<void> {
   await work.catch((error: unknown) => sayOnce(`warning: ${messageOf(error)}`));
 }
 
-/** Spares each step the minutes until the syncer next polls. */
-export async function refreshSyncers(cluster: Cluster, surveys: readonly GraphAssessment[]): Promise<void> {
+/** Spares each step the minutes until the syncer next polls, and records it as an Event. */
+export async function announce(cluster: Cluster, graphs: readonly GraphAssessment[]): Promise<void> {
   const refreshes = new Map<string, () => Promise<void>>();
-  for (const { sequenceConfigMap, application } of surveys) {
+  for (const { sequenceConfigMap, application } of graphs) {
     const kustomization = sequenceConfigMap && findKustomizationName(sequenceConfigMap);
     if (application)
       refreshes.set(namespacedName(application.metadata), () => refreshApplication(cluster, application.metadata));
@@ -22,12 +24,27 @@ export async function refreshSyncers(cluster: Cluster, surveys: readonly GraphAs
       refreshes.set(namespacedName(kustomization), () => refreshKustomization(cluster, kustomization));
   }
   for (const refresh of refreshes.values()) await bestEffort(refresh());
-}
-
-export async function recordSteps(cluster: Cluster, surveys: readonly GraphAssessment[]): Promise<void> {
-  for (const { sequenceConfigMap, change } of surveys) {
+  for (const { sequenceConfigMap, change } of graphs) {
     if (!sequenceConfigMap || !change) continue;
     const reason = change.action.charAt(0).toUpperCase() + change.action.slice(1);
     await bestEffort(recordEvent(cluster, sequenceConfigMap, { type: 'Normal', reason, message: change.summary }));
   }
+}
+
+/** Records a Warning when a graph stalls, and gives the keys of those that are stalled now. */
+export async function recordStalls(
+  cluster: Cluster,
+  graphs: readonly GraphAssessment[],
+  statuses: readonly GraphStatus[],
+  earlier: ReadonlySet<string>,
+): Promise<Set<string>> {
+  const stalled = new Set<string>();
+  for (const [at, { state, reason, message, ...graph }] of statuses.entries()) {
+    const sequenceConfigMap = graphs[at]?.sequenceConfigMap;
+    if (state !== 'stalled' || !sequenceConfigMap) continue;
+    stalled.add(namespacedName(graph));
+    const event = { type: 'Warning', reason: 'Stalled', message: `${reason}: ${message}` } as const;
+    if (!earlier.has(namespacedName(graph))) await bestEffort(recordEvent(cluster, sequenceConfigMap, event));
+  }
+  return stalled;
 }

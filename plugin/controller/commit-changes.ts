@@ -1,23 +1,23 @@
-import { relative } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { LEDGER_FOLDER, type Syncer } from '../../generators/config/config.js';
+import { FLUX_SUBSTITUTE_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
-import type { LedgerChange } from '../../generators/rollout/next-change.js';
+import { renderFolder } from '../../generators/render/output.js';
+import type { LedgerChange, ProjectChange } from '../../generators/rollout/next-change.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
-import type { Publication, Workspace } from '../git/workspace.js';
-import { confine } from '../system/files.js';
-import { withoutControls } from '../system/terminal.js';
-import { reloadFolder, writeOutput, type Folder } from './folders.js';
-
-export interface FolderChange extends LedgerChange {
-  readonly folder: Folder;
-  /** Why a person asked for it. */
-  readonly reason?: string;
-}
+import type { LoadedProject } from '../folder/load-project.js';
+import { isOutFolder, isWrittenFile, writeOutFolder } from '../folder/out-folder.js';
+import type { Workspace } from '../git/workspace.js';
+import { confine, readText } from '../system/files.js';
+import { say, withoutControls } from '../system/terminal.js';
+import { reloadProject } from './projects.js';
 
 /** Keeps a message of many graphs within what one argument may hold. */
 const MAX_MESSAGE_LENGTH = 60_000;
 const MAX_SUBJECT_LENGTH = 100;
 
-export function describeChange({ graph, action, summary }: LedgerChange): string {
+function describeChange({ graph, action, summary }: LedgerChange): string {
   return `${action} ${namespacedName(graph)}: ${summary}`;
 }
 
@@ -30,40 +30,58 @@ function subjectOf(changes: readonly LedgerChange[]): string {
   return whole.length <= MAX_SUBJECT_LENGTH ? whole : `${only.action} ${namespacedName(only.graph)}`;
 }
 
-function commitMessage(changes: readonly FolderChange[]): string {
+function commitMessage(changes: readonly LedgerChange[]): string {
   const paragraphs = changes.map((change) => {
     const sequence = change.ledger ? ` (sequence ${change.ledger.state.sequence})` : '';
-    // On one line, and behind a dash, a person's words cannot pass for a trailer.
-    const reason = change.reason ? [`reason: ${change.reason.replace(/\s+/g, ' ')}`] : [];
-    return [describeChange(change) + sequence, ...[...change.evidence, ...reason].map((line) => `- ${line}`)].join(
-      '\n',
-    );
+    return [describeChange(change) + sequence, ...change.evidence.map((line) => `- ${line}`)].join('\n');
   });
   const message = withoutControls([`wavegate: ${subjectOf(changes)}`, ...paragraphs].join('\n\n'));
   return message.length <= MAX_MESSAGE_LENGTH ? message : `${message.slice(0, MAX_MESSAGE_LENGTH)}\n[cut]`;
 }
 
-/**
- * Makes one commit of the changes, with the output of their folders and of those in `alsoRender`.
- * Gives the changed folders as they are after it.
- */
+/** Someone who runs `pause` and leaves out `--for flux` must not take Flux's prune guards away. */
+function syncerOfOutput(out: string): Syncer {
+  const files = (isOutFolder(out) ? readdirSync(out) : []).map((name) => join(out, name));
+  const texts = files.filter(isWrittenFile).map((file) => readText(file, {}));
+  const isForFlux = texts.some(
+    (text) => text.includes(FLUX_SUBSTITUTE_ANNOTATION) && !text.includes(SYNC_WAVE_ANNOTATION),
+  );
+  return isForFlux ? 'flux' : 'argocd';
+}
+
+/** Writes the folder's rendered output, where that is committed too. Gives the paths written. */
+function writeOutput(workspace: Workspace, project: LoadedProject): string[] {
+  const { outPath } = project;
+  if (!outPath) return [];
+  const out = confine(outPath, { cwd: workspace.dir, root: workspace.dir });
+  const syncer = workspace.options.for ?? syncerOfOutput(out);
+  const { manifests, subfolders } = renderFolder(project, { syncer, outPath });
+  writeOutFolder(out, manifests, subfolders);
+  return [outPath];
+}
+
+/** One commit of the changes and of these projects' output. Gives the projects after it, or nothing if no file changed. */
 export async function commitChanges(
   workspace: Workspace,
-  changes: readonly FolderChange[],
-  alsoRender: readonly Folder[] = [],
-): Promise<{ publication: Publication; changed: Folder[] }> {
-  let changed: Folder[] = [];
-  const publication = await workspace.publish(commitMessage(changes), () => {
-    const ledgerPaths = changes.map(({ folder, graph, ledger }) => {
-      const ledgerDir = confine(folder.project.ledgerDir, { root: workspace.dir });
+  projects: readonly LoadedProject[],
+  changes: readonly ProjectChange[],
+): Promise<LoadedProject[] | undefined> {
+  let after: LoadedProject[] = [];
+  const isCommitted = await workspace.publish(commitMessage(changes), () => {
+    const ledgerPaths = changes.map(({ path, graph, ledger }) => {
+      const ledgerDir = confine(join(workspace.dir, path, LEDGER_FOLDER), { root: workspace.dir });
       if (ledger) writeLedger(ledgerDir, ledger);
       else removeLedger(ledgerDir, graph);
       return relative(workspace.dir, ledgerPathOf(ledgerDir, graph));
     });
     // Reading it back shows that what we are about to commit opens and renders.
-    changed = [...new Set(changes.map(({ folder }) => folder))].map((folder) => reloadFolder(workspace, folder));
-    const unchanged = alsoRender.filter(({ path }) => !changed.some((folder) => folder.path === path));
-    return [...ledgerPaths, ...[...changed, ...unchanged].flatMap((folder) => writeOutput(workspace, folder))];
+    const changed = new Set(changes.map(({ path }) => path));
+    after = projects.map((project) => (changed.has(project.path) ? reloadProject(workspace, project) : project));
+    return [...ledgerPaths, ...after.flatMap((project) => writeOutput(workspace, project))];
   });
-  return { publication, changed };
+  return isCommitted ? after : undefined;
+}
+
+export function sayChanges(changes: readonly LedgerChange[], dryRun = false): void {
+  for (const change of changes) say(`${dryRun ? 'Would commit' : 'Committed'} ${describeChange(change)}`);
 }

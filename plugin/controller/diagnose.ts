@@ -1,20 +1,21 @@
 import { conditionsOf } from '../../generators/kube/conditions.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
 import { formatTaint } from '../../generators/kube/taint.js';
-import { someOf, nodeTaints } from '../../generators/nodes/node.js';
+import { nodeTaints, someOf } from '../../generators/nodes/node.js';
+import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
+import { findKustomizationName } from '../../generators/syncer/owner.js';
 import type { Cluster } from '../cluster/client.js';
-import { kustomizationErrors, findKustomizationName } from '../cluster/flux.js';
+import { kustomizationErrors } from '../cluster/flux.js';
 import { NODES } from '../cluster/resources.js';
 import { messageOf } from '../system/terminal.js';
-import type { GraphStatus } from './graph-status.js';
-import type { GraphAssessment } from './survey.js';
 
 const MAX_NODES_NAMED = 10;
 
-async function gatedNodes(cluster: Cluster, { folder }: GraphAssessment): Promise<string[]> {
-  if (folder.project.gateTaints.length === 0) return [];
+async function gatedNodes(cluster: Cluster, { project }: GraphAssessment): Promise<string[]> {
+  if (project.gateTaints.length === 0) return [];
   const nodes = await cluster.list(NODES);
-  return folder.project.gateTaints.flatMap((taint) => {
+  return project.gateTaints.flatMap((taint) => {
     const names = nodes
       .filter((node) => nodeTaints(node).some(({ key, effect }) => key === taint.key && effect === taint.effect))
       .map(({ metadata }) => metadata.name);
@@ -24,7 +25,7 @@ async function gatedNodes(cluster: Cluster, { folder }: GraphAssessment): Promis
   });
 }
 
-async function fluxComplaints(cluster: Cluster, { sequenceConfigMap }: GraphAssessment): Promise<string[]> {
+async function fluxErrors(cluster: Cluster, { sequenceConfigMap }: GraphAssessment): Promise<string[]> {
   const kustomization = sequenceConfigMap && findKustomizationName(sequenceConfigMap);
   if (!kustomization) return [];
   return (await kustomizationErrors(cluster, kustomization)).map(
@@ -44,13 +45,9 @@ function refusedPods({ objects }: GraphAssessment): string[] {
 }
 
 /** Adds the details that cost a request each, which is why only `status` asks for them. */
-export async function diagnose(cluster: Cluster, survey: GraphAssessment, status: GraphStatus): Promise<GraphStatus> {
+export async function diagnose(cluster: Cluster, assessed: GraphAssessment, status: GraphStatus): Promise<GraphStatus> {
   const ask =
-    status.reason === 'PodsUnschedulable'
-      ? gatedNodes
-      : status.reason === 'WaitingForSync'
-        ? fluxComplaints
-        : undefined;
-  const found = (await ask?.(cluster, survey).catch((error: unknown) => [messageOf(error)])) ?? [];
-  return { ...status, details: [...found, ...refusedPods(survey), ...status.details] };
+    status.reason === 'PodsUnschedulable' ? gatedNodes : status.reason === 'WaitingForSync' ? fluxErrors : undefined;
+  const found = (await ask?.(cluster, assessed).catch((error: unknown) => [messageOf(error)])) ?? [];
+  return { ...status, details: [...found, ...refusedPods(assessed), ...status.details] };
 }

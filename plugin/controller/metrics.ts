@@ -1,8 +1,8 @@
 import { Counter, Gauge } from 'prom-client';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
 import { createRegistry, listen, monitoredApp } from '../system/http.js';
 import { say } from '../system/terminal.js';
-import type { GraphStatus } from './graph-status.js';
 
 export interface Metrics {
   observe(statuses: readonly GraphStatus[], brokenFolders: number): void;

@@ -1,39 +1,42 @@
-import { join } from 'node:path';
-import { namespacedName } from '../../generators/kube/object-name.js';
-import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
-import { ledgerPathOf } from '../folder/ledger-store.js';
-import { statusOf, type GraphStatus, type WaitTimes } from './graph-status.js';
-import type { GraphAssessment } from './survey.js';
+import { posix } from 'node:path';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
+import { ledgerPathIn, STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import { assess, type Assessment } from '../../generators/rollout/assess.js';
+import type { WaitTimes } from '../../generators/rollout/cluster-view.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
+import type { Workspace } from '../git/workspace.js';
 
-/** When a file, by absolute path, was last committed, in epoch milliseconds. */
-export type CommittedAt = (file: string) => Promise<number | undefined>;
+/** When a graph's state was last committed, in epoch milliseconds. */
+export type SteppedAt = (graph: ObjectName, projectPath: string) => Promise<number | undefined>;
 
 /** A ledger holds no time, so that rendering is pure. Git knows when each step was taken, and is asked once a step. */
 export class StepClock {
-  readonly #committedAt: CommittedAt;
-  readonly #known = new Map<string, WaitTimes & { step: string }>();
+  readonly #steppedAt: SteppedAt;
+  #waits = new Map<string, WaitTimes & { readonly step: string }>();
 
-  constructor(committedAt: CommittedAt) {
-    this.#committedAt = committedAt;
+  constructor(steppedAt: SteppedAt) {
+    this.#steppedAt = steppedAt;
   }
 
-  async statuses(surveys: readonly GraphAssessment[]): Promise<GraphStatus[]> {
-    const statuses: GraphStatus[] = [];
-    for (const survey of surveys) statuses.push(statusOf(survey, await this.#timesOf(survey), Date.now()));
-    return statuses;
-  }
-
-  async #timesOf({ folder, graph, decision, rollout }: GraphAssessment): Promise<WaitTimes> {
-    if (decision.kind !== 'wait' || !graph.ledger) {
-      this.#known.delete(namespacedName(graph));
-      return {};
+  /** The assessment's statuses, with how long each has waited. */
+  async statuses(assessment: Assessment): Promise<readonly GraphStatus[]> {
+    const earlier = this.#waits;
+    this.#waits = new Map();
+    for (const { project, graph, decision, rollout } of assessment.graphs) {
+      if (decision.kind !== 'wait' || !graph.ledger) continue;
+      const step = `${rollout.state.sequence} ${rollout.state.paused}`;
+      const known = earlier.get(namespacedName(graph));
+      const times =
+        known?.step === step
+          ? known
+          : { step, steppedAt: await this.#steppedAt(graph, project.path), firstSeenAt: Date.now() };
+      this.#waits.set(namespacedName(graph), times);
     }
-    const step = `${rollout.state.sequence} ${rollout.state.paused}`;
-    const known = this.#known.get(namespacedName(graph));
-    if (known?.step === step) return known;
-    const steppedAt = await this.#committedAt(join(ledgerPathOf(folder.project.ledgerDir, graph), STATE_FILE));
-    const times = { step, steppedAt, firstSeenAt: Date.now() };
-    this.#known.set(namespacedName(graph), times);
-    return times;
+    const { projects, view, now } = assessment;
+    return assess(projects, { ...view, waitTimes: this.#waits }, now, assessment).statuses;
   }
+}
+
+export function clockOfBranch(workspace: Workspace): StepClock {
+  return new StepClock((graph, path) => workspace.committedAt(posix.join(ledgerPathIn(path, graph), STATE_FILE)));
 }

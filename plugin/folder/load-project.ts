@@ -5,14 +5,14 @@ import {
   CONFIG_FILE,
   LEDGER_FOLDER,
   NamespaceName,
-  type Config,
   type Backend,
+  type Config,
 } from '../../generators/config/config.js';
 import { isGraphDocument } from '../../generators/kube/manifest.js';
 import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
-import { buildProject, type Project } from '../../generators/project/project.js';
+import { buildProject, type FolderProject, type Project } from '../../generators/project/project.js';
 import type { LoadedRecipe } from '../../generators/recipe/loaded-recipe.js';
 import { displayPath, type FileScope } from '../system/files.js';
 import { readLedgers } from './ledger-store.js';
@@ -30,7 +30,7 @@ export interface LoadOptions extends FileScope {
   readonly workloadGate?: string;
 }
 
-export interface LoadedProject extends Project {
+export interface LoadedProject extends FolderProject {
   readonly source: SourceFiles;
   readonly ledgerDir: string;
   /** A folder with graphs only names its recipe. One without renders it. */
@@ -51,9 +51,18 @@ function namedLedgerDir({ ledger, cwd = '.' }: LoadOptions): string | undefined 
   throw new InputError(`--ledger ${ledger}: holds no ledger; name the folder with the graph's ${CONFIG_FILE}`);
 }
 
-function configWithFlags(config: Config, { target = config.target, namespace }: LoadOptions): Config {
+export function configWithFlags(config: Config, { target = config.target, namespace }: LoadOptions): Config {
   if (namespace === undefined) return { ...config, target };
   return { ...config, target, namespace: parseWith(NamespaceName, namespace, { file: '--namespace' }) };
+}
+
+/** A flag that the settings file does not repeat would record a generation which the next render no longer asks for. */
+export function checkFlagsAgainstFile(config: Config, source: SourceFiles): void {
+  for (const key of ['target', 'namespace'] as const) {
+    if (config[key] === source.config[key]) continue;
+    const message = `is ${source.config[key]}, but --${key} says ${config[key]}: change the file, or drop the flag`;
+    throw new InputError({ origin: source.configOrigin ?? { file: CONFIG_FILE }, path: [key], message });
+  }
 }
 
 /** The syncer and `advance` must see the same graphs, and only one of them would be given the flag. */
@@ -95,9 +104,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const besideLedger = path === '-' && namedLedger ? join(dirname(namedLedger), CONFIG_FILE) : undefined;
   const configFile = options.config ?? (besideLedger && existsSync(besideLedger) ? besideLedger : undefined);
   const source = readSource(path, { root: options.root, cwd: options.cwd, config: configFile });
-  const diagnostics = new Diagnostics();
-  for (const diagnostic of source.faults) diagnostics.error(diagnostic);
-  for (const warning of source.warnings) diagnostics.warn(warning);
+  const diagnostics = new Diagnostics(source.faults, source.warnings);
 
   const ledgerDir = namedLedger ?? join(source.folder, LEDGER_FOLDER);
   const found = readLedgers(ledgerDir, options, diagnostics);
@@ -111,11 +118,11 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   );
   checkFlagsAgainstLedgers(project, source.config);
 
-  if (project.graphs.length > 0) return { ...project, source, ledgerDir, recipe };
-  if (recipe) return { ...project, source, ledgerDir, recipe, warnings: [...project.warnings, ...recipe.warnings] };
+  const loaded = { ...project, path, source, ledgerDir, recipe };
+  if (project.graphs.length > 0) return loaded;
+  if (recipe) return { ...loaded, warnings: [...project.warnings, ...recipe.warnings] };
   const kinds = [...new Set(source.documents.map(({ manifest }) => manifest.kind))].join(', ');
-  if (kinds && source.configOrigin && !isFile(path, options.cwd) && path !== '-')
-    return { ...project, source, ledgerDir };
+  if (kinds && source.configOrigin && !isFile(path, options.cwd) && path !== '-') return loaded;
   throw new InputError({
     origin: { file: path === '-' ? 'standard input' : displayPath(resolve(options.cwd ?? '.', path), options) },
     message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: add one, or give another path`,

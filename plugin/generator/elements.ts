@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { shortHash } from '../../generators/base/digest.js';
+import { desiredGenerationId, isRecorded } from '../../generators/project/desired-generation.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
-import { isOperatorManaged, isRecorded, desiredGenerationId } from '../../generators/project/rollout.js';
+import { rollerOf } from '../../generators/project/roller.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
 import { loadProject } from '../folder/load-project.js';
 
@@ -44,7 +45,7 @@ export function applicationNameForPath(path: string): string {
 }
 
 function phaseOf(graph: ProjectGraph): Phase {
-  if (isOperatorManaged(graph)) return 'operator';
+  if (rollerOf(graph).delegate) return 'operator';
   if (!graph.ledger) return 'unrecorded';
   if (graph.ledger.state.paused) return 'paused';
   return graph.source && !isRecorded(graph) ? 'pending' : graph.ledger.state.phase;

@@ -193,6 +193,14 @@ export class Evidence {
   }
 }
 
+export async function withEvidence<Result>(
+  standpoint: Standpoint,
+  work: (evidence: Evidence) => Promise<Result>,
+): Promise<Result> {
+  const evidence = new Evidence(standpoint);
+  return work(evidence).finally(() => evidence.dispose());
+}
+
 function holdersIn({ files }: TreeSnapshot): Map<string, string[]> {
   const ledgers = [...files.keys()]
     .filter((file) => posix.basename(file) === STATE_FILE)

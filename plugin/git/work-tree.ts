@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { needsEvidence } from '../../generators/policy/removal.js';
 import type { LoadedProject } from '../folder/load-project.js';
-import { Evidence } from './evidence.js';
+import { withEvidence } from './evidence.js';
 import { gitIn } from './git.js';
 import { openRepository, resolveCommit, type Repository } from './repository.js';
 
@@ -26,12 +26,8 @@ export async function weighInWorkTree(project: LoadedProject): Promise<LoadedPro
   const repository = await openRepository(project.source.folder).catch(() => undefined);
   if (!repository) return project;
   const tip = await resolveCommit(repository.git, 'HEAD').catch(() => undefined);
-  const evidence = new Evidence({ repository, tip, tree: () => treeOfWorkTree(repository) });
-  try {
-    return await evidence.weigh(project, repository.prefix);
-  } finally {
-    evidence.dispose();
-  }
+  const standpoint = { repository, tip, tree: () => treeOfWorkTree(repository) };
+  return withEvidence(standpoint, (evidence) => evidence.weigh(project, repository.prefix));
 }
 
 /** The same, for a command that only cares about graphs that the source lacks. Without any, it never runs Git. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, posix, relative } from 'node:path';
+import { join, posix } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import type { Syncer } from '../../generators/config/config.js';
 import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
@@ -15,9 +15,10 @@ export interface WorkspaceOptions extends SourceRepositoryOptions {
   readonly dryRun?: boolean;
 }
 
-/** `outrun`: someone else committed first, so the decision must be made again. */
-export type Publication = 'committed' | 'unchanged' | 'outrun';
+/** Someone else committed first, so the decision must be made again. */
+export class PushConflict extends Error {}
 
+const MAX_ATTEMPTS = 10;
 const SUBMODULE_MODE = '160000';
 
 /** Without it, two runs that take one step in one second build the same commit, and each takes it for its own. */
@@ -143,8 +144,20 @@ export class Workspace {
     return true;
   }
 
-  /** Commits what `write` does to the files. It gives the paths that it touched, relative to the top. */
-  async publish(message: string, write: () => readonly string[]): Promise<Publication> {
+  /** Runs `attempt` again whenever someone else commits before it does. Nothing is ever rebased: a retry must sync, and decide anew. */
+  async transact<Result>(attempt: (isRetry: boolean) => Promise<Result>): Promise<Result> {
+    for (let count = 0; count < MAX_ATTEMPTS; count++) {
+      try {
+        return await attempt(count > 0);
+      } catch (error) {
+        if (!(error instanceof PushConflict)) throw error;
+      }
+    }
+    throw new InputError(`others committed to ${this.branch} first, ${MAX_ATTEMPTS} times in a row: try again`);
+  }
+
+  /** Commits what `write` does to the files, and gives false if that is nothing. `write` gives the paths that it touched. */
+  async publish(message: string, write: () => readonly string[]): Promise<boolean> {
     if (!this.#tips) throw new Error('publish before sync');
     const { source, own } = this.#tips;
     this.#isDirty = true;
@@ -152,7 +165,7 @@ export class Workspace {
     const { git } = this.#sourceRepository.repository;
     if (own && tree === (await git('rev-parse', `${own}^{tree}`))) {
       this.#isDirty = false;
-      return 'unchanged';
+      return false;
     }
     const bringsSource = source !== this.#lastCopied;
     const parents = [...(own ? [own] : []), ...(bringsSource ? [source] : [])].flatMap((parent) => ['-p', parent]);
@@ -160,12 +173,12 @@ export class Workspace {
     const follows = this.options.branch ? [sourceTrailer(this.#sourceRepository.sourceBranch, this.path)] : [];
     const trailers = [...follows, attemptTrailer()].join('\n');
     const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, '-m', trailers, tree);
-    if (!(await this.#move(commit, own))) return 'outrun';
+    if (!(await this.#move(commit, own))) throw new PushConflict();
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
     this.#lastCopied = this.#tips.source;
     this.#isDirty = false;
     await this.#sourceRepository.follow?.(commit);
-    return 'committed';
+    return true;
   }
 
   /** Unshallows a shallow clone, if there is a remote that we fetch from. */
@@ -173,15 +186,11 @@ export class Workspace {
     await this.#sourceRepository.branches.completeHistory?.();
   }
 
-  /** When a file of the checkout was last committed, in epoch milliseconds. */
+  /** When a file, by its path from the top, was last committed, in epoch milliseconds. */
   async committedAt(file: string): Promise<number | undefined> {
     // In a shallow clone every file seems as new as the oldest commit, so no step would ever be late.
     await this.completeHistory();
-    return committedAt(
-      this.#sourceRepository.repository.git,
-      this.#tips?.own ?? this.#tips?.source ?? 'HEAD',
-      relative(this.dir, file),
-    );
+    return committedAt(this.#sourceRepository.repository.git, this.#tips?.own ?? this.#tips?.source ?? 'HEAD', file);
   }
 
   close(): void {

@@ -1,6 +1,6 @@
 import { COMPONENT_LABEL, GRAPH_LABEL } from '../../generators/kube/keys.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
-import type { GraphStatus } from '../controller/graph-status.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
 
 function quoted(word: string): string {
   return /^[\w./@=,:][\w./@=,:-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

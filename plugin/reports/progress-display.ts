@@ -1,8 +1,8 @@
 import { createLogUpdate } from 'log-update';
 import { namespacedName } from '../../generators/kube/object-name.js';
-import type { GraphStatus } from '../controller/graph-status.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
 import { onSay, say, withoutControls } from '../system/terminal.js';
-import { statusLine, statusText } from './status-text.js';
+import { statusLines, statusText } from './status-text.js';
 
 export interface ProgressDisplay {
   show(statuses: readonly GraphStatus[]): void;
@@ -17,7 +17,7 @@ function logDisplay(): ProgressDisplay {
   return {
     show(statuses) {
       for (const status of statuses) {
-        const text = [statusLine(status), ...status.details].join('\n  ');
+        const text = statusLines(status);
         if (last.get(namespacedName(status)) !== text) say(text);
         last.set(namespacedName(status), text);
       }

@@ -1,6 +1,6 @@
 import { namespacedName } from '../../generators/kube/object-name.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
-import type { GraphStatus } from '../controller/graph-status.js';
+import type { GraphStatus } from '../../generators/rollout/status.js';
 import { barOf, tableOf } from './table.js';
 
 function durationOf(milliseconds: number): string {
@@ -29,6 +29,10 @@ function roleRows({ role, serving, desired, floor, ceiling, generations }: RoleP
 /** One line, for a log. */
 export function statusLine(status: GraphStatus): string {
   return `${namespacedName(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
+}
+
+export function statusLines(status: GraphStatus): string {
+  return [statusLine(status), ...status.details].join('\n  ');
 }
 
 export function statusText(status: GraphStatus & { readonly next?: string }, now: number): string {

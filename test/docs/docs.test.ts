@@ -18,13 +18,13 @@ const scriptOf = (page) => [...read(page).matchAll(/^```sh\n([^]*?)^```/gm)].map
 const ONLY_PARSED = 'advance|status|adopt|retire|gate|nodes|serve|comment';
 const REAL_PROGRAMS = ['git', 'kustomize', 'cat', 'cp', 'mkdir', 'sed', 'rm'];
 
-function leafCommands(command = createProgram(), words: string[] = []) {
+function leafCommands(command, words: string[] = []) {
   if (command.commands.length === 0) return [{ name: words.join(' '), command }];
   return command.commands.flatMap((inner) => leafCommands(inner, [...words, inner.name()]));
 }
 
-function assertParses(args) {
-  const program = createProgram();
+async function assertParses(args) {
+  const program = await createProgram();
   for (const { command } of leafCommands(program)) command.action(() => {}).configureOutput({ writeErr() {} });
   assert.doesNotThrow(() => program.parse(args, { from: 'user' }), `wavegate ${args.join(' ')}`);
 }
@@ -69,7 +69,7 @@ describe('the manual', () => {
       const { calls, stdout, stderr } = await runPage(page);
       assert.ok(calls.length > 0);
       for (const [code, ...args] of calls) {
-        if (code === 'parse') assertParses(args);
+        if (code === 'parse') await assertParses(args);
         else assert.equal(code, '0', `wavegate ${args.join(' ')}\n${stderr}`);
       }
       if (page !== 'README.md') return;
@@ -82,9 +82,9 @@ describe('the manual', () => {
     });
   }
 
-  it('documents every flag of every command', () => {
+  it('documents every flag of every command', async () => {
     const groups = read('docs/commands.md').split(/^## /m);
-    const missing = leafCommands().flatMap(({ name, command }) => {
+    const missing = leafCommands(await createProgram()).flatMap(({ name, command }) => {
       const heading = `\`${name}\`\n`;
       const [shared, ...sections] = groups.find((group) => group.includes(`### ${heading}`))?.split(/^### /m) ?? [];
       const text = [
@@ -112,7 +112,7 @@ describe('the manual', () => {
       new RegExp(`type ${type} =([^;]*);`).exec(read(file))![1].match(/(?<=')\w+(?=')/g)!;
     const reasons = [
       ...membersOf('generators/planner/decision.ts', 'WaitReason'),
-      ...membersOf('plugin/controller/graph-status.ts', 'StatusReason'),
+      ...membersOf('generators/rollout/status.ts', 'StatusReason'),
     ];
     assert.deepEqual(
       read('docs/runbook.md')

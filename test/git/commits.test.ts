@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Workspace } from '../../plugin/git/workspace.js';
+import { PushConflict, Workspace } from '../../plugin/git/workspace.js';
 import { dgd, load } from '../render/folder.js';
 import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { commitAll, renderOnBot, repository, STATE } from './repository.js';
@@ -95,7 +95,7 @@ describe('committing to a ledger', () => {
       await git(cwd, 'reset', '--hard', 'HEAD~1');
       await git(cwd, 'push', '--force');
       const write = () => writeFiles(workspace.dir, { step: '' }) && ['step'];
-      assert.equal(await workspace.publish('A step', write), 'outrun');
+      await assert.rejects(workspace.publish('A step', write), PushConflict);
       workspace.close();
     });
   }

@@ -127,7 +127,7 @@ describe('the time of a step', () => {
     ];
     await run('git', later, { cwd, env: { GIT_COMMITTER_DATE: '4000000000 +0000' } });
     await git(cwd, 'push');
-    const timeIn = (workspace) => workspace.committedAt(join(workspace.dir, STATE));
+    const timeIn = (workspace) => workspace.committedAt(STATE);
     assert.equal(await inWorkspace(await shallowClone(remote), { push: true }, timeIn), steppedAt);
   });
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitChanges } from '../../plugin/controller/commit-changes.js';
-import { loadFolder } from '../../plugin/controller/folders.js';
+import { loadCommittedProject } from '../../plugin/controller/projects.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { dgd, recordedFolder } from '../render/folder.js';
 import { git, run, tempFolder, wavegate, writeFiles } from '../support/cli.js';
@@ -64,7 +64,7 @@ export async function inWorkspace(folder, options, work) {
 /** What `advance --branch` does when no step is due. */
 export const renderOnBot = (folder, out?) =>
   inWorkspace(folder, { push: true, branch: 'live', for: 'flux', out }, async (workspace) =>
-    commitChanges(workspace, [], [await loadFolder(workspace, workspace.path)]),
+    commitChanges(workspace, [await loadCommittedProject(workspace)], []),
   );
 
 /** A PATH whose `git` is this script, in which `$REAL` is the real one. */

@@ -10,7 +10,6 @@ import { warnOfPodTraps } from './pod-traps.js';
 import { warnOfSpread } from './spread.js';
 
 export interface Circumstances {
-  readonly gateTaints: readonly Taint[];
   readonly hasGpuBudget: boolean;
   hasSecret(name: string): boolean;
 }
@@ -51,14 +50,16 @@ function warnOfMultinode({ name, spec, declared }: Component, { hasSecret }: Cir
 }
 
 /** What renders, but will probably not do what its author meant. */
-export function warnOfGraph(graph: Graph, circumstances: Circumstances, report: Report): void {
-  const workers = workersOf(graph);
+export function warnOfGraph(graph: Graph, gateTaints: readonly Taint[], report: Report): void {
   warnOfVersions(graph, report);
-  for (const worker of workers) warnOfGateTolerations(worker, circumstances.gateTaints, report);
-  if (graph.settings.target === 'operator') return;
+  for (const worker of workersOf(graph)) warnOfGateTolerations(worker, gateTaints, report);
+}
+
+/** The same, of pods that Wavegate renders itself. */
+export function warnOfPods(graph: Graph, circumstances: Circumstances, report: Report): void {
   warnOfIdleFields(graph, report);
   for (const component of graph.components) warnOfPodTraps(component, graph.settings, report);
-  for (const worker of workers) {
+  for (const worker of workersOf(graph)) {
     const { spec, declared } = worker;
     warnOfSpread(worker, graph.settings, report);
     if (spec.nodeCount) warnOfMultinode(worker, circumstances, report);

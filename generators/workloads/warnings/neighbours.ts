@@ -41,7 +41,7 @@ function strangerUnder(prefix: string, graph: Graph, sorted: readonly Registrati
   return undefined;
 }
 
-function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diagnostics): void {
+export function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diagnostics): void {
   const registrations = graphs.flatMap((graph) =>
     workersOf(graph).map((worker) => ({
       key: `${registryOf(graph, worker)}${scopeOf(graph, worker, worker.spec.main, 'DYN_NAMESPACE')}-`,
@@ -71,7 +71,7 @@ function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diagnostics
   }
 }
 
-function warnOfAutoscalers(
+export function warnOfAutoscalers(
   graphs: readonly Graph[],
   documents: readonly SourceDocument[],
   diagnostics: Diagnostics,
@@ -79,7 +79,7 @@ function warnOfAutoscalers(
   const autoscalers = documents.filter(({ manifest }) => AUTOSCALER_KINDS.has(manifest.kind));
   if (autoscalers.length === 0) return;
   const workers = new Map<string, string>();
-  for (const graph of graphs.filter(({ settings }) => settings.target !== 'operator')) {
+  for (const graph of graphs) {
     const { name, namespace } = graph.settings;
     for (const worker of workersOf(graph))
       workers.set(`${namespace}/${fullNameOf(name, worker.name)}`, `${worker.name} of ${name}`);
@@ -97,14 +97,4 @@ function warnOfAutoscalers(
       message: `this ${manifest.kind} aims at the worker ${worker}, whose replicas come from Git and whose name changes with each generation: remove it, or use scalingAdapter on the operator target`,
     });
   }
-}
-
-/** What goes wrong between a graph and the rest of its source. */
-export function warnOfNeighbours(
-  graphs: readonly Graph[],
-  documents: readonly SourceDocument[],
-  diagnostics: Diagnostics,
-): void {
-  warnOfSharedPrefixes(graphs, diagnostics);
-  warnOfAutoscalers(graphs, documents, diagnostics);
 }

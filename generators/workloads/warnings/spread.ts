@@ -1,20 +1,15 @@
 import * as z from 'zod';
-import { isFields, type StringMap } from '../../base/records.js';
+import { isFields } from '../../base/records.js';
 import type { Component, GraphSettings } from '../../graph/model.js';
 import { SAMPLE_ID } from '../../graph/names.js';
-import { TextList, TextMap } from '../../graph/pod-schema.js';
+import { TextList } from '../../graph/pod-schema.js';
 import type { Report } from '../../graph/report.js';
 import { SELECTOR_LABEL } from '../../kube/dynamo-keys.js';
 import { WORKER_HASH_LABEL } from '../../kube/keys.js';
+import { LabelSelector, selects } from '../../kube/label-selector.js';
 import { podLabelsOf } from '../placement.js';
 
-const Term = z.object({
-  matchLabelKeys: TextList,
-  labelSelector: z.object({
-    matchLabels: TextMap,
-    matchExpressions: z.array(z.object({ key: z.string(), operator: z.string(), values: TextList })).optional(),
-  }),
-});
+const Term = z.object({ matchLabelKeys: TextList, labelSelector: LabelSelector });
 
 /** The labels whose value differs between two generations of a component's pods. */
 function generationLabelsOf({ spec }: Component, { target }: GraphSettings): string[] {
@@ -25,21 +20,6 @@ function generationLabelsOf({ spec }: Component, { target }: GraphSettings): str
     WORKER_HASH_LABEL,
     ...['name', 'group-key', 'template-revision-hash'].map((key) => `leaderworkerset.sigs.k8s.io/${key}`),
   ];
-}
-
-function selects(
-  { matchLabels = {}, matchExpressions = [] }: z.infer<typeof Term>['labelSelector'],
-  labels: StringMap,
-): boolean {
-  return (
-    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
-    matchExpressions.every(({ key, operator, values = [] }) => {
-      const holds = operator.endsWith('In')
-        ? values.some((value) => value === labels[key])
-        : Object.hasOwn(labels, key);
-      return operator.includes('Not') ? !holds : holds;
-    })
-  );
 }
 
 /** A rule that sees old pods leaves new ones skewed once those are gone, or Pending while they are there. */

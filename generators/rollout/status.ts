@@ -1,19 +1,22 @@
-import type { Backend } from '../../generators/config/config.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
-import type { Phase } from '../../generators/ledger/state.js';
-import type { WaitReason } from '../../generators/planner/decision.js';
-import { summariseProgress, type RoleProgress } from '../../generators/planner/progress.js';
-import { isOnOtherCluster, OTHER_CLUSTER } from '../../generators/policy/custody.js';
-import { isOperatorManaged, desiredGenerationId } from '../../generators/project/rollout.js';
-import { isRefusal } from '../../generators/rollout/next-change.js';
-import { slotOfPod } from '../../generators/rollout/observe.js';
-import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
-import { applicationErrors } from '../../generators/syncer/application.js';
+import type { Backend } from '../config/config.js';
+import { namespacedName, type ObjectName } from '../kube/object-name.js';
+import type { Phase } from '../ledger/state.js';
+import type { WaitReason } from '../planner/decision.js';
+import type { RoleProgress } from '../planner/progress.js';
+import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
+import { isRefusal } from '../policy/decide-on-evidence.js';
+import { desiredGenerationId } from '../project/desired-generation.js';
+import { rollerOf } from '../project/roller.js';
+import { applicationErrors } from '../syncer/application.js';
+import { isUnseen, type GraphAssessment } from './assess-graph.js';
+import type { WaitTimes } from './cluster-view.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
-import { isUnseen, type GraphAssessment } from './survey.js';
+import { slotOfPod } from './observe.js';
+import { livePodsIn, type LivePod } from './pods.js';
 
 export type StatusReason = WaitReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
 
+/** This is also the format of `status -o json`. */
 export interface GraphStatus extends ObjectName {
   readonly path: string;
   readonly target?: Backend;
@@ -44,27 +47,21 @@ function podDetails(pods: readonly LivePod[]): string[] {
   return others > 0 ? [...lines.slice(0, MAX_PODS_NAMED), `and ${others} more pods`] : lines;
 }
 
-function blockerOf(survey: GraphAssessment): { reason: StatusReason; message: string } | undefined {
-  const { decision } = survey;
-  const hold = reasonToEndSync(survey);
+function blockerOf(assessed: GraphAssessment): { reason: StatusReason; message: string } | undefined {
+  const { decision } = assessed;
+  const hold = reasonToEndSync(assessed);
   if (hold) return { reason: 'SyncHeld', message: `Argo CD's sync must be ended, because ${hold}.` };
   if (decision.kind === 'step')
     return { reason: 'StepReady', message: `The next step can be committed: ${decision.summary}.` };
-  if (wasSyncEnded(survey)) return { reason: 'SyncHeld', message: "Argo CD's sync was ended, and needs a new commit." };
+  if (wasSyncEnded(assessed))
+    return { reason: 'SyncHeld', message: "Argo CD's sync was ended, and needs a new commit." };
   return decision.kind === 'wait' ? decision : undefined;
 }
 
 function doneMessage({ graph }: GraphAssessment): string {
   if (!graph.source) return 'It has left the source, and its workers are gone.';
-  return isOperatorManaged(graph) ? "Dynamo's operator rolls it: see the DGD's own status." : 'Every replica serves.';
-}
-
-/** In epoch milliseconds. */
-export interface WaitTimes {
-  /** When the graph's ledger was last committed. */
-  readonly steppedAt?: number;
-  /** When this process first found it waiting at this step. */
-  readonly firstSeenAt?: number;
+  const { delegate } = rollerOf(graph);
+  return delegate ? `${delegate} rolls it: see the DGD's own status.` : 'Every replica serves.';
 }
 
 /** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
@@ -83,33 +80,33 @@ function waitingSince(
   return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
 }
 
-export function statusOf(survey: GraphAssessment, times: WaitTimes, now: number): GraphStatus {
-  const { folder, graph, rollout, observation, decision, application } = survey;
+export function graphStatus(assessed: GraphAssessment, times: WaitTimes, now: number): GraphStatus {
+  const { project, graph, rollout, progress, decision, application } = assessed;
   const common = {
-    path: folder.path,
+    path: project.path,
     namespace: graph.namespace,
     name: graph.name,
     target: graph.source?.target,
     generation: desiredGenerationId(graph),
     sequence: rollout.state.sequence,
     phase: rollout.state.phase,
-    roles: isOperatorManaged(graph) ? [] : summariseProgress({ ...rollout, observation }),
+    roles: progress,
   };
-  const blocker = blockerOf(survey);
-  const cautions = isOnOtherCluster(graph, survey.uids) && !isRefusal(decision) ? [OTHER_CLUSTER] : [];
-  if (!blocker) return { ...common, state: 'done', message: doneMessage(survey), details: cautions };
+  const blocker = blockerOf(assessed);
+  const cautions = isOnOtherCluster(graph, assessed.uids) && !isRefusal(decision) ? [OTHER_CLUSTER] : [];
+  if (!blocker) return { ...common, state: 'done', message: doneMessage(assessed), details: cautions };
 
   const { reason, message } = blocker;
-  const pods = unreadyWorkerPods(survey);
-  const since = waitingSince(survey, reason, pods, times);
-  const { deadlineSeconds, soakSeconds } = folder.project.config;
+  const pods = unreadyWorkerPods(assessed);
+  const since = waitingSince(assessed, reason, pods, times);
+  const { deadlineSeconds, soakSeconds } = project.config;
   const isLate =
     since !== undefined && now - since > (deadlineSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
   const complaints = application && reason === 'WaitingForSync' ? applicationErrors(application) : [];
   return {
     ...common,
     state:
-      reason === 'Paused' ? 'paused' : isLate || (isRefusal(decision) && !isUnseen(survey)) ? 'stalled' : 'rolling',
+      reason === 'Paused' ? 'paused' : isLate || (isRefusal(decision) && !isUnseen(assessed)) ? 'stalled' : 'rolling',
     reason,
     message,
     since: since === undefined ? undefined : new Date(since).toISOString(),
@@ -121,4 +118,8 @@ export function statusOf(survey: GraphAssessment, times: WaitTimes, now: number)
       ),
     ],
   };
+}
+
+export function withPushRefused(status: GraphStatus, message: string): GraphStatus {
+  return status.reason === 'StepReady' ? { ...status, state: 'stalled', reason: 'PushRefused', message } : status;
 }

@@ -1,7 +1,7 @@
-import { SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
-import { slotOfWorkload } from '../../generators/rollout/observe.js';
-import { awaits, hasGivenUp, retriesStaleRevision } from '../../generators/syncer/application.js';
-import type { GraphAssessment } from './survey.js';
+import { SYNC_WAVE_ANNOTATION } from '../kube/keys.js';
+import { awaits, hasGivenUp, retriesStaleRevision } from '../syncer/application.js';
+import type { GraphAssessment } from './assess-graph.js';
+import { slotOfWorkload } from './observe.js';
 
 /** Why the running Argo CD operation must be ended, if it must: it would keep every later commit from syncing. */
 export function reasonToEndSync({ application, objects, observation, rollout }: GraphAssessment): string | undefined {
@@ -21,15 +21,8 @@ export function reasonToEndSync({ application, objects, observation, rollout }: 
   return undefined;
 }
 
-export function reachedLedgersStep({ observation, rollout }: GraphAssessment): boolean {
-  return observation.liveSequence === rollout.state.sequence;
-}
-
 /** Whether Argo CD has given up on a sync that this graph's early waves could hold. */
-export function wasSyncEnded(survey: GraphAssessment): boolean {
-  const workloads = survey.rollout.state.generations.flatMap(({ roles }) => Object.values(roles));
-  const hasEarlyWave = workloads.some(({ wave }) => wave !== 'cleanup');
-  return (
-    hasEarlyWave && reachedLedgersStep(survey) && survey.application !== undefined && hasGivenUp(survey.application)
-  );
+export function wasSyncEnded({ rollout: { state }, observation, application }: GraphAssessment): boolean {
+  if (!application || !hasGivenUp(application) || observation.liveSequence !== state.sequence) return false;
+  return state.generations.some(({ roles }) => Object.values(roles).some(({ wave }) => wave !== 'cleanup'));
 }

@@ -1,0 +1,82 @@
+import { GRAPH_LABEL } from '../../generators/kube/keys.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import type { ObjectName } from '../../generators/kube/object-name.js';
+import { warnUnreadableApplication } from './argocd.js';
+import type { Cluster, ListOptions, Resource } from './client.js';
+import { unlessNotFound } from './cluster-error.js';
+import type { ObjectSource } from './read-view.js';
+import { APPLICATIONS } from './resources.js';
+import { watchResource, type WatchedObjects, type WatchOptions } from './watch.js';
+
+interface Watch {
+  readonly stop: AbortController;
+  /** Absent where the kind is not served, or an Application may not be read. */
+  readonly watched?: WatchedObjects;
+}
+
+/** The cluster as its watches show it: one for each kind and namespace, however many graphs there are. */
+export class InformerCache implements ObjectSource {
+  readonly #cluster: Cluster;
+  readonly #events: Pick<WatchOptions, 'onChange' | 'onError'>;
+  readonly #watches = new Map<string, Watch>();
+  readonly #used = new Set<Watch>();
+
+  constructor(cluster: Cluster, events: Pick<WatchOptions, 'onChange' | 'onError'>) {
+    this.#cluster = cluster;
+    this.#events = events;
+  }
+
+  graphObjects(resource: Resource, namespace: string | undefined): Promise<Manifest[]> {
+    return this.#items(resource, { namespace, labelSelector: GRAPH_LABEL });
+  }
+
+  async application({ namespace, name }: ObjectName): Promise<Manifest | undefined> {
+    const applications = await this.#items(APPLICATIONS, { namespace }, warnUnreadableApplication);
+    return applications.find(({ metadata }) => metadata.name === name);
+  }
+
+  /** False while a watch is down, when what it shows may be stale. */
+  isCurrent(): boolean {
+    return [...this.#watches.values()].every(({ watched }) => watched?.isCurrent() ?? true);
+  }
+
+  /** Stops the watches that were not read since the last call. */
+  dropUnused(): void {
+    this.#drop((watch) => !this.#used.has(watch));
+    this.#used.clear();
+  }
+
+  /** Lets the next read try the missing watches again, since a CRD or a permission may have arrived. */
+  forgetMissing(): void {
+    this.#drop(({ watched }) => !watched);
+  }
+
+  close(): void {
+    this.#drop(() => true);
+  }
+
+  #drop(isUnwanted: (watch: Watch) => boolean): void {
+    for (const [key, watch] of this.#watches) {
+      if (!isUnwanted(watch)) continue;
+      watch.stop.abort();
+      this.#watches.delete(key);
+    }
+  }
+
+  async #items(
+    resource: Resource,
+    options: ListOptions,
+    onRefusal?: (error: unknown) => undefined,
+  ): Promise<Manifest[]> {
+    const key = `${resource.plural}/${options.namespace ?? ''}`;
+    let watch = this.#watches.get(key);
+    if (!watch) {
+      const stop = new AbortController();
+      const opened = watchResource(this.#cluster, resource, { ...options, ...this.#events, signal: stop.signal });
+      watch = { stop, watched: await opened.catch(unlessNotFound).catch(onRefusal) };
+      this.#watches.set(key, watch);
+    }
+    this.#used.add(watch);
+    return watch.watched?.items() ?? [];
+  }
+}

@@ -1,0 +1,116 @@
+import { distinctBy } from '../../generators/base/records.js';
+import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
+import { GRAPH_LABEL } from '../../generators/kube/keys.js';
+import type { Manifest } from '../../generators/kube/manifest.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
+import { WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
+import type { Project, ProjectGraph } from '../../generators/project/project.js';
+import {
+  findApplicationOf,
+  groupByGraph,
+  type ClusterView,
+  type LiveGraphs,
+} from '../../generators/rollout/cluster-view.js';
+import { Application } from '../../generators/syncer/application.js';
+import { sayOnce } from '../system/terminal.js';
+import { warnUnreadableApplication } from './argocd.js';
+import type { Cluster, Resource } from './client.js';
+import { unlessNotFound, unlessOutOfReach } from './cluster-error.js';
+import { APPLICATIONS, CONFIG_MAPS, PODS } from './resources.js';
+
+/** Where live objects come from: fresh requests, or the informer's watches. */
+export interface ObjectSource {
+  /** A kind that is not served has none. Objects of other graphs than `names` may come too. */
+  graphObjects(resource: Resource, namespace: string | undefined, names: readonly string[]): Promise<Manifest[]>;
+  application(name: ObjectName): Promise<Manifest | undefined>;
+}
+
+/** Past this many, one selector for every graph is cheaper than a long list of names. */
+const MAX_NAMES_IN_SELECTOR = 20;
+
+const KINDS_OF_BACKEND = {
+  native: ['Deployment', 'LeaderWorkerSet'],
+  grove: ['PodCliqueSet'],
+  dcd: ['DynamoComponentDeployment'],
+  operator: [],
+} as const;
+
+/** Only the kinds that these graphs use, so that no other needs to be installed or permitted. */
+export function resourcesUsedBy(graphs: readonly ProjectGraph[]): Resource[] {
+  const kinds = new Set<string>(
+    graphs.flatMap(({ source, ledger }) => [
+      ...(ledger?.generations ?? []).flatMap(({ roles }) => Object.values(roles).map(({ workload }) => workload.kind)),
+      ...(source && !ledger ? KINDS_OF_BACKEND[source.target] : []),
+    ]),
+  );
+  // In the order to read them: a later one must be no older than the one that vouches for it.
+  return [CONFIG_MAPS, ...WORKLOAD_KINDS.filter(({ kind }) => kinds.has(kind)), PODS];
+}
+
+/** A few namespaces need no cluster-wide permission, and many must not cost a watch each. */
+export function namespacesToRead(graphs: readonly { readonly namespace: string }[]): (string | undefined)[] {
+  const namespaces = [...new Set(graphs.map(({ namespace }) => namespace))];
+  return namespaces.length > MAX_NAMESPACES_READ_APART ? [undefined] : namespaces;
+}
+
+export function freshObjects(cluster: Cluster): ObjectSource {
+  return {
+    async graphObjects(resource, namespace, names) {
+      const labelSelector = names.length > MAX_NAMES_IN_SELECTOR ? GRAPH_LABEL : `${GRAPH_LABEL} in (${names.join()})`;
+      const listed = cluster.list(resource, { namespace, labelSelector });
+      return (await (resource.apiVersion === 'v1' ? listed : listed.catch(unlessNotFound))) ?? [];
+    },
+    async application(name) {
+      const found = await cluster.get(APPLICATIONS, name.name, name.namespace);
+      if (found) return found;
+      sayOnce(
+        `warning: Application ${namespacedName(name)} is not in this cluster, so a sync that a wave holds cannot be ended: check --argocd-namespace`,
+      );
+      return undefined;
+    },
+  };
+}
+
+/** The number of reads does not grow with the number of graphs. */
+export async function readLiveGraphs(source: ObjectSource, graphs: readonly ProjectGraph[]): Promise<LiveGraphs> {
+  const names = [...new Set(graphs.map(({ name }) => name))];
+  const lists: Manifest[][] = [];
+  for (const resource of resourcesUsedBy(graphs)) {
+    lists.push(
+      ...(await Promise.all(
+        namespacesToRead(graphs).map((namespace) => source.graphObjects(resource, namespace, names)),
+      )),
+    );
+  }
+  return groupByGraph(lists.flat());
+}
+
+export async function readView(
+  source: ObjectSource,
+  projects: readonly Project[],
+  argoNamespace: string,
+): Promise<ClusterView> {
+  const graphs = projects.flatMap((project) => project.graphs);
+  const live = await readLiveGraphs(source, graphs);
+  const names = graphs.flatMap((graph) => findApplicationOf(graph, live, argoNamespace) ?? []);
+  const applications = new Map<string, Application>();
+  for (const name of distinctBy(names, namespacedName)) {
+    const object = await source.application(name).catch(warnUnreadableApplication);
+    if (object) applications.set(namespacedName(name), Application.parse(object));
+  }
+  return { live, argoNamespace, applications };
+}
+
+/** The workloads and sequence ConfigMaps of every graph in these projects' namespaces, as far as they may be read. */
+export async function readEveryGraph(cluster: Cluster, projects: readonly Project[]): Promise<LiveGraphs> {
+  async function read(namespace: string | undefined): Promise<Manifest[]> {
+    const list = (resource: Resource): Promise<Manifest[] | undefined> =>
+      cluster.list(resource, { namespace, labelSelector: GRAPH_LABEL }).catch(unlessOutOfReach);
+    const workloads = await Promise.all(WORKLOAD_KINDS.map(list));
+    // These are applied before their workloads, so they are read after them.
+    const configMaps = await list(CONFIG_MAPS);
+    return configMaps ? [...configMaps, ...workloads.flatMap((objects) => objects ?? [])] : [];
+  }
+  const namespaces = namespacesToRead(projects.flatMap(({ config, graphs }) => [config, ...graphs]));
+  return groupByGraph((await Promise.all(namespaces.map(read))).flat());
+}

@@ -1,0 +1,54 @@
+import { mapValues, type Fields } from '../../generators/base/records.js';
+import type { RolloutState, WorkloadState } from '../../generators/ledger/state.js';
+import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
+import type { Projection } from '../../generators/planner/projection.js';
+
+function stateJson({ sequence, phase, paused, desired, generations }: RolloutState): Fields {
+  const workloadJson = ({ replicas, wave, guarded, neverSeen, withdrawnAt }: WorkloadState): Fields => ({
+    replicas,
+    wave,
+    guarded,
+    neverSeen,
+    withdrawnAt,
+  });
+  return {
+    sequence,
+    phase,
+    paused,
+    desired,
+    generations: generations.map(({ id, roles }) => ({ id, roles: mapValues(roles, workloadJson) })),
+  };
+}
+
+function projectionJson({ steps, lowestServing, peakGpus, rounds, downtime, blocked }: Projection): Fields {
+  return {
+    steps: steps.map(({ state, summary, serving, gpus }) => ({ state: stateJson(state), summary, serving, gpus })),
+    lowestServing,
+    peakGpus,
+    rounds,
+    downtime,
+    blocked: blocked && { kind: 'wait', reason: blocked.reason, message: blocked.message },
+  };
+}
+
+/** The format of `plan -o json`. Each field is spelled out, so that no rename in the code can change it. */
+export function planJson(plan: RolloutPlan): Fields {
+  return {
+    namespace: plan.namespace,
+    name: plan.name,
+    target: plan.backend,
+    verdict: plan.verdict,
+    generation: plan.generation,
+    predecessor: plan.predecessor,
+    causes: plan.causes.map(({ field, before, after }) => ({ field, before, after })),
+    roles: mapValues(plan.roles, ({ replicas, surge, unavailable, recreate }) => ({
+      replicas,
+      surge,
+      unavailable,
+      recreate,
+    })),
+    from: stateJson(plan.from),
+    projection: plan.projection && projectionJson(plan.projection),
+    notes: plan.notes,
+  };
+}
