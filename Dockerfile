@@ -1,6 +1,6 @@
 # One image for the Argo CD sidecar, `advance`, the generator and the gate Job.
 # The tests run its commands as uid 999 on read-only folders, but the image itself has not been built.
-ARG NODE_IMAGE=node:22-bookworm-slim
+ARG NODE_IMAGE=node:24-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /opt/wavegate
@@ -10,7 +10,6 @@ COPY tsconfig.json ./
 COPY scripts scripts
 COPY generators generators
 COPY plugin plugin
-COPY examples examples
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM ${NODE_IMAGE}

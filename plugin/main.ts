@@ -11,13 +11,12 @@ function fail(error: unknown): void {
   process.exitCode = 2;
 }
 
-export async function main(args: readonly string[]): Promise<void> {
-  // Node's own exit code for a crash is 1, which here means "not yet".
-  process.on('uncaughtException', (error) => {
-    fail(error);
-    process.exit();
-  });
-  await createProgram(args[0])
-    .then((program) => program.parseAsync(args, { from: 'user' }))
-    .catch(fail);
-}
+// Node's own exit code for a crash is 1, which here means "not yet".
+process.on('uncaughtException', (error) => {
+  fail(error);
+  process.exit();
+});
+const args = process.argv.slice(2);
+createProgram(args[0])
+  .then((program) => program.parseAsync(args, { from: 'user' }))
+  .catch(fail);

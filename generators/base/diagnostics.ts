@@ -138,10 +138,6 @@ function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): 
   return [{ origin, path, message: issue.message }];
 }
 
-/** Zod can compile a schema, which pays only in a large source. The results are the same. */
-const PARSES_BEFORE_COMPILING = 200;
-let parseCount = 0;
-
 /** Parses outside data, or throws every fault in it. `at` is where the value stands in its document. */
 export function parseWith<Schema extends z.ZodType>(
   schema: Schema,
@@ -149,7 +145,7 @@ export function parseWith<Schema extends z.ZodType>(
   origin: Origin,
   at: FieldPath = [],
 ): z.output<Schema> {
-  const result = schema.safeParse(value, { reportInput: true, jitless: ++parseCount < PARSES_BEFORE_COMPILING });
+  const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   throw new InputError(result.error.issues.flatMap((issue) => faultsOfIssue(issue, origin, at)));
 }

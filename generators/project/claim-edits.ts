@@ -16,7 +16,7 @@ function isClaim({ kind }: Manifest): boolean {
 }
 
 function refusedEditOf(recorded: Manifest | undefined, wanted: Manifest): string | undefined {
-  const [before, after] = [recorded, wanted].map((claim) => ClaimSpec.safeParse(claim?.spec, { jitless: true }).data);
+  const [before, after] = [recorded, wanted].map((claim) => ClaimSpec.safeParse(claim?.spec).data);
   if (!before || !after) return undefined;
   if (before.storageClassName !== after.storageClassName) return 'change its storage class';
   if (before.accessModes.join() !== after.accessModes.join()) return 'change its access mode';

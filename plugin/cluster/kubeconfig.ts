@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
-import { load } from 'js-yaml';
+import { parse, YAMLError } from 'yaml';
 import * as z from 'zod';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { messageOf } from '../system/terminal.js';
@@ -34,7 +34,7 @@ function completeUser(user: z.infer<typeof User>, folder: string): void {
 function loadFile(config: KubeConfig, file: string): KubeConfig {
   try {
     const text = readFileSync(file, 'utf8');
-    const parsed = KubeconfigFile.safeParse((text.trim() && load(text)) || {});
+    const parsed = KubeconfigFile.safeParse(parse(text, { logLevel: 'error' }) || {});
     if (!parsed.success) throw new Error('it does not have the fields of one');
     for (const { user } of parsed.data.users ?? []) if (user) completeUser(user, dirname(file));
     config.loadFromString(JSON.stringify(parsed.data));
@@ -42,7 +42,7 @@ function loadFile(config: KubeConfig, file: string): KubeConfig {
     return config;
   } catch (error) {
     // A YAML error quotes the lines around it, which may hold a token.
-    const reason = error instanceof Error && error.name === 'YAMLException' ? 'it is not valid YAML' : messageOf(error);
+    const reason = error instanceof YAMLError ? 'it is not valid YAML' : messageOf(error);
     throw new InputError({ origin: { file }, message: `cannot be read as a kubeconfig: ${reason}` });
   }
 }

@@ -16,22 +16,17 @@ import { parseDocuments } from '../yaml/parse.js';
 import { printJson } from '../yaml/print.js';
 
 function readLedgerFile(path: string, scope: FileScope): RawDocument {
-  const file = (): string => displayPath(path, scope);
+  const file = displayPath(path, scope);
   if (!existsSync(path)) {
-    throw new InputError({ origin: { file: file() }, message: 'missing from the ledger: restore it from Git' });
+    throw new InputError({ origin: { file }, message: 'missing from the ledger: restore it from Git' });
   }
   const text = readText(path, scope);
   try {
-    const origin: Origin = {
-      get file() {
-        return file();
-      },
-      lineOf: (field) => parseDocuments(text, file())[0]?.origin.lineOf?.(field),
-    };
+    const origin: Origin = { file, lineOf: (field) => parseDocuments(text, file)[0]?.origin.lineOf?.(field) };
     return { value: JSON.parse(text), origin };
   } catch (error) {
     const position = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? text.search(/^<<<<<<<|$(?![^])/m));
-    const origin = { file: file(), lineOf: () => text.slice(0, position).split('\n').length };
+    const origin = { file, lineOf: () => text.slice(0, position).split('\n').length };
     const message = 'not valid JSON, as after a merge conflict or a cut-off write: restore the file from Git';
     throw new InputError({ origin, message });
   }

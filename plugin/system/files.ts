@@ -1,4 +1,4 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync, realpathSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { InputError } from '../../generators/base/diagnostics.js';
@@ -14,8 +14,6 @@ export interface FileScope {
 export const STDIN_NAME = '<stdin>';
 export const TOO_LARGE = `more than ${LIMITS.inputBytes / MIB} MiB of input, which is the limit: split it into several Wavegate folders`;
 
-/** Shared by all reads, since a buffer for each of thousands of files keeps the garbage collector busy. */
-const scratch = Buffer.allocUnsafe(256 * 1024);
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 export function absolutePath(path: string, { cwd = '.' }: FileScope): string {
@@ -64,9 +62,11 @@ export function reachable(path: string, scope: FileScope): string {
 
 /** A pipe has no size to check beforehand, so reading stops at the limit. */
 function readBytes(descriptor: number, file: string): Buffer {
-  const { size } = fstatSync(descriptor);
+  const stats = fstatSync(descriptor);
+  if (stats.isFile() && stats.size <= LIMITS.inputBytes) return readFileSync(descriptor);
+  const scratch = Buffer.allocUnsafe(64 * 1024);
   const chunks: Buffer[] = [];
-  for (let total = 0; Math.max(size, total) <= LIMITS.inputBytes;) {
+  for (let total = 0; Math.max(stats.size, total) <= LIMITS.inputBytes;) {
     const count = readSync(descriptor, scratch);
     if (count === 0) return Buffer.concat(chunks);
     chunks.push(Buffer.from(scratch.subarray(0, count)));

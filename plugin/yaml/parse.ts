@@ -1,9 +1,9 @@
-import { Diagnostics, InputError, type Origin } from '../../generators/base/diagnostics.js';
+import { isMap, isScalar, isSeq, type Document, type ParsedNode } from 'yaml';
+import { Diagnostics, InputError, type FieldPath, type Origin } from '../../generators/base/diagnostics.js';
 import { LIMITS } from '../../generators/base/limits.js';
-import { countLineBreaks, lineFinder } from './lines.js';
-import { loadSection, type Section } from './load.js';
+import { countLineBreaks, loadSection, type Section } from './load.js';
 import { checkDocument } from './measure.js';
-import { findContestedField } from './merge-order.js';
+import { readValue } from './values.js';
 
 export interface ParsedDocument {
   readonly value: unknown;
@@ -13,13 +13,15 @@ export interface ParsedDocument {
 }
 
 /** The line break before `---` and its directives, or between two JSON objects such as `jq` prints. */
-const DOCUMENT_START = /\n(?:(?:%(?:YAML|TAG) .*\r?\n){0,8}---(?=\s|$)|(?<=\}\r?\n)\{)/g;
+const DOCUMENT_START = /\n(?:(?:%(?:YAML|TAG) .*\n){0,8}---(?=\s|$)|(?<=\}\n)\{)/g;
+/** What the parser would trip on: a blank line that starts with a tab, or the byte order mark of a joined file. */
+const INVISIBLE = /\n(?:\t[ \t]*(?=\n|$)|\ufeff(?=---))/g;
 
 const TOO_LONG = `more than ${LIMITS.documentEntries} lines and commas in one document, which is the limit: split it with "---"`;
-const CONTESTED = 'the "<<" below sets this too, and kubectl and kustomize disagree on which wins: move "<<" above it';
 
 /** Documents are parsed one by one: memory stays small, each broken one is reported, and a line is cheap to find. */
-function* sectionsOf(text: string, file: string): Generator<Section> {
+function* sectionsOf(saved: string, file: string): Generator<Section> {
+  const text = saved.replace(/\r\n?/g, '\n').replace(INVISIBLE, '\n');
   let start = 0;
   let firstLine = 1;
   for (const { index } of `\n${text}`.matchAll(DOCUMENT_START)) {
@@ -30,7 +32,7 @@ function* sectionsOf(text: string, file: string): Generator<Section> {
   yield { file, text: text.slice(start), firstLine };
 }
 
-/** The parser needs about 100 bytes of memory for each value, however short, so they are estimated beforehand. */
+/** The parser needs about a kilobyte of memory for each value, however short, so they are estimated beforehand. */
 function isTooLong(text: string): boolean {
   if (text.length <= LIMITS.documentEntries) return false;
   const separator = /[,\n]/g;
@@ -39,23 +41,34 @@ function isTooLong(text: string): boolean {
   return count > LIMITS.documentEntries;
 }
 
-function parseSection(section: Section): ParsedDocument[] {
-  const { file, firstLine } = section;
-  if (isTooLong(section.text)) throw new InputError({ origin: { file, lineOf: () => firstLine }, message: TOO_LONG });
-  const { values, text } = loadSection(section);
-  const findLine = lineFinder(text, firstLine);
+/** Where a field's key or an item starts, or else its nearest ancestor that exists. */
+function offsetOf(node: ParsedNode | null | undefined, [name, ...rest]: FieldPath): number | undefined {
+  if (name === undefined) return undefined;
+  const item = isSeq(node) ? node.items[Number(name)] : undefined;
+  if (item) return offsetOf(item, rest) ?? item.range[0];
+  const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.source === String(name)) : undefined;
+  return pair && (offsetOf(pair.value, rest) ?? pair.key.range[0]);
+}
 
-  function originOf(index: PropertyKey): Origin {
-    return { file, lineOf: (path) => findLine([index, ...path]) };
+function parseSection(section: Section): ParsedDocument[] {
+  const { file, firstLine, text } = section;
+  if (isTooLong(text)) throw new InputError({ origin: { file, lineOf: () => firstLine }, message: TOO_LONG });
+  // A syntax tree is many times larger than its value, so it is made again when a line is first asked for.
+  let trees: Document.Parsed[] | undefined;
+
+  function originOf(index: number): Origin {
+    function lineOf(path: FieldPath): number {
+      const root = (trees ??= loadSection(section))[index]?.contents;
+      return firstLine + countLineBreaks(text, 0, offsetOf(root, path) ?? root?.range[0] ?? 0);
+    }
+    return { file, lineOf };
   }
 
-  const documents = values.map((value, index) => {
+  return loadSection(section).flatMap(({ contents }, index) => {
     const origin = originOf(index);
-    return { value, origin, aliasBytes: checkDocument(value, text.length, origin) };
+    const value = readValue(contents, section, origin);
+    return value === null ? [] : { value, origin, aliasBytes: checkDocument(value, text.length, origin) };
   });
-  const [index, ...path] = findContestedField(text) ?? [];
-  if (index !== undefined) throw new InputError({ origin: originOf(index), path, message: CONTESTED });
-  return documents.filter(({ value }) => value !== null);
 }
 
 /** The documents that can be read. The faults of the others go to `findings`. */

@@ -1,8 +1,8 @@
+import { writeYaml } from '../../generators/base/yaml-writer.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
-import { writeYaml } from './write.js';
 
 /** Few enough that a chunk is garbage while it is still cheap to collect. */
-const MANIFESTS_PER_CHUNK = 20;
+const MANIFESTS_PER_CHUNK = 10;
 const [LIST_START, LIST_END] = ['{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": [', '\n  ]\n}'];
 
 /** Like JSON, it leaves out fields that are undefined. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import { CRDS } from '../e2e/harness/kinds.js';
 import { git, tempFolder, wavegate } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
@@ -36,7 +36,7 @@ describe('wavegate adopt', () => {
   it("writes the operator's settings into a new wavegate.yaml, replaces a corrupt ledger, and spares a newer one", async () => {
     const folder = tempFolder(source);
     assert.equal((await adopt(folder, '--namespace', namespace)).code, 0);
-    assert.deepEqual(load(readFileSync(join(folder, 'wavegate.yaml'), 'utf8')), {
+    assert.deepEqual(parse(readFileSync(join(folder, 'wavegate.yaml'), 'utf8')), {
       version: 1,
       target: 'native',
       namespace,

@@ -21,6 +21,7 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
 
 const verdictOf = ({ holds }: Result) => (holds === undefined ? '' : holds ? 'holds' : '**missed**');
 
+/** Every row runs the command with the Node that runs the bench, so this version is the one measured. */
 function describeMachine() {
   const kustomize = execFileSync('kustomize', ['version'], { encoding: 'utf8' }).trim();
   const hardware = `${availableParallelism()} cores of ${cpus()[0].model}, ${(totalmem() / 2 ** 30).toFixed(0)} GiB`;

@@ -16,7 +16,6 @@ export interface Command {
   cwd?: string;
 }
 
-export const BARE_NODE: Command = { program: process.execPath, args: ['-e', '0'] };
 export const wavegateCommand = (...args): Command => ({ program: process.execPath, args: [WAVEGATE, ...args] });
 
 export function median(values: number[]) {
@@ -35,7 +34,7 @@ export function compared(work, ms, { name, ms: otherMs }, limit?): Result {
 
 /**
  * Runs a command to its end, reading its output through a pipe. The environment is bare: a variable such as
- * NODE_EXTRA_CA_CERTS slows `node -e 0` severalfold, which would flatter every ratio to it.
+ * NODE_EXTRA_CA_CERTS slows Node's start severalfold.
  */
 export async function execute({ program, args, cwd }: Command) {
   const child = spawn(program, args, { cwd, env: isolatedEnv(), stdio: ['ignore', 'pipe', 'pipe'] });

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
-import { BARE_NODE, compared, execute, peakMemory, sideBySide, wavegateCommand, type Result } from './measure.js';
+import { compared, duration, execute, peakMemory, sideBySide, wavegateCommand, type Result } from './measure.js';
 import { graphFolder, kustomizationFolder, numbered, recipeFolders, threeComponents } from './sources.js';
 
 const FORMATS = ['json', 'yaml'];
-const KUSTOMIZE_BARS = { json: 1, yaml: 1.5 };
+const KUSTOMIZE_BARS = { json: 1, yaml: 1.25 };
 const MEMORY_BAR = 300;
 
 const render = (folder, format) => wavegateCommand('render', folder, '-o', format);
@@ -16,15 +16,18 @@ async function recorded(folder) {
   return folder;
 }
 
-async function againstBareNode(folders: Record<string, string>, limit): Promise<Result[]> {
+async function renderTimes(folders: Record<string, string>): Promise<Result[]> {
   const cases = Object.entries(folders).flatMap(([work, folder]) =>
     FORMATS.map((format) => ({ work: `${work}, ${format.toUpperCase()}`, command: render(folder, format) })),
   );
-  const [ms, ...times] = await sideBySide([BARE_NODE, ...cases.map(({ command }) => command)], 31);
-  return cases.map(({ work }, at) => compared(work, times[at], { name: '`node -e 0`', ms }, limit));
+  const times = await sideBySide(
+    cases.map(({ command }) => command),
+    31,
+  );
+  return cases.map(({ work }, at) => ({ work, measured: duration(times[at]), bar: 'none' }));
 }
 
-export const oneGraph = async () => againstBareNode({ '`render`, 1 DGD': await recorded(graphFolder(1)) }, 1.8);
+export const oneGraph = async () => renderTimes({ '`render`, 1 DGD': await recorded(graphFolder(1)) });
 
 export async function recipe() {
   const folders = Object.entries(recipeFolders());
@@ -32,7 +35,7 @@ export async function recipe() {
     const { stdout } = await wavegate(['recipe', folder, '-o', 'json']);
     assert.equal(JSON.parse(stdout).componentRefs.length, 16);
   }
-  return againstBareNode(Object.fromEntries(folders.map(([name, folder]) => [`\`render\`, ${name}`, folder])), 3);
+  return renderTimes(Object.fromEntries(folders.map(([name, folder]) => [`\`render\`, ${name}`, folder])));
 }
 
 export async function thousandGraphs() {

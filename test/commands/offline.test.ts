@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadAll } from 'js-yaml';
 import { renderFolder } from '../../generators/render/output.js';
 import { findWavegateFolders } from '../../plugin/folder/find-folders.js';
 import { dgd, edit, load, object, recordedFolder, workersIn } from '../render/folder.js';
 import { PROJECT, run, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { parseAll } from '../support/yaml.js';
 
 async function refusal(args, options) {
   const { code, stdout, stderr } = await wavegate(args, options);
@@ -25,7 +25,7 @@ describe('the commands that need no cluster', () => {
       wavegate(['render'], { cwd }),
       wavegate(['render', '-o', 'json'], { cwd }),
     ]);
-    assert.deepEqual(JSON.parse(json.stdout), { apiVersion: 'v1', kind: 'List', items: loadAll(yaml.stdout) });
+    assert.deepEqual(JSON.parse(json.stdout), { apiVersion: 'v1', kind: 'List', items: parseAll(yaml.stdout) });
     assert.equal(yaml.stderr, '');
 
     writeFiles(cwd, { 'graph.yaml': dgd({ tag: '1.4.0' }) });
@@ -133,8 +133,8 @@ describe('the commands that need no cluster', () => {
     assert.match(await refusal(['render', '-', '--ledger', 'prodution'], { cwd, input }), /no such folder/);
     await wavegate(['render', '--for', 'flux', '-', '--ledger', 'production', '--out', 'out'], { cwd, input });
     assert.equal(
-      loadAll((await run('kustomize', ['build', 'out'], { cwd })).stdout).length,
-      loadAll(direct.stdout).length,
+      parseAll((await run('kustomize', ['build', 'out'], { cwd })).stdout).length,
+      parseAll(direct.stdout).length,
     );
   });
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { dump, loadAll } from 'js-yaml';
 import { planAdoption } from '../../plugin/adopt/adoption-plan.js';
 import { detach } from '../../plugin/adopt/detach.js';
 import { LedgerHistory } from '../../plugin/adopt/history.js';
 import { connect } from '../../plugin/cluster/client.js';
 import { key, NATS, ownedBy } from '../adopt/operator-objects.js';
+import { parseAll, toYaml } from '../support/yaml.js';
 import { operatorScenarios, startOperator } from './adopt-operator.js';
 import { graphSource, type Graph } from './harness/graph-source.js';
 import { nameOf, POD } from './harness/kinds.js';
@@ -48,7 +48,7 @@ async function endHandBack(s) {
 
 /** As `kubectl apply` does, with no syncer. */
 function applyByHand(s, graph) {
-  const documents: any[] = loadAll(graphSource('llm', graph));
+  const documents: any[] = parseAll(graphSource('llm', graph));
   return s.world.plane.apply(
     documents.map((each) => ({ ...each, metadata: { ...each.metadata, namespace: s.namespace } })),
   );
@@ -130,7 +130,7 @@ describe("adopting an operator's graph", () => {
       const before = podUids(s);
       s.repository.write({
         [`${s.path}/llm.yaml`]: graphSource('llm', decode('a')),
-        [`${s.path}/wavegate.yaml`]: dump(s.config),
+        [`${s.path}/wavegate.yaml`]: toYaml(s.config),
       });
       const folder = join(s.repository.clone, s.path);
       const history = await LedgerHistory.open(folder, {});

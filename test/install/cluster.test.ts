@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadAll } from 'js-yaml';
 import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../../generators/kube/keys.js';
 import { apiClient } from '../support/api-client.js';
 import { describeWithUpstream, eventually, PROJECT, run, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
+import { parseAll } from '../support/yaml.js';
 import { installed } from './installed.js';
 
 const REPO = 'https://git.example.com/platform/models.git';
@@ -184,7 +184,7 @@ describe('what install prints, on a real API server', () => {
     const examples = (folder): any[] =>
       readdirSync(join(PROJECT, 'examples', folder))
         .filter((name) => name.endsWith('.yaml'))
-        .flatMap((name) => loadAll(readFileSync(join(PROJECT, 'examples', folder, name), 'utf8')));
+        .flatMap((name) => parseAll(readFileSync(join(PROJECT, 'examples', folder, name), 'utf8')));
     const example = (folder, kind) => examples(folder).find((object) => object.kind === kind);
 
     before(() => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import { PROJECT, tempFolder } from '../support/cli.js';
 import { graphYaml } from './graph.js';
 import { startInImage } from './image.js';
@@ -9,7 +9,7 @@ import { startInImage } from './image.js';
 const read = (file) => readFileSync(join(PROJECT, file), 'utf8');
 
 describe('the image', () => {
-  const { command, args } = (load(read('plugin.yaml')) as any).spec.generate;
+  const { command, args } = parse(read('plugin.yaml')).spec.generate;
 
   /** As Argo CD runs it (C5, C7, C9): in the application's folder of a checkout that has no .git. */
   function generate(files, env = {}) {

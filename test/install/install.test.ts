@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { load, loadAll } from 'js-yaml';
+import { parse } from 'yaml';
 import { run, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { parseAll } from '../support/yaml.js';
 import { containerOf, find, IMAGE, installed } from './installed.js';
 
 const HTTPS = 'https://git.example.com/platform/models.git';
@@ -11,7 +12,7 @@ const namesOf = (objects, kind) =>
 describe('wavegate install', () => {
   it('prints only objects of its own, and names the Secrets instead of printing them', async () => {
     const { code, stdout, stderr } = await wavegate(['install', '--image', IMAGE, '--repo', HTTPS, '--name', 'models']);
-    const objects: any[] = loadAll(stdout);
+    const objects: any[] = parseAll(stdout);
     assert.equal(code, 0);
     assert.deepEqual(
       objects.filter(({ kind, metadata }) => kind === 'Secret' || !metadata.name.startsWith('models-')),
@@ -25,9 +26,9 @@ describe('wavegate install', () => {
 
   it('holds the same patches that --patch prints', async () => {
     const { data } = find(await installed(), 'ConfigMap', 'wavegate-patches');
-    for (const name of ['sidecar', 'health']) assert.deepEqual([load(data[name])], await installed('--patch', name));
+    for (const name of ['sidecar', 'health']) assert.deepEqual([parse(data[name])], await installed('--patch', name));
     assert.deepEqual(
-      Object.keys((load(data.health) as any).data).map((key) => key.replace('resource.customizations.health.', '')),
+      Object.keys(parse(data.health).data).map((key) => key.replace('resource.customizations.health.', '')),
       [
         'leaderworkerset.x-k8s.io_LeaderWorkerSet',
         'grove.io_PodCliqueSet',
@@ -140,7 +141,7 @@ patches:
     });
     const { stdout, stderr } = await run('kustomize', ['build', folder]);
     assert.equal(stderr, '');
-    const built = loadAll(stdout);
+    const built = parseAll(stdout);
     const { data } = find(built, 'ConfigMap', 'argocd-cm');
     assert.ok(data.url === 'mine' && data['resource.customizations.health.grove.io_PodCliqueSet']);
     const { containers, volumes } = find(built, 'Deployment', 'argocd-repo-server').spec.template.spec;

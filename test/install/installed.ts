@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { basename, dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { loadAll } from 'js-yaml';
 import { isolatedEnv, tempFolder, wavegate } from '../support/cli.js';
+import { parseAll } from '../support/yaml.js';
 
 export const IMAGE = 'registry.example.com/wavegate:1.0.0';
 
@@ -13,7 +13,7 @@ export const IMAGE = 'registry.example.com/wavegate:1.0.0';
 export async function installed(...flags): Promise<any[]> {
   const { code, stdout, stderr } = await wavegate(['install', '--image', IMAGE, ...flags]);
   assert.equal(code, 0, stderr);
-  return loadAll(stdout);
+  return parseAll(stdout);
 }
 
 export const find = (objects, kind, name) =>

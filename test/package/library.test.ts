@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import * as library from '../../generators/index.js';
 import { graphYaml } from '../install/graph.js';
 import { PROJECT, run, tempFolder, wavegate } from '../support/cli.js';
 
 const { hash, InputError, plan, render } = library;
-const source = (options = {}, config = {}) => ({ documents: [load(graphYaml('chat', options))], config });
+const source = (options = {}, config = {}) => ({ documents: [parse(graphYaml('chat', options))], config });
 
 describe('the library', () => {
   it('exports only what is documented', () =>
@@ -17,12 +17,12 @@ describe('the library', () => {
     const text = `${graphYaml('chat').replace('replicas: 2', 'replicas: 2\n      envs:')}status: {state: successful}\n`;
     const cwd = tempFolder({ 'graph.yaml': text, 'wavegate.yaml': 'namespace: inference' });
     const printed = async (...args) => JSON.parse((await wavegate([...args, '-o', 'json'], { cwd })).stdout);
-    const given = { documents: [load(text)], config: { namespace: 'inference' } };
+    const given = { documents: [parse(text)], config: { namespace: 'inference' } };
     const { manifests } = render(given, { syncer: 'flux' });
     assert.deepEqual(JSON.parse(JSON.stringify(manifests)), (await printed('render', '--for', 'flux')).items);
     const [{ generation }] = (await printed('hash')).graphs;
     assert.deepEqual(hash(given), [{ name: 'chat', namespace: 'inference', generation }]);
-    assert.deepEqual(given.documents, [load(text)]);
+    assert.deepEqual(given.documents, [parse(text)]);
   });
 
   it('plans a rollout, with its cause and its steps', () => {

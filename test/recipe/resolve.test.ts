@@ -234,7 +234,7 @@ describe('resolving a recipe', () => {
     [
       'a values file that is not YAML',
       { files: { 'components/cert-manager/values.yaml': 'a: [' } },
-      /values\.yaml:\d: not valid YAML/,
+      /values\.yaml:\d: a quote or bracket is still open/,
     ],
     [
       'a path that leaves the data',

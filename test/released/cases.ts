@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import { decode } from '../e2e/harness/graph-source.js';
 import { play } from '../e2e/harness/scenario.js';
 import { startWorld } from '../e2e/harness/world.js';
@@ -111,7 +111,7 @@ export const OUTPUTS: Record<string, (checkout) => Promise<string[]>> = {
 };
 
 export function libraryFacts(library) {
-  const source = (text) => ({ documents: text ? [load(text)] : [], config: { namespace: 'llm' } });
+  const source = (text) => ({ documents: text ? [parse(text)] : [], config: { namespace: 'llm' } });
   const plans = {
     unchanged: [chat(), chat()],
     rescale: [chat(), chat().replace(...RESCALE)],

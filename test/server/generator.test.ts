@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import { applicationNameForPath } from '../../plugin/generator/elements.js';
 import { graphYaml } from '../install/graph.js';
 import { startInImage } from '../install/image.js';
@@ -101,7 +101,7 @@ describe('wavegate serve', () => {
   });
 
   it("takes the example ApplicationSet's parameters, and gives all that its template uses", async () => {
-    const { spec } = load(readFileSync(join(PROJECT, 'examples/argocd/application-set.yaml'), 'utf8')) as any;
+    const { spec } = parse(readFileSync(join(PROJECT, 'examples/argocd/application-set.yaml'), 'utf8'));
     const { body } = await ask({ ...spec.generators[0].plugin.input.parameters, repoURL: models.url });
     const used = JSON.stringify(spec.template).match(/(?<={{\.)\w+/g)!;
     assert.deepEqual(

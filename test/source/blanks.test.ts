@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { load as loadYaml } from 'js-yaml';
+import { parse } from 'yaml';
 import { formatDiagnostic } from '../../generators/base/diagnostics.js';
 import * as library from '../../generators/index.js';
 import { graphYaml } from '../install/graph.js';
@@ -13,7 +13,7 @@ const open = (graph, settings = '') => load(tempFolder({ 'graph.yaml': graph, 'w
 const warningsOf = (graph, settings?) => open(graph, settings).warnings.map(formatDiagnostic);
 const fingerprintOf = (graph) => open(graph).graphs[0].source!.fingerprint;
 const inLibrary = (graph, settings = '{}') =>
-  library.render({ documents: [loadYaml(graph)], config: loadYaml(settings) as any });
+  library.render({ documents: [parse(graph)], config: parse(settings) as any });
 const withLine = (after, line) => ALPHA.replace(after, `${after}\n${line}`);
 
 describe('a field with no value', () => {

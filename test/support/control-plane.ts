@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import { apiClient, ignoring } from './api-client.js';
 import { eventually, tempFolder } from './cli.js';
 import { freePorts, startDaemon } from './daemon.js';
@@ -157,7 +157,7 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
    */
   async function installCrds(entries, { storageVersion = 'v1beta1' } = {}) {
     for (const entry of entries) {
-      const { status, ...crd } = typeof entry === 'string' ? (load(readFileSync(entry, 'utf8')) as any) : entry;
+      const { status, ...crd } = typeof entry === 'string' ? parse(readFileSync(entry, 'utf8')) : entry;
       const { group, names, versions, conversion } = crd.spec;
       if (conversion?.strategy === 'Webhook') {
         crd.spec.conversion = { strategy: 'None' };

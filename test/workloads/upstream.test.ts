@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CORE_SCHEMA, loadAll } from 'js-yaml';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject } from '../../plugin/folder/load-project.js';
 import { alpha, compile, render, service } from '../graph/graphs.js';
 import { describeWithUpstream, PROJECT, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
+import { parseAll } from '../support/yaml.js';
 
 const MALFORMED = 'recipes/qwen3.6-35b/deploy/dynamo-fd-ec.yaml';
 const WITHOUT_GRAPH = 'examples/deployments/dgdr/generated-dgd-override.yaml';
@@ -19,7 +19,7 @@ const CRDS = [
 const WITHOUT_CRD = ['ComputeDomain', 'DynamoModel', 'DynamoGraphDeploymentRequest', 'InferencePool'];
 
 /** The goldens are YAML 1.2, in which `n` is text. */
-const read = (path): any[] => loadAll(readFileSync(join(UPSTREAM, path), 'utf8'), { schema: CORE_SCHEMA });
+const read = (path): any[] => parseAll(readFileSync(join(UPSTREAM, path), 'utf8'));
 const renderFile = (file, target): any[] => renderProject(loadProject(file, { cwd: join(UPSTREAM, 'dgd'), target }));
 
 /** Where `actual` departs from a golden, which is a matcher (dynamo 6.4). Named list items are paired by name. */

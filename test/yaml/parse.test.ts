@@ -14,6 +14,19 @@ describe('parseDocuments', () => {
     assert.deepEqual(valuesOf('a: |\n  x\n  ---\n  y\n----: 1'), [{ a: 'x\n---\ny\n', '----': 1 }]);
   });
 
+  it('gives the released values where the library alone would not', () => {
+    for (const [text, json] of [
+      ['a: &a {x: 1, z: 2}\nb: {k: 0, <<: *a, m: 3, x: 4}', '{"a":{"x":1,"z":2},"b":{"k":0,"x":4,"z":2,"m":3}}'],
+      ['a:\n  b: [\n"x\ny", {c:\n1}]\n  d: |\n    z\n', '{"a":{"b":["x y",{"c":1}],"d":"z\\n"}}'],
+      ['a: |1\n  x\n  \nb: 1', '{"a":" x\\n \\n","b":1}'],
+      ['a: "x\\\n\n  y"', '{"a":"xy"}'],
+      ['a:\n\t\nb: 1\rc: 2\n\ufeff---\n', '{"a":null,"b":1,"c":2}'],
+      ['__proto__: {x: 1}\n~: 2', '{"__proto__":{"x":1},"null":2}'],
+    ]) {
+      assert.equal(JSON.stringify(valuesOf(text)), `[${json}]`, text);
+    }
+  });
+
   it('finds the line of a field, or of its nearest ancestor', () => {
     const lines = [
       'x: 1',
@@ -44,7 +57,13 @@ describe('parseDocuments', () => {
 
   for (const [what, text, message] of [
     ['a duplicate key in JSON', '{"a": 1,\n"a": 2}', /^a\.yaml:2: this key appears twice/],
-    ['an open quote', 'a: "x\nb: 1\nc: 2\n', /^a\.yaml:2: a quote or bracket is still open/],
+    ['an open quote', 'a: "x\nb: 1\nc: 2\n', /^a\.yaml:1: a quote or bracket is still open/],
+    ['an open bracket', 'a: [1,\nb: 1\nc: 2\n', /^a\.yaml:2: a quote or bracket is still open/],
+    ['a line that is indented too far', 'a:\n  b: 1\n   c: 2\n', /^a\.yaml:3: .*bad indentation/],
+    ['a missing comma in JSON', '{"a": 1\n"b": 2}', /^a\.yaml:2: .*comma/],
+    ['a control character', 'a: 1\nb: x\0', /^a\.yaml:2: .*control character/],
+    ['two keys that are read alike', '1: a\n"1": b', /^a\.yaml:2: this key appears twice/],
+    ['a merge of text', 'a:\n  <<: b', /^a\.yaml:2: "<<" merges only a mapping/],
     ['a fault after a bracket closed under its key', 'a: [\n  1\n]\nb: 1\nb: 2', /^a\.yaml:5: this key appears twice/],
     ['an unfilled template', 'a: {{ .Values.a }}', /^a\.yaml:1: .*template/],
     ['an integer that would be rounded', 'a:\n  b: 9007199254740993', /^a\.yaml:2: a\.b: .*put it in quotes/],
@@ -67,6 +86,10 @@ describe('parseDocuments', () => {
       '"hunter2',
       'hunter2: x',
       '[hunter2',
+      '|hunter2',
+      '"x" hunter2',
+      '"\\Uhunter2"',
+      ']hunter2',
     ]) {
       assert.throws(
         () => parse(`stringData:\n  password: ${value}\n`),

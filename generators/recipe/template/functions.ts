@@ -1,5 +1,5 @@
-import { defineScalarTag, dump, DUMP_SCHEMA, NOT_RESOLVED } from 'js-yaml';
 import { compareText, isFields } from '../../base/records.js';
+import { writeYaml } from '../../base/yaml-writer.js';
 import { isZeroValue } from '../merge.js';
 
 /** A fault in one action. Whoever catches it knows the line. */
@@ -76,24 +76,6 @@ function trimSuffix(suffix: unknown, value: unknown): string {
   return whole.endsWith(text(suffix)) ? whole.slice(0, whole.length - text(suffix).length) : whole;
 }
 
-/** Go reads more as a number than YAML does: prefixes in either case, and "_" anywhere. */
-const GO_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
-
-const QUOTING_GO_NUMBERS = DUMP_SCHEMA.withTags(
-  defineScalarTag('!go-number', {
-    implicit: true,
-    implicitFirstChars: [...'0123456789+-.'],
-    identify: () => false,
-    resolve: () => NOT_RESOLVED,
-    checkPattern: (source) => GO_NUMBER.test(source.replaceAll('_', '')),
-  }),
-);
-
-function toYaml(value: unknown): string {
-  const options = { schema: QUOTING_GO_NUMBERS, sortKeys: true, indent: 4, noRefs: true, lineWidth: -1 };
-  return dump(present(value), options).slice(0, -1);
-}
-
 export interface TemplateFunction {
   /** The fewest and the most arguments. */
   readonly arity: readonly [number, number];
@@ -117,7 +99,7 @@ export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map<string, 
   // Helm's `default` also replaces false and 0, which would turn `autoTaintNewNodes=false` into true.
   ['default', fixed((fallback, value) => (isMissing(value) || value === '' ? fallback : value))],
   ['toString', fixed(format)],
-  ['toYaml', fixed(toYaml)],
+  ['toYaml', fixed((value) => writeYaml(present(value), { step: '    ', sortKeys: true }).slice(0, -1))],
   ['nindent', fixed(nindent)],
   ['replace', fixed((old, fresh, value) => text(value).split(text(old)).join(text(fresh)))],
   [

@@ -32,7 +32,7 @@ export function warnOfSpread(worker: Component, graph: GraphSettings, report: Re
     ...antiAffinity.map((term, at) => ({ term, path: ['affinity', 'podAntiAffinity', required, at] })),
   ];
   for (const { term, path } of terms) {
-    const { data } = Term.safeParse(term, { jitless: true });
+    const { data } = Term.safeParse(term);
     if (!data || generationLabelsOf(worker, graph).some((key) => data.matchLabelKeys?.includes(key))) continue;
     if (!selects(data.labelSelector, podLabelsOf({ ...worker, graph, id: SAMPLE_ID, deadlineSeconds: 0 }))) continue;
     report.warn(

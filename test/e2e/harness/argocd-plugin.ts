@@ -1,16 +1,17 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { load, loadAll } from 'js-yaml';
+import { parse } from 'yaml';
 import { PROJECT, run, tempFolder, WAVEGATE } from '../../support/cli.js';
+import { parseAll } from '../../support/yaml.js';
 
-const { generate } = (load(readFileSync(join(PROJECT, 'plugin.yaml'), 'utf8')) as any).spec;
+const { generate } = parse(readFileSync(join(PROJECT, 'plugin.yaml'), 'utf8')).spec;
 const bin = tempFolder();
 symlinkSync(WAVEGATE, join(bin, 'wavegate'));
 
 /** Gives the objects that a build printed, or its error. */
 export function readBuild({ code, stdout, stderr }) {
   if (code !== 0) return { error: stderr.trim() };
-  const documents: any[] = stdout.startsWith('{') ? [JSON.parse(stdout)] : loadAll(stdout);
+  const documents: any[] = stdout.startsWith('{') ? [JSON.parse(stdout)] : parseAll(stdout);
   return {
     objects: documents.filter(Boolean).flatMap((document) => (document.kind === 'List' ? document.items : [document])),
   };

@@ -1,4 +1,4 @@
-import { dump } from 'js-yaml';
+import { toYaml } from '../../support/yaml.js';
 import { CONFIG_MAP, DGD } from './kinds.js';
 
 export interface Role {
@@ -63,7 +63,7 @@ export function graphSource(name, graph: Graph) {
   if (graph.settings !== undefined) {
     documents.push({ ...CONFIG_MAP, metadata: { name: `${name}-settings` }, data: { settings: graph.settings } });
   }
-  return documents.map((document) => dump(JSON.parse(JSON.stringify(document)))).join('---\n');
+  return documents.map((document) => toYaml(JSON.parse(JSON.stringify(document)))).join('---\n');
 }
 
 /** A graph of one decode role. Unless told, it has 3 replicas, with a surge of 1 and none unavailable. */

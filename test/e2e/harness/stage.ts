@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dump } from 'js-yaml';
 import { git, wavegate } from '../../support/cli.js';
+import { toYaml } from '../../support/yaml.js';
 import { createAdvancer } from './advancer.js';
 import { startArgoCd, type ArgoCdOptions } from './argocd.js';
 import { startControllers } from './controllers.js';
@@ -107,7 +107,7 @@ export async function createStage(world: World, signal: AbortSignal, options: St
         `${PATH}/${name}.yaml`,
         graph ? graphSource(name, graph) : null,
       ]);
-      repository.write({ [`${PATH}/wavegate.yaml`]: dump(config), ...Object.fromEntries(sources) });
+      repository.write({ [`${PATH}/wavegate.yaml`]: toYaml(config), ...Object.fromEntries(sources) });
       await prepare(clone);
     });
     log(`committed ${JSON.stringify(changed)}`);
