@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startProxy } from '../cluster/proxy.js';
+import { startProxy } from '../support/proxy.js';
 import { createAdvancer } from '../e2e/harness/advancer.js';
 import { decode, graphSource } from '../e2e/harness/graph-source.js';
 import { POD } from '../e2e/harness/kinds.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { childrenOfDcd, childrenOfDgd, hashAnnotations, key, type Operator } from '../adopt/operator-objects.js';
+import { childrenOfDcd, childrenOfDgd, hashAnnotations, key, type Operator } from '../support/operator-objects.js';
 import { ignoring } from '../support/api-client.js';
 import { DCD, DGD } from './harness/kinds.js';
 import { isTerminating } from './harness/pods.js';

@@ -4,7 +4,7 @@ import { planAdoption } from '../../plugin/adopt/adoption-plan.js';
 import { detach } from '../../plugin/adopt/detach.js';
 import { LedgerHistory } from '../../plugin/adopt/history.js';
 import { connect } from '../../plugin/cluster/client.js';
-import { key, NATS, ownedBy } from '../adopt/operator-objects.js';
+import { key, NATS, ownedBy } from '../support/operator-objects.js';
 import { parseAll, toYaml } from '../support/yaml.js';
 import { operatorScenarios, startOperator } from './adopt-operator.js';
 import { graphSource, type Graph } from './harness/graph-source.js';

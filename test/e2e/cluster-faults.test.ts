@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { answer, startProxy } from '../cluster/proxy.js';
+import { answer, startProxy } from '../support/proxy.js';
 import { startWavegate, wavegate } from '../support/cli.js';
 import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
 import { decode, graphSource } from './harness/graph-source.js';

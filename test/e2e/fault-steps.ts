@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { installed } from '../install/installed.js';
+import { installed } from '../support/installed.js';
 import { git, shell, wavegate } from '../support/cli.js';
 import { decode } from './harness/graph-source.js';
 import { CONFIG_MAP, SEQUENCE } from './harness/kinds.js';

@@ -4,7 +4,7 @@ import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { withoutCredentials } from '../../plugin/system/terminal.js';
-import { executable, pathWithGit, shallowClone } from '../git/repository.js';
+import { executable, pathWithGit, shallowClone } from '../cli/git/repository.js';
 import { git, run, startWavegate, tempFolder, wavegate, WAVEGATE, writeFiles } from '../support/cli.js';
 import { advanceOnce, assertEachStepOnce, earnStep, finish } from './fault-steps.js';
 import { decode } from './harness/graph-source.js';

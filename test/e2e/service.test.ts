@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { startInImage } from '../install/image.js';
-import { containerOf, installed, serveGit } from '../install/installed.js';
+import { startInImage } from '../support/image.js';
+import { containerOf, installed, serveGit } from '../support/installed.js';
 import { run, tempFolder } from '../support/cli.js';
 import { decode } from './harness/graph-source.js';
 import { GIT_REPOSITORY } from './harness/kinds.js';

@@ -1,5 +1,5 @@
 import { WORKLOAD_HEALTH_CHECKS } from '../../../generators/syncer/workload-checks.js';
-import { runLua } from '../../health/evaluators.js';
+import { runLua } from '../../support/health-evaluators.js';
 import { isTerminating } from './pods.js';
 
 const conditionOf = ({ status }, type) => status?.conditions?.find((condition) => condition.type === type);

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import * as library from '../../../generators/index.js';
+import { graphYaml } from '../../support/graph-yaml.js';
+import { PROJECT, run, tempFolder, wavegate } from '../../support/cli.js';
+
+const { hash, InputError, plan, render } = library;
+const source = (options = {}, config = {}) => ({ documents: [parse(graphYaml('chat', options))], config });
+
+describe('the library', () => {
+  it('exports only what is documented', () =>
+    assert.deepEqual(Object.keys(library), ['InputError', 'hash', 'plan', 'render']));
+
+  it('renders and hashes as the command does, even an export with blanks and a status', async () => {
+    const text = `${graphYaml('chat').replace('replicas: 2', 'replicas: 2\n      envs:')}status: {state: successful}\n`;
+    const cwd = tempFolder({ 'graph.yaml': text, 'wavegate.yaml': 'namespace: inference' });
+    const printed = async (...args) => JSON.parse((await wavegate([...args, '-o', 'json'], { cwd })).stdout);
+    const given = { documents: [parse(text)], config: { namespace: 'inference' } };
+    const { manifests } = render(given, { syncer: 'flux' });
+    assert.deepEqual(JSON.parse(JSON.stringify(manifests)), (await printed('render', '--for', 'flux')).items);
+    const [{ generation }] = (await printed('hash')).graphs;
+    assert.deepEqual(hash(given), [{ name: 'chat', namespace: 'inference', generation }]);
+    assert.deepEqual(given.documents, [parse(text)]);
+  });
+
+  it('plans a rollout, with its cause and its steps', () => {
+    const [{ verdict, causes, steps, downtime }] = plan(source(), source({ tag: '1.3.1' }));
+    assert.deepEqual([verdict, downtime], ['rollout', false]);
+    assert.deepEqual(
+      causes.map(({ after }) => after),
+      ['registry.example.com/runtime:1.3.1'],
+    );
+    assert.deepEqual(
+      [Math.min(...steps.map(({ serving }) => serving.worker)), Math.max(...steps.map(({ gpus }) => gpus))],
+      [2, 3],
+    );
+  });
+
+  it('tells the other verdicts apart', () => {
+    const none = { documents: [] };
+    const changes = [
+      [source(), source()],
+      [source(), source({ replicas: 3 })],
+      [none, source()],
+      [source(), none],
+    ];
+    assert.deepEqual(
+      changes.map(([before, after]) => plan(before, after)[0].verdict),
+      ['unchanged', 'rescale', 'install', 'remove'],
+    );
+  });
+
+  it('throws every fault at once', () => {
+    assert.throws(
+      () => render({ documents: ['text', ...source({ replicas: -1 }).documents], config: { recipe: {} } as any }),
+      (error) =>
+        error instanceof InputError &&
+        /^config: recipe: unknown.*\ndocuments\[0\]: .*\ndocuments\[1\]: spec.services.worker.replicas: /.test(
+          error.message,
+        ),
+    );
+    assert.throws(() => render({ documents: [] }), /holds no DynamoGraphDeployment/);
+    assert.throws(() => plan(source(), source({ tag: '1.3.1' }, { gpuBudget: 2 })), /gpuBudget/);
+  });
+});
+
+describe('wavegate.schema.json', () => {
+  it('is what scripts/schema.ts prints', async () => {
+    const { stdout } = await run(process.execPath, ['--import=tsx', 'scripts/schema.ts'], { cwd: PROJECT });
+    const committed = readFileSync(join(PROJECT, 'wavegate.schema.json'), 'utf8');
+    assert.deepEqual(
+      JSON.parse(committed),
+      JSON.parse(stdout),
+      'run: npx tsx scripts/schema.ts > wavegate.schema.json',
+    );
+  });
+});

@@ -1,0 +1,235 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { identityOf } from '../../../../generators/kube/manifest.js';
+import { writeOutFolder } from '../../../../plugin/folder/out-folder.js';
+import { parseDocuments } from '../../../../plugin/yaml/parse.js';
+import { printYaml } from '../../../../plugin/yaml/print.js';
+import { run, tempFolder } from '../../../support/cli.js';
+import '../../../support/programs.js';
+import { assertRefused, everything, find, load, render, TUNING_FILE, waveOf } from '../../../support/recipes.js';
+
+const optionsOf = ({ metadata }) => metadata.annotations['argocd.argoproj.io/sync-options'].split(',');
+const dependenciesOf = (objects, kind) =>
+  Object.fromEntries(
+    objects
+      .filter((object) => object.kind === kind)
+      .map(({ metadata, spec }) => [metadata.name, spec.dependsOn?.map(({ name }) => name) ?? []]),
+  );
+
+const WITH_MANIFESTS = {
+  refs: [
+    {
+      name: 'cert-manager',
+      manifestFiles: ['issuer.yaml'],
+      preManifestFiles: ['policy.yaml'],
+      overrides: { resources: null },
+    },
+  ],
+  files: {
+    'issuer.yaml':
+      'apiVersion: cert-manager.io/v1\nkind: Issuer\nmetadata: {name: own, annotations: {helm.sh/hook: post-install, helm.sh/hook-weight: "5", keep: me}}',
+    'policy.yaml': 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: early}',
+  },
+};
+const WITH_KUSTOMIZE = {
+  refs: [
+    {
+      name: 'lws',
+      type: 'Kustomize',
+      source: 'https://git.example.com/lws.git',
+      path: 'config',
+      tag: 'v0.7.0',
+      patches: ['patch.yaml'],
+      dependencyRefs: ['gpu-operator'],
+    },
+  ],
+  files: { 'patch.yaml': 'kind: Deployment\r\n' },
+};
+
+describe("a recipe's output for Argo CD", () => {
+  it('is in wave order, with the gate between tuning and what depends on it', () => {
+    const listed = render(WITH_MANIFESTS).manifests.map(
+      (object) => `${waveOf(object)} ${object.kind} ${object.metadata.name}`,
+    );
+    assert.deepEqual(
+      listed.map((line) => line.replace(/-[0-9a-f]{8}$/, '')),
+      [
+        '-2 Namespace cert-manager',
+        '-2 Namespace gpu-operator',
+        '-2 Namespace nodewright',
+        '-1 NetworkPolicy early',
+        '0 Application cert-manager',
+        '0 Application dynamo-crds',
+        '0 Application nodewright-operator',
+        '1 Issuer own',
+        '10 NodeWright tuning',
+        ...['ServiceAccount', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding', 'Job'].map(
+          (kind) => `12 ${kind} wavegate-gate`,
+        ),
+        '19 ConfigMap kernel-modules',
+        '20 Application gpu-operator',
+        '30 Application dynamo-platform',
+      ],
+    );
+  });
+
+  it('makes a manifest an ordinary object of its component, whose kind may not exist yet', () => {
+    const { metadata } = find(render(WITH_MANIFESTS), 'Issuer');
+    assert.equal(metadata.namespace, 'cert-manager');
+    assert.deepEqual(metadata.annotations, {
+      keep: 'me',
+      'argocd.argoproj.io/sync-wave': '1',
+      'argocd.argoproj.io/sync-options': 'ServerSideApply=true,SkipDryRunOnMissingResource=true,Delete=false',
+    });
+  });
+
+  it('never prunes a namespace, and deletes the stack with its Application only if asked', () => {
+    const output = render({ config: { onDelete: 'delete' } });
+    assert.ok(optionsOf(find(output, 'Namespace')).includes('Prune=false'));
+    assert.deepEqual(optionsOf(find(output, 'Application')), [
+      'ServerSideApply=true',
+      'SkipDryRunOnMissingResource=true',
+    ]);
+  });
+
+  it('installs a Kustomize component with its patches', () => {
+    assert.deepEqual(find(render(WITH_KUSTOMIZE), 'Application', 'lws').spec.source, {
+      repoURL: 'https://git.example.com/lws.git',
+      path: 'config',
+      targetRevision: 'v0.7.0',
+      kustomize: { patches: [{ patch: 'kind: Deployment\n' }] },
+    });
+  });
+
+  it('lets two stacks for other clusters share one Argo CD', () => {
+    const stackFor = (name, flags?) =>
+      load({
+        flags,
+        recipe: {
+          namePrefix: `${name}-`,
+          repoURL: 'https://git.example.com/fleet.git',
+          argocd: { namespace: 'cd', project: 'gpu', destination: { name } },
+        },
+      }).render('argocd', name) as any;
+    const [east, west] = [stackFor('east'), stackFor('west')];
+    const both = [...east.manifests, ...west.manifests];
+    assert.equal(new Set(both.map(identityOf)).size, both.length);
+    for (const { kind, metadata, spec } of east.manifests) {
+      assert.deepEqual(
+        [kind, metadata.namespace, spec.project, spec.destination.name],
+        ['Application', 'cd', 'gpu', 'east'],
+      );
+    }
+    const paths = east.manifests.flatMap(({ spec }) => spec.source.path ?? []);
+    assert.deepEqual(
+      paths,
+      Object.keys(east.subfolders).map((folder) => `east/${folder}`),
+    );
+    assert.equal(find(east, 'Application', 'east-gpu-operator').spec.source.helm.releaseName, 'gpu-operator');
+    const tuningPathOf = (output) => find(output, 'Application', 'east-nodewright-customizations').spec.source.path;
+    assert.notEqual(tuningPathOf(stackFor('east', { set: ['tuning:intent=training'] })), tuningPathOf(east));
+    assert.throws(
+      () => render({ recipe: { argocd: { destination: { name: 'east' } } } }),
+      /set recipe\.repoURL, and render with --out/,
+    );
+  });
+
+  it('refuses one object from two files', () => {
+    assertRefused(
+      {
+        refs: [{ name: 'cert-manager', manifestFiles: ['a.yaml', 'b.yaml'] }],
+        files: { 'a.yaml': WITH_MANIFESTS.files['policy.yaml'], 'b.yaml': WITH_MANIFESTS.files['policy.yaml'] },
+      },
+      /b\.yaml:3: .*is also in data\/a\.yaml/,
+    );
+  });
+
+  it('refuses a component that takes the name of a step', () => {
+    assertRefused(
+      { refs: [{ name: 'wavegate-gate', source: 'https://example.com', version: '1.0.0' }] },
+      /needs the name wavegate-gate/,
+    );
+  });
+});
+
+describe("a recipe's output for Flux", () => {
+  it('orders manifests, charts and the gate by Kustomizations that wait', () => {
+    const output = render(
+      {
+        refs: [...WITH_MANIFESTS.refs, ...WITH_KUSTOMIZE.refs],
+        files: { ...WITH_MANIFESTS.files, ...WITH_KUSTOMIZE.files },
+      },
+      'flux',
+    );
+    assert.deepEqual(dependenciesOf(output.manifests, 'Kustomization'), {
+      'cert-manager-prerequisites': [],
+      'cert-manager': ['cert-manager-prerequisites'],
+      'cert-manager-resources': ['cert-manager'],
+      'dynamo-crds': [],
+      'nodewright-operator': [],
+      'nodewright-customizations': ['nodewright-operator'],
+      'wavegate-gate': ['nodewright-customizations'],
+      'gpu-operator-prerequisites': ['cert-manager-resources', 'nodewright-customizations', 'wavegate-gate'],
+      'gpu-operator': ['gpu-operator-prerequisites'],
+      'dynamo-platform': ['dynamo-crds', 'gpu-operator', 'nodewright-customizations', 'wavegate-gate'],
+      lws: ['gpu-operator', 'nodewright-customizations', 'wavegate-gate'],
+    });
+    assert.ok(output.manifests.every(({ kind, spec }) => kind !== 'Kustomization' || spec.wait));
+    assert.deepEqual(dependenciesOf(everything(output), 'HelmRelease')['gpu-operator'], [
+      'cert-manager',
+      'nodewright-operator',
+    ]);
+    assert.deepEqual(find(output, 'GitRepository', 'lws').spec.ref, { tag: 'v0.7.0' });
+  });
+
+  it('pins an OCI chart by its exact tag', () => {
+    const output = render({ refs: [{ name: 'nodewright-operator', version: 'v0.18.0+fix' }] }, 'flux');
+    const { url, ref } = find(output, 'OCIRepository').spec;
+    assert.deepEqual([url, ref], ['oci://ghcr.io/nvidia/nodewright/charts/nodewright', { tag: 'v0.18.0_fix' }]);
+    assert.deepEqual(find(output, 'HelmRelease', 'nodewright-operator').spec.chartRef, {
+      kind: 'OCIRepository',
+      name: 'nodewright-operator',
+    });
+  });
+
+  it('finds its folders in the source and at the path that the user names', () => {
+    const specOf = (recipe) => find(load({ recipe }).render('flux', 'out/gpu'), 'Kustomization', 'wavegate-gate').spec;
+    assert.deepEqual([specOf({}).path, specOf({}).sourceRef.name], ['./out/gpu/wavegate-gate', 'flux-system']);
+    const named = specOf({ path: './clusters/a/', flux: { sourceRef: { name: 'fleet' } } });
+    assert.deepEqual(
+      [named.path, named.sourceRef],
+      ['./clusters/a/wavegate-gate', { kind: 'GitRepository', name: 'fleet' }],
+    );
+    const recipe = { repoURL: 'https://git.example.com/fleet.git', branch: 'rendered' };
+    const { spec } = find(render({ recipe }, 'flux'), 'GitRepository', specOf(recipe).sourceRef.name);
+    assert.deepEqual([spec.url, spec.ref], [recipe.repoURL, { branch: 'rendered' }]);
+  });
+
+  it("is built by the real flux from each Kustomization's path, with nulls and shell variables intact", async () => {
+    const script = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: script}\ndata: {run: "echo ${HOME}"}';
+    const output: any = load({ ...WITH_MANIFESTS, files: { ...WITH_MANIFESTS.files, [TUNING_FILE]: script } }).render(
+      'flux',
+      'out',
+    );
+    const top = tempFolder();
+    writeOutFolder(join(top, 'out'), output.manifests, output.subfolders);
+    for (const name of ['cert-manager', 'nodewright-customizations']) {
+      const { spec, ...rest } = find(output, 'Kustomization', name);
+      const file = join(
+        tempFolder({ 'ks.yaml': printYaml({ ...rest, spec: { ...spec, postBuild: { substitute: { A: 'b' } } } }) }),
+        'ks.yaml',
+      );
+      const built = await run(
+        'flux',
+        ['build', 'kustomization', name, '--path', spec.path, '--kustomization-file', file, '--dry-run'],
+        { cwd: top },
+      );
+      const bodiesOf = (objects) => Object.fromEntries(objects.map(({ kind, spec, data }) => [kind, spec ?? data]));
+      assert.deepEqual(
+        bodiesOf(parseDocuments(built.stdout, 'flux').map(({ value }) => value)),
+        bodiesOf(output.subfolders[name]),
+        built.stderr,
+      );
+    }
+  });
+});
