@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
-import '../support/programs.js';
 import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
 import { planSize } from './plan-row.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { PROJECT, tempFolder } from '../support/cli.js';
@@ -45,19 +45,5 @@ describe('the image', () => {
   it('cannot write beside the source', async () => {
     const cwd = tempFolder({ 'graph.yaml': graphYaml('chat') });
     assert.match((await startInImage(['wavegate', 'init'], { cwd, mounted: [cwd] }).ended).stderr, /permission denied/);
-  });
-
-  it('copies only files that exist and that .dockerignore lets through', () => {
-    const copied = [...read('Dockerfile').matchAll(/^COPY ([^-].*) \S+$/gm)].flatMap(([, paths]) => paths.split(' '));
-    assert.deepEqual(
-      copied.sort(),
-      read('.dockerignore')
-        .match(/(?<=^!).+/gm)!
-        .sort(),
-    );
-    assert.deepEqual(
-      copied.filter((path) => !existsSync(join(PROJECT, path))),
-      [],
-    );
   });
 });

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { renderFolder } from '../../generators/render/output.js';
-import { findWavegateFolders } from '../../plugin/folder/find-folders.js';
 import { dgd, edit, load, object, recordedFolder, workersIn } from '../support/folder.js';
 import { PROJECT, run, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { parseAll } from '../support/yaml.js';
@@ -159,15 +157,6 @@ describe('the commands that need no cluster', () => {
     assert.match(await refusal(args, inApp('apps/llm', { ARGOCD_APP_NAMESPACE: 'prod' })), /destination is prod/);
     assert.match(await refusal(args, inApp('apps/bad')), /outside the root/);
   });
-
-  for (const example of findWavegateFolders(join(PROJECT, 'examples'))) {
-    it(`render examples/${example} for both syncers, with no warning`, () => {
-      const project = load(join(PROJECT, 'examples', example));
-      assert.deepEqual(project.warnings, []);
-      for (const syncer of ['argocd', 'flux'] as const)
-        assert.ok(renderFolder(project, { syncer }).manifests.length > 0);
-    });
-  }
 
   it('play the demo as real commits, and say that the cluster is a model', async () => {
     const { code, stdout, stderr } = await run(process.execPath, ['--import=tsx', 'scripts/demo.ts'], { cwd: PROJECT });

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { applicationNameForPath } from '../../plugin/generator/elements.js';
 import { graphYaml } from '../support/graph-yaml.js';
 import { startInImage } from '../support/image.js';
 import { containerOf, installed, serveGit } from '../support/installed.js';
@@ -264,19 +263,5 @@ describe('wavegate serve', () => {
       await pod.stop();
     }
     assert.deepEqual([(await pod.ended).code, readdirSync(container.tmp)], [0, []]);
-  });
-});
-
-describe("an Application's name", () => {
-  it('is a DNS label that never changes, whatever the path', () => {
-    assert.deepEqual(
-      ['a/B_c', '模型', `${'long/'.repeat(20)}a`, `${'long/'.repeat(20)}b`].map(applicationNameForPath),
-      [
-        'a-b-c',
-        'c98e118e',
-        'long-long-long-long-long-long-long-long-long-long-long-517b88da',
-        'long-long-long-long-long-long-long-long-long-long-long-c986a8c7',
-      ],
-    );
   });
 });

@@ -9,8 +9,10 @@ export const WAVEGATE = join(PROJECT, 'dist/wavegate.cjs');
 
 /** Public DGDs, recipes and CRDs, which are no part of this repository. */
 export const UPSTREAM = process.env.WAVEGATE_UPSTREAM ?? resolve(PROJECT, '../shared/upstream');
+
+/** `.ci/run` picks these suites by the words that this adds to their titles. */
 export const describeWithUpstream = (title, body) =>
-  existsSync(UPSTREAM) ? describe(title, body) : describe(title, () => it('is skipped without the upstream files'));
+  describe(`${title} (upstream files)`, existsSync(UPSTREAM) ? body : () => it('needs WAVEGATE_UPSTREAM'));
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'wavegate-test-')));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { PROJECT, start, tempFolder } from './cli.js';
 
 /** Only root can become the image's user. Anyone else runs these tests as themselves, on the same read-only folders. */
@@ -34,6 +34,10 @@ function layOutImage() {
     .find(existsSync)!;
   cpSync(kustomize, join(image, 'bin/kustomize'), { dereference: true });
   cpSync(process.execPath, join(image, 'bin/node'));
+  // A Node that is not one file, such as conda's, finds its libraries relative to itself.
+  for (const library of (process.report.getReport() as any).sharedObjects) {
+    if (library.includes('/bin/../lib/')) cpSync(realpathSync(library), join(image, 'lib', basename(library)));
+  }
   return readOnly(image);
 }
 

@@ -30,7 +30,8 @@ function install(packages, programs) {
   );
 }
 
-// Mocha loads this file before any test. The user's own programs come first on PATH.
+// The scripts of the tiers that run programs load this file before any test.
+// The user's own programs come first on PATH.
 process.env.PATH += delimiter + join(TOOLS, 'bin');
 const lacking = Object.entries(PACKAGES).filter(([, programs]) => !programs.every(isOnPath));
 if (lacking.length > 0) {

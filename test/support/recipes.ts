@@ -71,3 +71,19 @@ export function assertRefused(setup, ...messages) {
     );
   }
 }
+
+export const WITH_MANIFESTS = {
+  refs: [
+    {
+      name: 'cert-manager',
+      manifestFiles: ['issuer.yaml'],
+      preManifestFiles: ['policy.yaml'],
+      overrides: { resources: null },
+    },
+  ],
+  files: {
+    'issuer.yaml':
+      'apiVersion: cert-manager.io/v1\nkind: Issuer\nmetadata: {name: own, annotations: {helm.sh/hook: post-install, helm.sh/hook-weight: "5", keep: me}}',
+    'policy.yaml': 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: early}',
+  },
+};

@@ -2,9 +2,6 @@ import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { decode } from '../../e2e/harness/graph-source.js';
-import { play } from '../../e2e/harness/scenario.js';
-import { startWorld } from '../../e2e/harness/world.js';
 import { edit } from '../../support/folder.js';
 import { git, run, tempFolder, writeFiles } from '../../support/cli.js';
 import { golden, listFacts, RELEASED, schemaFacts, shapeFacts } from './facts.js';
@@ -17,7 +14,7 @@ async function printed(checkout, args, { exits = [0], ...options }: any = {}) {
   return stdout;
 }
 
-const jsonOf = async (checkout, args, options?) =>
+export const jsonOf = async (checkout, args, options?) =>
   JSON.parse(await printed(checkout, [...args, '-o', 'json'], options));
 
 export const helpOf = (checkout, command: string[]) => printed(checkout, [...command, '--help']);
@@ -68,29 +65,9 @@ const of =
   async (checkout) =>
     factsOf(await jsonOf(checkout, args, { cwd: copyOf(fixture) }));
 
-async function statusFacts(checkout) {
-  const facts: string[] = [];
-  const world = await startWorld();
-  await play(world, {}, async (s) => {
-    async function note(moment, test) {
-      const options = { cwd: s.repository.clone, env: { KUBECONFIG: world.plane.kubeconfig }, exits: [0, 1] };
-      const status = await s.until(`the status of a ${moment} graph`, async () => {
-        const found = await jsonOf(checkout, ['status', s.path, '--remote'], options);
-        return test(found.graphs[0]) && found;
-      });
-      facts.push(...shapeFacts(status).map((fact) => `${moment} ${fact}`));
-    }
-    await s.deploy(decode('a', { replicas: 1 }));
-    await note('done', ({ state }) => state === 'done');
-    await s.edit(decode('broken', { replicas: 1 }));
-    await note('waiting', ({ reason, phase }) => reason === 'PodsFailing' && phase === 'surge');
-  }).finally(() => world.stop());
-  return facts;
-}
-
 const INSTALL = ['install', '--image', 'registry.example.com/wavegate:1', '--repo', 'https://git.example.com/a.git'];
 
-/** By the name of its golden, the facts of each `-o json` output, and of the schema of wavegate.yaml. */
+/** By the name of its golden, the facts of each `-o json` output that needs no cluster, and of the schema of wavegate.yaml. */
 export const OUTPUTS: Record<string, (checkout) => Promise<string[]>> = {
   ...Object.fromEntries(
     Object.entries(CHANGES).flatMap(([verdict, change]) => [
@@ -106,7 +83,6 @@ export const OUTPUTS: Record<string, (checkout) => Promise<string[]>> = {
   'install-flux': of([...INSTALL, '--for', 'flux'], { factsOf: listFacts }),
   'install-patch-sidecar': of([...INSTALL, '--patch', 'sidecar']),
   'install-patch-health': of([...INSTALL, '--patch', 'health']),
-  status: statusFacts,
   schema: async (checkout) => schemaFacts(JSON.parse(readFileSync(join(checkout, 'wavegate.schema.json'), 'utf8'))),
 };
 

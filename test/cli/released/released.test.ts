@@ -17,7 +17,8 @@ describe('what is released', () => {
       assertKept(helpFacts(golden(`help/${name}.txt`)), helpFacts(await helpOf(PROJECT, command.slice(1)))));
   }
 
-  for (const name of namesIn('json')) {
+  // The status needs a cluster, so test/e2e checks its golden.
+  for (const name of namesIn('json').filter((name) => name !== 'status')) {
     it(`keeps the JSON of ${name}`, async () => assertKept(linesOf(`json/${name}.txt`), await OUTPUTS[name](PROJECT)));
   }
 

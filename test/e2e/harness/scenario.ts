@@ -4,8 +4,8 @@ import { parseArgs } from 'node:util';
 import { createStage, type Stage, type StageOptions } from './stage.js';
 import { startWorld, type World } from './world.js';
 
-/** A scenario mostly waits for pods, so several keep two cores busy. */
-const AT_ONCE = 6;
+/** A scenario mostly waits for pods, so each of Mocha's processes plays several. */
+const AT_ONCE = 4;
 
 interface ScenarioOptions extends StageOptions {
   /** For a scenario that is meant to break a promise: what every violation, and at least one, must match. */
@@ -42,7 +42,7 @@ const isSelected = (title) => (fgrep ? title.includes(fgrep) : new RegExp(grep ?
 
 const queue: { test: Mocha.Test; start(): Promise<unknown> }[] = [];
 let playing = 0;
-/** Not the other tests' control plane, whose real CRDs and policies would reach into the scenarios. */
+/** Not the other tests' control plane, whose real CRDs and policies would reach into the scenarios. It ends with the process. */
 let world: Promise<World> | undefined;
 
 function startQueued() {
@@ -50,12 +50,6 @@ function startQueued() {
     const { test, start } = queue.shift()!;
     if (!test.isPending() && isSelected(test.fullTitle())) start().catch(() => {});
   }
-}
-
-async function stopWorld() {
-  const stopping = world;
-  world = undefined;
-  await (await stopping)?.stop();
 }
 
 /** Gives a function that plays the scenario once, however often it is called. */
@@ -68,7 +62,6 @@ function once(options: ScenarioOptions, body: (stage: Stage) => Promise<unknown>
     } finally {
       playing -= 1;
       startQueued();
-      if (playing === 0) await stopWorld();
     }
   }
   return () => (outcome ??= playInTurn());

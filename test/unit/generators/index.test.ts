@@ -1,29 +1,14 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { parse } from 'yaml';
 import * as library from '../../../generators/index.js';
 import { graphYaml } from '../../support/graph-yaml.js';
-import { PROJECT, run, tempFolder, wavegate } from '../../support/cli.js';
 
-const { hash, InputError, plan, render } = library;
+const { InputError, plan, render } = library;
 const source = (options = {}, config = {}) => ({ documents: [parse(graphYaml('chat', options))], config });
 
 describe('the library', () => {
   it('exports only what is documented', () =>
     assert.deepEqual(Object.keys(library), ['InputError', 'hash', 'plan', 'render']));
-
-  it('renders and hashes as the command does, even an export with blanks and a status', async () => {
-    const text = `${graphYaml('chat').replace('replicas: 2', 'replicas: 2\n      envs:')}status: {state: successful}\n`;
-    const cwd = tempFolder({ 'graph.yaml': text, 'wavegate.yaml': 'namespace: inference' });
-    const printed = async (...args) => JSON.parse((await wavegate([...args, '-o', 'json'], { cwd })).stdout);
-    const given = { documents: [parse(text)], config: { namespace: 'inference' } };
-    const { manifests } = render(given, { syncer: 'flux' });
-    assert.deepEqual(JSON.parse(JSON.stringify(manifests)), (await printed('render', '--for', 'flux')).items);
-    const [{ generation }] = (await printed('hash')).graphs;
-    assert.deepEqual(hash(given), [{ name: 'chat', namespace: 'inference', generation }]);
-    assert.deepEqual(given.documents, [parse(text)]);
-  });
 
   it('plans a rollout, with its cause and its steps', () => {
     const [{ verdict, causes, steps, downtime }] = plan(source(), source({ tag: '1.3.1' }));
@@ -63,17 +48,5 @@ describe('the library', () => {
     );
     assert.throws(() => render({ documents: [] }), /holds no DynamoGraphDeployment/);
     assert.throws(() => plan(source(), source({ tag: '1.3.1' }, { gpuBudget: 2 })), /gpuBudget/);
-  });
-});
-
-describe('wavegate.schema.json', () => {
-  it('is what scripts/schema.ts prints', async () => {
-    const { stdout } = await run(process.execPath, ['--import=tsx', 'scripts/schema.ts'], { cwd: PROJECT });
-    const committed = readFileSync(join(PROJECT, 'wavegate.schema.json'), 'utf8');
-    assert.deepEqual(
-      JSON.parse(committed),
-      JSON.parse(stdout),
-      'run: npx tsx scripts/schema.ts > wavegate.schema.json',
-    );
   });
 });

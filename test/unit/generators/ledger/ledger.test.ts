@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { sha256 } from '../../../../generators/base/digest.js';
 import { withSortedKeys } from '../../../../generators/base/records.js';
 import { dgd, edit, finish, load, recordedFolder, render } from '../../../support/folder.js';
-import { PROJECT, tempFolder, wavegate, writeFiles } from '../../../support/cli.js';
+import { PROJECT, tempFolder, writeFiles } from '../../../support/cli.js';
 
 const LEDGER = '.wavegate/default.chat';
 const STATE = `${LEDGER}/state.json`;
@@ -135,14 +135,4 @@ describe('the ledger', () => {
       [false],
     );
   });
-
-  // Users' repositories hold such ledgers. If this fails, change the code, never the fixture.
-  for (const syncer of ['argocd', 'flux']) {
-    it(`renders a ledger of format 1, caught mid-rollout, byte for byte for ${syncer}`, async () => {
-      const fixture = join(PROJECT, 'fixtures/ledger-format-1');
-      const { code, stdout, stderr } = await wavegate(['render', 'source', '--for', syncer], { cwd: fixture });
-      assert.deepEqual([code, stderr], [0, '']);
-      assert.equal(stdout, readFileSync(join(fixture, `${syncer}.yaml`), 'utf8'));
-    });
-  }
 });

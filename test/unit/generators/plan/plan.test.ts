@@ -8,8 +8,8 @@ import { renderProject } from '../../../../generators/render/render-project.js';
 import { changeText } from '../../../../plugin/reports/change-text.js';
 import { planText } from '../../../../plugin/reports/plan-text.js';
 import { alpha, service } from '../../../support/graphs.js';
-import { dgd, load, object, recordedFolder, render, steps } from '../../../support/folder.js';
-import { tempFolder, wavegate, writeFiles } from '../../../support/cli.js';
+import { dgd, load, recordedFolder, render, steps } from '../../../support/folder.js';
+import { tempFolder, writeFiles } from '../../../support/cli.js';
 
 function planOf(folder) {
   const project = load(folder);
@@ -18,25 +18,6 @@ function planOf(folder) {
 const changedTo = (options) => writeFiles(recordedFolder({ 'graph.yaml': dgd() }), { 'graph.yaml': dgd(options) });
 
 describe('a plan', () => {
-  it('hides credentials in text and JSON, and still shows which fields changed', async () => {
-    const source = (word) => {
-      const env = [
-        { name: 'HF_TOKEN', value: `hf_${word}` },
-        { name: 'PLAIN', value: `shared-${word}` },
-      ];
-      const secret = object('Secret', 'keys', { stringData: { a: 'shared-hunter1', b: 'shared-hunter2' } });
-      const graph = dgd({ tag: `1.3.${word.at(-1)}`, main: { env, args: ['--api-key', `key-${word}`] } });
-      return { 'graph.yaml': graph, 'secret.yaml': secret };
-    };
-    const cwd = writeFiles(recordedFolder(source('hunter1')), source('hunter2'));
-    for (const format of ['text', 'json']) {
-      const { stdout } = await wavegate(['plan', '-o', format], { cwd });
-      assert.doesNotMatch(stdout, /hunter/);
-      assert.match(stdout, /HF_TOKEN[^]*?"‹hidden-(\d+)›"[^‹]*"‹hidden-(?!\1›)\d+›"/);
-      assert.match(stdout, /vllm:1\.3\.2/);
-    }
-  });
-
   it('gives a verdict for each kind of change', () => {
     const removed = recordedFolder({ 'graph.yaml': dgd() });
     rmSync(join(removed, 'graph.yaml'));

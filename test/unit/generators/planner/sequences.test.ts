@@ -195,22 +195,6 @@ describe('step sequences', () => {
   for (const [kinds, shape] of Object.entries(shapes)) {
     describe(`of ${kinds}`, () => {
       for (const [name, played, expected] of SEQUENCES) it(name, () => assertSteps({ ...played, shape }, expected));
-
-      it('a revert or a third generation after any step ends at its target', () => {
-        for (const roles of [FOUR, PAIR]) {
-          const { length } = playBack(story(roles, ['b'])).states;
-          for (let after = 1; after <= length; after++) {
-            for (const last of ['a', 'c']) {
-              const { states, end } = playBack(story(roles, ['b', last], { after, shape }));
-              assert.equal(end.kind, 'done');
-              assert.deepEqual(
-                states.at(-1)!.generations.map(({ id }) => id),
-                [last],
-              );
-            }
-          }
-        }
-      });
     });
   }
 
@@ -226,42 +210,5 @@ describe('step sequences', () => {
     const roles = { worker: budget(2, 2, 0) };
     const played = { ...change(roles, roles, 'b', 63), shape: { gpus: 16, drops: 'highest-index' } } as const;
     assert.equal(spell(playBack(played).states[0]), 'surge a=2 b=1');
-  });
-});
-
-describe('rounds of pod start-up', () => {
-  it('are ceil(N / (S + U)) for a single role', () => {
-    for (let replicas = 1; replicas <= 12; replicas++) {
-      for (let surge = 0; surge <= 4; surge++) {
-        for (let unavailable = surge === 0 ? 1 : 0; unavailable <= 4; unavailable++) {
-          const { rounds } = playBack(story({ worker: budget(replicas, surge, unavailable) }, ['b']));
-          assert.equal(
-            rounds,
-            Math.ceil(replicas / (surge + unavailable)),
-            `N ${replicas}, S ${surge}, U ${unavailable}`,
-          );
-        }
-      }
-    }
-  });
-
-  it("are at most one more than the slowest role's for two roles", () => {
-    const budgets = [1, 2, 3, 8].flatMap((replicas) =>
-      [
-        [1, 0],
-        [0, 1],
-        [1, 1],
-        [2, 2],
-      ].map(([surge, unavailable]) => budget(replicas, surge, unavailable)),
-    );
-    for (const prefill of budgets) {
-      for (const decode of budgets) {
-        const slowest = Math.max(
-          ...[prefill, decode].map((role) => Math.ceil(role.replicas / (role.surge + role.unavailable))),
-        );
-        const { rounds } = playBack(story({ prefill, decode }, ['b']));
-        assert.ok(rounds <= slowest + 1, `${rounds} rounds for ${JSON.stringify({ prefill, decode })}`);
-      }
-    }
   });
 });

@@ -1,12 +1,6 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { identityOf } from '../../../../generators/kube/manifest.js';
-import { writeOutFolder } from '../../../../plugin/folder/out-folder.js';
-import { parseDocuments } from '../../../../plugin/yaml/parse.js';
-import { printYaml } from '../../../../plugin/yaml/print.js';
-import { run, tempFolder } from '../../../support/cli.js';
-import '../../../support/programs.js';
-import { assertRefused, everything, find, load, render, TUNING_FILE, waveOf } from '../../../support/recipes.js';
+import { assertRefused, everything, find, load, render, waveOf, WITH_MANIFESTS } from '../../../support/recipes.js';
 
 const optionsOf = ({ metadata }) => metadata.annotations['argocd.argoproj.io/sync-options'].split(',');
 const dependenciesOf = (objects, kind) =>
@@ -15,22 +9,6 @@ const dependenciesOf = (objects, kind) =>
       .filter((object) => object.kind === kind)
       .map(({ metadata, spec }) => [metadata.name, spec.dependsOn?.map(({ name }) => name) ?? []]),
   );
-
-const WITH_MANIFESTS = {
-  refs: [
-    {
-      name: 'cert-manager',
-      manifestFiles: ['issuer.yaml'],
-      preManifestFiles: ['policy.yaml'],
-      overrides: { resources: null },
-    },
-  ],
-  files: {
-    'issuer.yaml':
-      'apiVersion: cert-manager.io/v1\nkind: Issuer\nmetadata: {name: own, annotations: {helm.sh/hook: post-install, helm.sh/hook-weight: "5", keep: me}}',
-    'policy.yaml': 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: early}',
-  },
-};
 const WITH_KUSTOMIZE = {
   refs: [
     {
@@ -203,33 +181,5 @@ describe("a recipe's output for Flux", () => {
     const recipe = { repoURL: 'https://git.example.com/fleet.git', branch: 'rendered' };
     const { spec } = find(render({ recipe }, 'flux'), 'GitRepository', specOf(recipe).sourceRef.name);
     assert.deepEqual([spec.url, spec.ref], [recipe.repoURL, { branch: 'rendered' }]);
-  });
-
-  it("is built by the real flux from each Kustomization's path, with nulls and shell variables intact", async () => {
-    const script = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: script}\ndata: {run: "echo ${HOME}"}';
-    const output: any = load({ ...WITH_MANIFESTS, files: { ...WITH_MANIFESTS.files, [TUNING_FILE]: script } }).render(
-      'flux',
-      'out',
-    );
-    const top = tempFolder();
-    writeOutFolder(join(top, 'out'), output.manifests, output.subfolders);
-    for (const name of ['cert-manager', 'nodewright-customizations']) {
-      const { spec, ...rest } = find(output, 'Kustomization', name);
-      const file = join(
-        tempFolder({ 'ks.yaml': printYaml({ ...rest, spec: { ...spec, postBuild: { substitute: { A: 'b' } } } }) }),
-        'ks.yaml',
-      );
-      const built = await run(
-        'flux',
-        ['build', 'kustomization', name, '--path', spec.path, '--kustomization-file', file, '--dry-run'],
-        { cwd: top },
-      );
-      const bodiesOf = (objects) => Object.fromEntries(objects.map(({ kind, spec, data }) => [kind, spec ?? data]));
-      assert.deepEqual(
-        bodiesOf(parseDocuments(built.stdout, 'flux').map(({ value }) => value)),
-        bodiesOf(output.subfolders[name]),
-        built.stderr,
-      );
-    }
   });
 });

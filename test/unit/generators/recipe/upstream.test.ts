@@ -1,15 +1,9 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { identityOf } from '../../../../generators/kube/manifest.js';
-import { printYaml } from '../../../../plugin/yaml/print.js';
-import { describeWithUpstream, tempFolder, UPSTREAM } from '../../../support/cli.js';
-import { sharedControlPlane } from '../../../support/control-plane.js';
-import { everything, find, load, loadFrom, readYaml, TUNING_FILE, waveOf } from '../../../support/recipes.js';
-
-const AICR = join(UPSTREAM, 'aicr');
-const DATA = join(AICR, 'data');
-const DYNAMO = 'h100-eks-ubuntu-inference-dynamo';
+import { describeWithUpstream } from '../../../support/cli.js';
+import { everything, find, load, readYaml, TUNING_FILE, waveOf } from '../../../support/recipes.js';
+import { AICR, DYNAMO, BUNDLES, resolvedFile, loadUpstream } from '../../../support/upstream-recipes.js';
 const RESOLVED = [
   'gb200-eks-ubuntu-inference-dynamo',
   'gb200-eks-ubuntu-training-kubeflow',
@@ -19,26 +13,6 @@ const RESOLVED = [
   'h100-gke-cos-training-kubeflow',
   'h100-kind-training',
 ];
-const BUNDLES = {
-  [DYNAMO]: {},
-  'h100-gke-cos-training-kubeflow': {},
-  'gb200-eks-ubuntu-training-kubeflow': {
-    systemNodeSelector: { nodeGroup: 'system' },
-    systemNodeTolerations: ['dedicated=system:NoSchedule'],
-    acceleratedNodeSelector: { nodeGroup: 'gpu' },
-    acceleratedNodeTolerations: ['nvidia.com/gpu:NoSchedule'],
-    workloadGate: 'skyhook.nvidia.com=runtime-required:NoSchedule',
-    workloadSelector: { workload: 'training' },
-    nodes: 8,
-    set: ['awsebscsidriver:enabled=false'],
-  },
-};
-
-const resolvedFile = (name) => join(AICR, 'resolved', `${name}.yaml`);
-const loadUpstream = (recipe) =>
-  loadFrom(tempFolder({ 'stack/wavegate.yaml': printYaml({ recipe: { data: DATA, ...recipe } }) }), {
-    root: undefined,
-  });
 const withoutVersion = (result) => ({ ...result, metadata: { ...result.metadata, version: 'any' } });
 
 describeWithUpstream("AICR's own data", () => {
@@ -102,46 +76,5 @@ describeWithUpstream("AICR's own data", () => {
     const tuning = find(load({ files }).render('argocd'), 'NodeWright');
     assert.equal(tuning.metadata.labels['helm.sh/chart'], 'nodewright-customizations-0.1.0');
     assert.deepEqual(load({ files, flags: { set: ['tuning:tuningEnabled=false'] } }).gatePlan!.tunings, []);
-  });
-
-  it('renders all 36 specific overlays for both syncers, and a real API server accepts each kind that it knows', async () => {
-    const specific = readdirSync(join(DATA, 'overlays'))
-      .map((file) => readYaml(join(DATA, 'overlays', file)))
-      .filter(({ spec }) => Object.values(spec.criteria ?? {}).some((value) => value !== 'any'));
-    assert.equal(specific.length, 36);
-    const recipes = specific.map(({ metadata, spec }) => {
-      const recipe = loadUpstream({ criteria: spec.criteria });
-      assert.equal((recipe.result as any).metadata.appliedOverlays.at(-1), metadata.name);
-      return recipe;
-    });
-    const [gb200, settings] = Object.entries(BUNDLES).at(-1)!;
-    recipes.push(
-      loadUpstream({ file: resolvedFile(gb200), repoURL: 'https://git.example.com/stack.git', ...settings }),
-      load(),
-    );
-    const distinct = new Map<string, any>();
-    for (const output of recipes.flatMap((recipe) => [recipe.render('argocd'), recipe.render('flux')])) {
-      const objects = everything(output);
-      assert.equal(new Set(objects.map(identityOf)).size, objects.length);
-      for (const object of objects) distinct.set(JSON.stringify({ ...object, metadata: identityOf(object) }), object);
-    }
-
-    const plane = await sharedControlPlane();
-    const crds = readdirSync(join(UPSTREAM, 'crds')).filter((file) =>
-      /_applications|fluxcd|skyhook|nodewright/.test(file),
-    );
-    await plane.installCrds(crds.map((file) => join(UPSTREAM, 'crds', file)));
-    const withoutCrd = ['ClusterTrainingRuntime', 'Gateway', 'GatewayParameters'];
-    await plane.dryRun([...distinct.values()].filter(({ kind }) => !withoutCrd.includes(kind)));
-
-    // A null unsets a chart's default, so it has to survive the server-side apply that both syncers use.
-    const eks = loadUpstream({ file: resolvedFile(DYNAMO) });
-    const stored = (syncer, kind) =>
-      plane.applyOne(find(eks.render(syncer), kind, 'nvidia-dra-driver-gpu'), { dryRun: true });
-    assert.equal(
-      (await stored('argocd', 'Application')).spec.source.helm.valuesObject.controller.affinity.nodeAffinity,
-      null,
-    );
-    assert.equal((await stored('flux', 'HelmRelease')).spec.values.controller.affinity.nodeAffinity, null);
   });
 });

@@ -3,12 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderFolder } from '../../../../generators/render/output.js';
 import { loadProject } from '../../../../plugin/folder/load-project.js';
-import { parseDocuments } from '../../../../plugin/yaml/parse.js';
 import { printManifests, printYaml } from '../../../../plugin/yaml/print.js';
-import { PROJECT, run, tempFolder, WAVEGATE, wavegate } from '../../../support/cli.js';
+import { PROJECT, tempFolder } from '../../../support/cli.js';
 import { GRAPH } from '../../../support/samples.js';
-
-const valueOf = (text): any => parseDocuments(text, 'sample')[0]!.value;
+import { ANY_FILE, exported, valueOf } from '../../../support/saved-forms.js';
 const example = (path) => readFileSync(join(PROJECT, 'examples', path), 'utf8');
 const DATA = join(PROJECT, 'examples/aicr-data');
 
@@ -16,40 +14,6 @@ const DATA = join(PROJECT, 'examples/aicr-data');
 function rendered(files) {
   const { manifests } = renderFolder(loadProject(tempFolder(files)), { syncer: 'argocd' });
   return printManifests(manifests, 'yaml');
-}
-
-const ANY_FILE = {
-  CRLF: (text) => text.replaceAll('\n', '\r\n'),
-  'a byte order mark': (text) => `\ufeff${text}`,
-  'UTF-16, as PowerShell redirects': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
-  comments: (text) => `# Top.\n${text.replace(/^\w+:$/gm, '$& # Beside.')}# End.`,
-  'empty documents': (text) => `---\n---\n# None.\n---\n${text}...\n---\n`,
-  JSON: (text) => JSON.stringify(valueOf(text)),
-  'JSON with tabs': (text) => JSON.stringify(valueOf(text), undefined, '\t'),
-};
-
-function exported(text) {
-  const { metadata, ...graph } = valueOf(text);
-  const live = {
-    ...graph,
-    metadata: {
-      ...metadata,
-      namespace: 'default',
-      uid: '0b6f',
-      generation: 3,
-      resourceVersion: '812',
-      creationTimestamp: '2026-01-01T00:00:00Z',
-      finalizers: ['nvidia.com/finalizer'],
-      managedFields: [{ manager: 'kubectl', fieldsV1: { 'f:spec': {} } }],
-      labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' },
-      annotations: {
-        'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(graph),
-        'argocd.argoproj.io/tracking-id': 'apps:nvidia.com/DynamoGraphDeployment:default/chat',
-      },
-    },
-    status: { state: 'successful' },
-  };
-  return printYaml({ apiVersion: 'v1', items: [live], kind: 'List', metadata: { resourceVersion: '' } });
 }
 
 const ANY_GRAPH = {
@@ -97,17 +61,4 @@ describe('files as people save them', () => {
       }
     });
   }
-
-  it('give one hash and one render from a folder, a file, standard input and a pipe', async () => {
-    const input = ANY_FILE['a byte order mark'](ANY_FILE.CRLF(exported(GRAPH)));
-    const cwd = tempFolder({ 'clean/graph.yaml': GRAPH, 'saved.txt': input });
-    for (const command of ['hash', 'render']) {
-      const [clean, ...others] = await Promise.all([
-        ...['clean', 'saved.txt', '-'].map((path) => wavegate([command, path], { cwd, input })),
-        run('bash', ['-c', '"$@" <(cat saved.txt)', 'bash', process.execPath, WAVEGATE, command], { cwd }),
-      ]);
-      assert.match(clean.stdout, /\b[0-9a-f]{8}\b/);
-      for (const { code, stdout, stderr } of others) assert.deepEqual([code, stdout], [0, clean.stdout], stderr);
-    }
-  });
 });

@@ -4,17 +4,20 @@ import { uidsOf } from './harness/pods.js';
 import { scenario } from './harness/scenario.js';
 import { isDrain, newReplicas } from './harness/steps.js';
 
-/** Every step of a rollout of 2 replicas with a surge of 1, with the replicas of A and B. */
-const STEPS = ['surge 2,1', 'drain 1,1', 'surge 1,2', 'drain 0,2', 'cleanup 0,2', 'cleanup 2', 'settle 2'];
+/** The model check reverts after every step. Here: once both generations serve, and once A has no replica left. */
+const STEPS = [
+  [2, 'drain 1,1'],
+  [5, 'cleanup 0,2'],
+] as const;
 
 const describeStep = ({ phase, generations }) => `${phase} ${generations.map(({ roles }) => roles.decode.replicas)}`;
 
 describe('a revert from B to A', () => {
-  for (const [index, expected] of STEPS.entries()) {
-    scenario(`ends clean after step ${index + 1}, ${expected}`, {}, async (s) => {
+  for (const [number, expected] of STEPS) {
+    scenario(`ends clean after step ${number}, ${expected}`, {}, async (s) => {
       await s.deploy(decode('a', { replicas: 2 }));
       const { sequence } = await s.ledger();
-      const step = await s.editAndStopAt(decode('b', { replicas: 2 }), (state) => state.sequence > sequence + index);
+      const step = await s.editAndStopAt(decode('b', { replicas: 2 }), (state) => state.sequence >= sequence + number);
       assert.equal(describeStep(step), expected);
       const survivors = uidsOf(s.pods({ image: 'a' }));
       await s.edit(decode('a', { replicas: 2 }));

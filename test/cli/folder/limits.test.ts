@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { LIMITS } from '../../../../generators/base/limits.js';
-import { tempFolder, wavegate } from '../../../support/cli.js';
-import { configMap, GRAPH, read } from '../../../support/samples.js';
+import { LIMITS } from '../../../generators/base/limits.js';
+import { tempFolder, wavegate } from '../../support/cli.js';
+import { configMap, GRAPH, read } from '../../support/samples.js';
 
 const HEAD = configMap('a');
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join('');
