@@ -49,7 +49,7 @@ export function resolveRollout(graph: ProjectGraph, config: Config): Rollout {
 }
 
 /** A DynamoComponentDeployment is backed by a Deployment, or by a LeaderWorkerSet if it is multinode. */
-function dropOrderOf({ workload: { kind, spec } }: FrozenRole): RoleShape['drops'] {
+export function dropOrderOf({ workload: { kind, spec } }: FrozenRole): RoleShape['drops'] {
   const isSingleNodeDcd = kind === COMPONENT_DEPLOYMENT.kind && isFields(spec) && !spec.multinode;
   return kind === DEPLOYMENT.kind || isSingleNodeDcd ? 'unready-first' : 'highest-index';
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Generation } from '../../../../generators/ledger/generation.js';
+import { dropOrderOf } from '../../../../generators/project/rollout.js';
 import {
   alpha,
   beta,
