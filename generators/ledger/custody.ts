@@ -15,6 +15,8 @@ export const Custody = z.looseObject({
   folder: z.string().optional(),
   /** By `Kind/name`, the anchor and the workloads as last seen. No other cluster has any of these. */
   uids: z.record(z.string(), z.string()).optional(),
+  /** That folder had settings in its wavegate.yaml. */
+  hasSettings: z.boolean().optional(),
   removal: Removal.optional(),
 });
 export type Custody = z.infer<typeof Custody>;

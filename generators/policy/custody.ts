@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ObjectName } from '../kube/object-name.js';
 import { shareAnObject, type Custody, type Uids } from '../ledger/custody.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
-import type { Ledger } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
-import type { ProjectGraph, LedgerProvenance, Twin } from '../project/project.js';
+import type { LedgerProvenance, Project, ProjectGraph, Twin } from '../project/project.js';
 
 /** Where a ledger was read, and what the cluster has of its graph. */
 export interface Sighting {
@@ -17,7 +16,11 @@ function isOriginal({ folder, custody }: Twin): boolean {
 }
 
 /** A ledger names its folder. One that `advance` has not yet noted is told for a copy by who builds its graph. */
-export function provenanceOf({ custody }: Ledger, twins: readonly Twin[], wasNeverBuilt: boolean): LedgerProvenance {
+export function provenanceOf(
+  custody: Custody | undefined,
+  twins: readonly Twin[],
+  wasNeverBuilt: boolean,
+): LedgerProvenance {
   const original = twins.find((twin) =>
     custody?.folder === undefined ? wasNeverBuilt && twin.builds : twin.folder === custody.folder && isOriginal(twin),
   );
@@ -41,7 +44,10 @@ function findFolderOfObjects({ provenance }: ProjectGraph, uids: Uids): string |
 export function copyRefusal(graph: ProjectGraph, { folder, uids }: Sighting): Wait | undefined {
   const original = graph.provenance?.copyOf ?? findFolderOfObjects(graph, uids);
   if (original === undefined) return undefined;
-  return { kind: 'wait', reason: 'CopiedLedger', message: copyMessage(graph, folder, original) };
+  const message = graph.ledger
+    ? copyMessage(graph, folder, original)
+    : `It runs from ${original}, so ${folder} takes no step for it. Give this one a name or a namespace of its own.`;
+  return { kind: 'wait', reason: 'CopiedLedger', message };
 }
 
 /** A copy that this folder may have installed on another cluster is all that keeps those workers rendered. */
@@ -58,13 +64,18 @@ export const OTHER_CLUSTER =
   'Its ledger describes another cluster, and takes no step on this one. Check the context. If the ledger came with a merge from another environment, restore it from Git. If the graph has moved here, run "wavegate adopt".';
 
 /** The custody that notes this sighting. `isLive` vouches for a cluster that is seen for the first time. */
-export function custodyAfter(graph: ProjectGraph, sighting: Sighting, isLive: boolean): Custody | undefined {
+export function custodyAfter(
+  { hasSettings }: Project,
+  graph: ProjectGraph,
+  sighting: Sighting,
+  isLive: boolean,
+): Custody | undefined {
   const { removal: _earlier, ...noted } = graph.ledger?.custody ?? {};
   const removal = graph.absence?.kind === 'held' ? undefined : graph.absence;
   const isSeen = Object.keys(sighting.uids).length > 0 && (isLive || noted.uids !== undefined);
   const custody = {
     ...noted,
-    ...(isSeen && { folder: sighting.folder, uids: sighting.uids }),
+    ...(isSeen && { folder: sighting.folder, uids: sighting.uids, ...(hasSettings && { hasSettings }) }),
     ...(removal && { removal }),
   };
   return Object.keys(custody).length > 0 ? custody : undefined;

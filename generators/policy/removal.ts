@@ -3,20 +3,12 @@ import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import { hasReplicas, hold, type Absence } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
 
-export interface BuiltGraph extends ObjectName {
-  /** Its DGD names no namespace, and has the one of wavegate.yaml. */
-  readonly inheritsNamespace: boolean;
-}
-
 /** What a folder's source gives at one commit. */
 export interface Build {
-  readonly graphs: readonly BuiltGraph[];
+  readonly graphs: readonly ObjectName[];
   /** Its other objects. */
   readonly objects: readonly string[];
-  /** The namespace that wavegate.yaml names, if it names one. */
-  readonly namespace?: string;
   readonly hasConfig: boolean;
-  readonly hasKustomization: boolean;
   /** The files that were passed over with a warning. */
   readonly skipped: readonly string[];
 }
@@ -33,23 +25,28 @@ export interface Departure {
   readonly added: readonly string[];
   /** Files, anywhere, in which it added a DGD. */
   readonly receivers: readonly string[];
+  /** Words that it wrote into the folder's files. */
+  readonly newWords: readonly string[];
 }
 
 export interface RemovalEvidence {
-  readonly now: Build;
   /** `never` if the whole history was read, and `unknown` if it could not be. */
   readonly departure: Departure | 'never' | 'unknown';
+  /** That commit and all later ones, taken as one. Absent if there are none. */
+  readonly since?: Departure;
   /** Files that seem to define the graph, now or just after its departure. */
   readonly elsewhere: readonly string[];
+  /** Other folders that already built a graph which that commit brought here. */
+  readonly lenders: readonly string[];
 }
 
 /** A verdict stands once the drain is committed, or if a person gave it. Until then it is weighed again with every commit. */
 export function needsEvidence({ absence, ledger }: ProjectGraph): boolean {
   if (!absence || !ledger || absence.kind === 'retired') return false;
-  return absence.kind === 'held' || hasReplicas(ledger.state);
+  return absence.kind === 'held' ? !absence.remedy : hasReplicas(ledger.state);
 }
 
-function graphsOnlyIn(build: Build, other: Build): BuiltGraph[] {
+export function graphsOnlyIn(build: Build, other: Build): ObjectName[] {
   const others = new Set(other.graphs.map(namespacedName));
   return build.graphs.filter((graph) => !others.has(namespacedName(graph)));
 }
@@ -76,30 +73,41 @@ function doubtAboutStandIn({ before, after, added }: Departure): string | undefi
 }
 
 /** A name or namespace that changed because a line or a file went missing was given by nobody. */
-function doubtAboutRename(graph: ObjectName, { before, after }: Departure): string | undefined {
-  if (before.hasKustomization && !after.hasKustomization) return "the folder's kustomization is gone";
-  const namesake = graphsOnlyIn(after, before).find(({ name }) => name === graph.name);
-  const wasGiven = after.namespace !== undefined && after.namespace !== before.namespace;
-  return namesake?.inheritsNamespace && !wasGiven
-    ? `it has lost its namespace, and would fall into ${namesake.namespace}`
-    : undefined;
+function doubtAboutRename(graph: ObjectName, { before, after, newWords }: Departure): string | undefined {
+  const successors = graphsOnlyIn(after, before);
+  const namesake = successors.find(({ name }) => name === graph.name);
+  if (namesake)
+    return newWords.includes(namesake.namespace)
+      ? undefined
+      : `it has lost its namespace, and would fall into ${namesake.namespace}`;
+  // Kustomize's namePrefix and nameSuffix give a part of a name.
+  const isGiven = ({ name }: ObjectName): boolean =>
+    newWords.some((word) => name.startsWith(word) || name.endsWith(word));
+  return successors.some(isGiven) ? undefined : 'it has lost its name, and the commit wrote no other';
+}
+
+function weighDeparture(graph: ObjectName, departure: Departure, now: Build, otherDoubt?: string): Absence {
+  const by = graphsOnlyIn(departure.after, departure.before).map(namespacedName);
+  const doubt =
+    doubtAboutFolder(departure, now) ??
+    (by.length > 0 ? doubtAboutRename(graph, departure) : undefined) ??
+    otherDoubt ??
+    doubtAboutDeletion(departure) ??
+    (by.length > 0 ? undefined : doubtAboutStandIn(departure));
+  if (doubt) return hold(doubt);
+  if (by.length === 0) return { kind: 'deleted' };
+  const built = new Set(now.graphs.map(namespacedName));
+  return by.every((key) => built.has(key)) ? { kind: 'replaced', by } : hold('the graph that replaced it is gone too');
 }
 
 /** A graph is drained only in the two cases that are known to be deliberate: a plain deletion, and a rename. */
-export function weighRemoval(graph: ObjectName, { now, departure, elsewhere }: RemovalEvidence): Absence {
-  const stillDefined = elsewhere.length > 0 ? `${elsewhere[0]} still seems to define it` : undefined;
+export function weighRemoval(graph: ObjectName, { departure, since, elsewhere, lenders }: RemovalEvidence): Absence {
+  const stillDefined = elsewhere[0] && `${elsewhere[0]} still seems to define it`;
   if (departure === 'unknown') return hold(stillDefined ?? "Git's history, as far as it is here, does not show why");
   if (departure === 'never') return hold(stillDefined ?? 'this folder has never built it, as when `init` read a pipe');
-
-  const isRename = graphsOnlyIn(departure.after, departure.before).length > 0;
-  const doubt =
-    doubtAboutFolder(departure, now) ??
-    (isRename ? doubtAboutRename(graph, departure) : undefined) ??
-    stillDefined ??
-    doubtAboutDeletion(departure) ??
-    (isRename ? undefined : doubtAboutStandIn(departure));
-  if (doubt) return hold(doubt);
-  if (!isRename) return { kind: 'deleted' };
-  const by = graphsOnlyIn(now, departure.before).map(namespacedName);
-  return by.length > 0 ? { kind: 'replaced', by } : hold('the graph that replaced it is gone too');
+  const borrowed = lenders[0] && `the graph in its place belongs to ${lenders[0]}, as when a file is copied from there`;
+  const now = (since ?? departure).after;
+  const verdict = weighDeparture(graph, departure, now, stillDefined ?? borrowed);
+  // Commits that are pushed together may delete a graph in one, and bring it back in another form in the next.
+  return verdict.kind === 'deleted' && since ? weighDeparture(graph, since, now, borrowed) : verdict;
 }

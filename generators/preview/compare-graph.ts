@@ -145,14 +145,15 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
   return callouts;
 }
 
-/** Undefined for a graph that had left the source before this change. */
+/** Undefined for a graph that had left the source before this change, unless the change ends its hold. */
 export function compareGraph(
   change: GraphChange,
   printer: Printer,
 ): { preview: GraphPreview; callouts: Callout[]; refusals: Diagnostic[] } | undefined {
   const { folder, namespace, name, before, after, baseBroken } = change;
-  const bringsLedger = !before && after?.graph.absence?.kind === 'held';
-  if (!before?.graph.source && !after?.graph.source && !baseBroken && !bringsLedger) return undefined;
+  const [wasHeld, isHeld] = [before, after].map((side) => side?.graph.absence?.kind === 'held');
+  const isNews = before ? wasHeld && after && !isHeld : isHeld;
+  if (!before?.graph.source && !after?.graph.source && !baseBroken && !isNews) return undefined;
   const isAbandoned = change.losesLedger && !after?.graph.source;
   const plan = after && !isAbandoned ? planGraph(after.outcome.project, after.graph) : undefined;
   const verdict = previewVerdict(change, plan);

@@ -29,8 +29,8 @@ export function recordedAbsence({ custody, generations }: Ledger): Absence {
 }
 
 export function holdMessage(graph: ObjectName, { cause, remedy }: Hold): string {
-  const waysOut = `Restore it, or drain it with \`wavegate retire --graph ${namespacedName(graph)}\`.`;
-  return `It is missing from the source, and is kept as it runs: ${cause}. ${remedy ?? waysOut}`;
+  if (remedy) return `It is kept as it runs: ${cause}. ${remedy}`;
+  return `It is missing from the source, and is kept as it runs: ${cause}. Restore it, or drain it with \`wavegate retire --graph ${namespacedName(graph)}\`.`;
 }
 
 /** A generation with no roles is the operator's, and runs for as long as it is recorded. */

@@ -49,6 +49,8 @@ export interface ProjectGraph extends ObjectName {
 /** One folder's source and ledgers, checked and paired up. */
 export interface Project {
   readonly config: Config;
+  /** Whether any of `config` was written in a file. */
+  readonly hasSettings: boolean;
   /** By namespace, then name. */
   readonly graphs: readonly ProjectGraph[];
   /** The source's objects other than DGDs. */
@@ -69,8 +71,8 @@ export interface FolderProject extends Project {
 export interface ProjectInput {
   readonly config: Config;
   readonly documents: readonly SourceDocument[];
-  /** Whether someone wrote `config.namespace`, or it is only the default. */
-  readonly namesNamespace?: boolean;
+  /** The keys of `config` that someone wrote. Absent if it is not known. */
+  readonly writtenKeys?: readonly string[];
   readonly ledgers?: readonly Ledger[];
   readonly gateTaints?: readonly Taint[];
 }
@@ -107,8 +109,8 @@ export function ledgerWarnings({ graphs }: Project): Diagnostic[] {
 
 /** A recorded graph whose namespace nothing names any more would otherwise be installed a second time, in the default. */
 function withoutFallenGraphs(graphs: readonly ProjectGraph[], input: ProjectInput): readonly ProjectGraph[] {
-  const held = graphs.filter(({ absence }) => absence?.kind === 'held');
-  if (held.length === 0 || (input.namesNamespace ?? true)) return graphs;
+  const held = graphs.filter(({ absence }) => absence?.kind === 'held' && !absence.remedy);
+  if (held.length === 0 || (input.writtenKeys?.includes('namespace') ?? true)) return graphs;
   const fallen = new Set(
     input.documents
       .filter(({ manifest }) => isGraphDocument(manifest) && lacksNamespace(manifest))
@@ -121,9 +123,16 @@ function withoutFallenGraphs(graphs: readonly ProjectGraph[], input: ProjectInpu
     .map((graph) => (held.includes(graph) && fallen.has(graph.name) ? { ...graph, absence } : graph));
 }
 
+/** The defaults would take `env` and pull secrets from every pod, and lift the budgets. */
+const SETTINGS_LOST = hold(
+  `${CONFIG_FILE} was deleted or emptied`,
+  'Restore that file, or write `version: 1` in it to go on with the defaults.',
+);
+
 /** Throws an InputError with every fault, including those that `findings` already holds. */
 export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new Diagnostics()): Project {
   const { config, ledgers = [], gateTaints = [] } = input;
+  const hasSettings = input.writtenKeys?.length !== 0;
   const documents = input.documents.map(({ manifest, origin }) => ({
     manifest: withNamespace(manifest, config.namespace),
     origin,
@@ -145,7 +154,9 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     const { namespace, name } = source;
     const ledger = byKey.get(namespacedName(source))?.ledger;
     if (ledger) for (const warning of claimWarnings(source, ledger)) diagnostics.warn(warning);
-    byKey.set(namespacedName(source), { namespace, name, source: keepingAdoptedFrontends(source, ledger), ledger });
+    const isHeld = !hasSettings && ledger?.custody?.hasSettings;
+    const found = isHeld ? { absence: SETTINGS_LOST } : { source: keepingAdoptedFrontends(source, ledger) };
+    byKey.set(namespacedName(source), { namespace, name, ledger, ...found });
   }
   const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], namespacedName), input);
   for (const graph of graphs) checkHandover(graph, diagnostics);
@@ -153,5 +164,5 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
   const passthrough = keepingAdoptedConfigMaps(others, ledgers);
   checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, diagnostics);
   diagnostics.throwErrors();
-  return { config, graphs, passthrough, gateTaints, warnings: diagnostics.warnings };
+  return { config, hasSettings, graphs, passthrough, gateTaints, warnings: diagnostics.warnings };
 }

@@ -9,7 +9,7 @@ import { decide } from '../planner/decide.js';
 import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Goal } from '../planner/goal.js';
 import { projectRollout, type Projection, type ProjectionInput } from '../planner/projection.js';
-import { holdMessage } from './absence.js';
+import { hold, holdMessage } from './absence.js';
 import { desiredGenerationId } from './desired-generation.js';
 import type { Project, ProjectGraph } from './project.js';
 import { collectSharedObjects, ownSharedObjects } from './shared-objects.js';
@@ -59,9 +59,10 @@ const OPERATOR: Roller = {
   sharedToRender(_project, graph, generations) {
     const dgds = ownSharedObjects(graph, generations);
     // Without its DGD, the syncer would prune the graph. No output at all keeps it.
-    if (dgds.length === 0 && graph.absence?.kind === 'held') {
-      throw new InputError(`graph ${namespacedName(graph)}: ${holdMessage(graph, graph.absence)}`);
-    }
+    const absence =
+      graph.absence?.kind === 'replaced' ? hold('nothing shows that its successor serves') : graph.absence;
+    if (dgds.length === 0 && generations.length > 0 && absence?.kind === 'held')
+      throw new InputError(`graph ${namespacedName(graph)}: ${holdMessage(graph, absence)}`);
     const id = desiredGenerationId(graph) ?? generations.at(-1)?.id ?? '';
     return dgds.map((dgd) => annotated(dgd, { [GENERATION_ANNOTATION]: id }));
   },

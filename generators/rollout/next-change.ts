@@ -38,9 +38,10 @@ function withSeenWorkloads(state: RolloutState, { roles: seen }: Observation): R
   return { ...state, generations };
 }
 
-function describeNews(before: Custody | undefined, { removal, folder }: Custody = {}): string {
+function describeNews(before: Custody | undefined, { removal, folder, hasSettings }: Custody = {}): string {
   if (removal?.kind === 'replaced') return `note that ${removal.by.join(' and ')} replaces it`;
   if (removal?.kind !== before?.removal?.kind) return `note that it is ${removal?.kind ?? 'back in the source'}`;
+  if (before?.folder !== undefined && before.hasSettings !== hasSettings) return 'note that its folder has settings';
   return before?.folder === undefined || before.folder === folder
     ? 'note the cluster that it runs on'
     : 'note its new folder';
@@ -81,7 +82,12 @@ export function nextChange(
   }
   if (isRefusal(decision) || isOnOtherCluster(graph, around.uids)) return { decision };
   const isSyncing = decision.kind === 'wait' && decision.reason === 'WaitingForSync';
-  const custody = custodyAfter(graph, around, observation.liveSequence === rollout.state.sequence && !isSyncing);
+  const custody = custodyAfter(
+    project,
+    graph,
+    around,
+    observation.liveSequence === rollout.state.sequence && !isSyncing,
+  );
   if (decision.kind !== 'step') return { decision, change: bookkeeping(project, graph, rollout, observation, custody) };
   const { state, summary, evidence } = decision;
   const ledger = isLedgerDisposable(project, graph, state)

@@ -2,20 +2,20 @@ import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
 import { namespacedName } from '../../generators/kube/object-name.js';
-import { copyMessage } from '../../generators/policy/custody.js';
-import type { FolderProject, ProjectGraph } from '../../generators/project/project.js';
+import { holdMessage } from '../../generators/project/absence.js';
+import type { Project, ProjectGraph } from '../../generators/project/project.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
 import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
 import { selectGraphs } from '../folder/select-graphs.js';
 import { say } from '../system/terminal.js';
 import { collect, committingCommand, reasonOption } from './options.js';
 
-function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
-  const { ledger, absence, provenance: { copyOf } = {} } = graph;
+function retirementOf(graph: ProjectGraph): LedgerChange[] {
+  const { ledger, absence } = graph;
   if (!ledger || !absence)
     throw new InputError(`graph ${namespacedName(graph)} is in the source: delete its DGD and commit first`);
-  if (copyOf !== undefined)
-    throw new InputError(`graph ${namespacedName(graph)}: ${copyMessage(graph, folder, copyOf)}`);
+  if (absence.kind === 'held' && absence.remedy)
+    throw new InputError(`graph ${namespacedName(graph)}: ${holdMessage(graph, absence)}`);
   if (absence.kind === 'retired' || ledger.generations.length === 0) {
     say(`${namespacedName(graph)} is retired already`);
     return [];
@@ -25,12 +25,12 @@ function retirementOf(graph: ProjectGraph, folder: string): LedgerChange[] {
 }
 
 /** After a change of namespace two graphs have one name, and only the one that the source lacks can be meant. */
-function retirementsOf({ path, graphs }: FolderProject, name: string): LedgerChange[] {
+function retirementsOf({ graphs }: Project, name: string): LedgerChange[] {
   const named = selectGraphs(graphs, [name]);
   const missing = named.filter(({ source }) => !source);
   if (missing.length > 1)
     throw new InputError(`--graph ${name}: say which of ${missing.map(namespacedName).join(' and ')}`);
-  return (missing.length > 0 ? missing : named).flatMap((graph) => retirementOf(graph, path));
+  return (missing.length > 0 ? missing : named).flatMap(retirementOf);
 }
 
 async function retire(path: string, options: EditOptions & { readonly graph: string[] }): Promise<void> {

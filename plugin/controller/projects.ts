@@ -10,6 +10,7 @@ import { graphsWithLedgers } from '../folder/ledger-store.js';
 import { loadProject, type LoadedProject } from '../folder/load-project.js';
 import { withEvidence, type Standpoint } from '../git/evidence.js';
 import { GitFailure } from '../git/git.js';
+import { untrackedTexts } from '../git/work-tree.js';
 import type { Workspace } from '../git/workspace.js';
 
 export interface LoadedProjects {
@@ -53,6 +54,7 @@ function standpointOf(workspace: Workspace): Standpoint {
     tip: workspace.sourceTip,
     tree: () => workspace.git('write-tree'),
     completeHistory: () => workspace.completeHistory(),
+    untrackedIn: (folder) => untrackedTexts(workspace.repository, folder),
   };
 }
 

@@ -111,9 +111,9 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const ledgers = !namedLedger && isFile(path, options.cwd) ? ledgersOfFile(found, source) : found;
   const recipe = diagnostics.attempt(() => loadRecipe(source, options));
   const config = configWithFlags(source.config, options);
-  const namesNamespace = options.namespace !== undefined || (source.namesNamespace ?? false);
+  const writtenKeys = [...source.writtenKeys, ...(options.namespace === undefined ? [] : ['namespace'])];
   const project = buildProject(
-    { config, namesNamespace, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
+    { config, writtenKeys, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
     diagnostics,
   );
   checkFlagsAgainstLedgers(project, source.config);

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, parseWith, type Diagnostics, type Origin } from '../../generators/base/diagnostics.js';
-import { isFields } from '../../generators/base/records.js';
+import { fieldsOf, isFields } from '../../generators/base/records.js';
 import { Config, CONFIG_FILE } from '../../generators/config/config.js';
 import { parseSettings } from '../../generators/kube/blanks.js';
 import { accessing, displayPath, readText, type FileScope } from '../system/files.js';
@@ -11,7 +11,7 @@ import { CONFIG_LIKE_NAME } from './find-folders.js';
 export interface Settings {
   readonly config: Config;
   readonly configOrigin?: Origin;
-  readonly namesNamespace?: boolean;
+  readonly writtenKeys: string[];
   /** Known even when other fields are wrong, so that their faults stand alone. */
   readonly recipePaths: string[];
 }
@@ -39,7 +39,7 @@ function defaults(): Config {
 
 /** Settings that are absent or broken give the defaults, so that the same run can list the manifests' faults. */
 export function readConfig(path: string | undefined, scope: FileScope, diagnostics: Diagnostics): Settings {
-  if (path === undefined) return { config: defaults(), recipePaths: [] };
+  if (path === undefined) return { config: defaults(), writtenKeys: [], recipePaths: [] };
   const file = displayPath(path, scope);
   const document = diagnostics.attempt(() => {
     const [first, second] = parseDocuments(readText(path, scope), file);
@@ -49,6 +49,5 @@ export function readConfig(path: string | undefined, scope: FileScope, diagnosti
   const configOrigin = document?.origin ?? { file };
   const value = document?.value ?? {};
   const config = diagnostics.attempt(() => parseSettings(Config, value, configOrigin, diagnostics)) ?? defaults();
-  const namesNamespace = isFields(value) && 'namespace' in value;
-  return { config, configOrigin, namesNamespace, recipePaths: recipePathsOf(value) };
+  return { config, configOrigin, writtenKeys: Object.keys(fieldsOf(value)), recipePaths: recipePathsOf(value) };
 }

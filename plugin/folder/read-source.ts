@@ -37,8 +37,8 @@ export interface SourceFiles {
   readonly config: Config;
   /** Absent without a wavegate.yaml. */
   readonly configOrigin?: Origin;
-  /** Whether that file sets `namespace`. */
-  readonly namesNamespace?: boolean;
+  /** The keys that it sets. */
+  readonly writtenKeys: string[];
   readonly documents: SourceDocument[];
   /** Documents of kind RecipeResult, as parsed. They have no name, so they are not Kubernetes objects. */
   readonly recipeResults: RawDocument[];

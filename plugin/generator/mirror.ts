@@ -19,7 +19,7 @@ const REMEMBERED_LISTINGS = 100;
 export class Mirror {
   readonly #gitDir = makeScratch();
   readonly #git = gitIn(this.#gitDir, { GIT_DIR: this.#gitDir });
-  readonly #checkout = new Checkout(this.#gitDir);
+  readonly #checkout = new Checkout({ gitDir: this.#gitDir });
   /** Argo CD asks again whenever one of the Applications changes, mostly about the same commit. */
   readonly #listings = new Map<string, Listing>();
   #queue: Promise<unknown> = this.#git('init', '--bare');

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitIn, type Git } from './git.js';
+import type { Repository } from './repository.js';
 import { makeScratch } from './scratch.js';
 
 /** Whatever the user's settings: a missing file would look like a removed graph, and a CRLF would change a hash. */
@@ -13,10 +14,11 @@ export class Checkout {
   readonly git: Git;
   readonly #scratch = makeScratch();
 
-  constructor(gitDir: string) {
+  constructor({ gitDir, variables }: Pick<Repository, 'gitDir' | 'variables'>) {
     this.dir = join(this.#scratch, 'files');
     mkdirSync(this.dir);
     const git = gitIn(this.dir, {
+      ...variables,
       GIT_DIR: gitDir,
       GIT_WORK_TREE: this.dir,
       GIT_INDEX_FILE: join(this.#scratch, 'index'),

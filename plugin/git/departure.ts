@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { sum } from '../../generators/base/arithmetic.js';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
-import { isFields } from '../../generators/base/records.js';
+import { groupBy, isFields } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import { GRAPH_KIND, Manifest } from '../../generators/kube/manifest.js';
+import { GRAPH_KIND, isGraphDocument, Manifest } from '../../generators/kube/manifest.js';
 import type { ObjectName } from '../../generators/kube/object-name.js';
 import type { Build, Departure } from '../../generators/policy/removal.js';
 import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
@@ -29,43 +29,62 @@ function documentsIn(text: string): unknown[] {
   return (new Diagnostics().attempt(() => parseDocuments(text, '')) ?? []).map(({ value }) => value);
 }
 
+function graphsIn(text: string): Manifest[] {
+  return documentsIn(text)
+    .flatMap((value) => Manifest.safeParse(value).data ?? [])
+    .filter(isGraphDocument);
+}
+
+/** The words that `fresh` has more often than `old`. */
+function newWordsIn(fresh: string, old: string): string[] {
+  const wordsIn = (text: string): Map<string, string[]> => groupBy(text.match(/[\w.-]+/g) ?? [], (word) => word);
+  const before = wordsIn(old);
+  return [...wordsIn(fresh)].flatMap(([word, { length }]) => (length > (before.get(word)?.length ?? 0) ? word : []));
+}
+
 /** Errs towards yes for what is not plain YAML, such as a template, a comment or a chart's values. */
 export function mayDefine(path: string, text: string, { name, namespace }: ObjectName): boolean {
   const named = new RegExp(`name["']?\\s*[:=]\\s*["']?${name.replaceAll('.', '\\.')}(?![\\w.-])`, 'i');
   if (countDefinitions(path, text) === 0 || !named.test(text)) return false;
-  const graphs = documentsIn(text)
-    .flatMap((value) => Manifest.safeParse(value).data ?? [])
-    .filter(({ kind }) => kind === GRAPH_KIND);
+  const graphs = graphsIn(text);
   if (graphs.length === 0 || COMMENTED_DEFINITION.test(text)) return true;
   return graphs.some(({ metadata }) => metadata.name === name && (metadata.namespace || namespace) === namespace);
 }
 
-/** What the commit between two trees did to the repository's DGDs, and to one folder. */
-export async function compareAtDeparture(before: SoundFolder, after: SoundFolder): Promise<Departure> {
+/**
+ * What was done to the repository's DGDs, and to one folder, between two trees. Over `many` commits, other folders'
+ * graphs come and go, so those that are spelled out are not counted.
+ */
+export async function compareFolders(
+  before: SoundFolder,
+  after: SoundFolder,
+  span: 'one' | 'many',
+): Promise<Departure> {
   const [old, fresh] = [before.snapshot, after.snapshot];
   const changed = old.changedIn(fresh).filter(mayBeSource);
   const [oldTexts, newTexts] = [await readTexts(old, changed), await readTexts(fresh, changed)];
-  const deletedFrom = (path: string): number =>
-    countDefinitions(path, oldTexts.get(path)) - countDefinitions(path, newTexts.get(path));
+  const own = changed.filter((path) => before.files.has(path) || after.files.has(path));
+  function count(path: string, text = ''): number {
+    const all = countDefinitions(path, text);
+    return all > 0 && span === 'many' && !own.includes(path) ? all - graphsIn(text).length : all;
+  }
+  const deletedFrom = (path: string): number => count(path, oldTexts.get(path)) - count(path, newTexts.get(path));
   function isEmptied(path: string): boolean {
     const text = newTexts.get(path);
-    if (text === undefined || !before.files.has(path) || KUSTOMIZATION_FILES.includes(posix.basename(path)))
-      return false;
+    if (text === undefined || KUSTOMIZATION_FILES.includes(posix.basename(path))) return false;
     return (
-      countDefinitions(path, oldTexts.get(path)) > 0 &&
-      !documentsIn(text).some((value) => isFields(value) && 'kind' in value)
+      count(path, oldTexts.get(path)) > 0 && !documentsIn(text).some((value) => isFields(value) && 'kind' in value)
     );
   }
+  const written = own.filter((path) => !isWrittenText(path, newTexts.get(path) ?? ''));
+  const ownText = (texts: Map<string, string>): string => written.map((path) => texts.get(path)).join('\n');
   return {
     before: before.build,
     after: after.build,
-    definitionsDeleted: sum(changed, (path) =>
-      before.files.has(path) ? deletedFrom(path) : Math.min(0, deletedFrom(path)),
-    ),
-    emptied: changed.filter(isEmptied),
-    added: changed.filter(
-      (path) => after.files.has(path) && !old.files.has(path) && !isWrittenText(path, newTexts.get(path) ?? ''),
-    ),
+    definitionsDeleted: sum(changed, (path) => Math.min(before.files.has(path) ? Infinity : 0, deletedFrom(path))),
+    emptied: own.filter(isEmptied),
+    added: written.filter((path) => !old.files.has(path)),
     receivers: changed.filter((path) => deletedFrom(path) < 0),
+    newWords: newWordsIn(ownText(newTexts), ownText(oldTexts)),
   };
 }

@@ -7,11 +7,11 @@ import { namespacedName, type ObjectName } from '../../generators/kube/object-na
 import { shareAnObject } from '../../generators/ledger/custody.js';
 import { ledgerFolderName, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { copyMessage, provenanceOf } from '../../generators/policy/custody.js';
-import { needsEvidence, weighRemoval, type RemovalEvidence } from '../../generators/policy/removal.js';
+import { graphsOnlyIn, needsEvidence, weighRemoval, type RemovalEvidence } from '../../generators/policy/removal.js';
 import { hold } from '../../generators/project/absence.js';
 import type { Project, ProjectGraph, Twin } from '../../generators/project/project.js';
 import { readLedgers } from '../folder/ledger-store.js';
-import { compareAtDeparture, mayBeSource, mayDefine, type SoundFolder } from './departure.js';
+import { compareFolders, mayBeSource, mayDefine, type SoundFolder } from './departure.js';
 import { readFolderAt, readTexts, type FolderAt } from './folder-at.js';
 import { isShallow, type Repository } from './repository.js';
 import { ledgerFolderOf, TreeSnapshot } from './snapshot.js';
@@ -25,6 +25,8 @@ export interface Standpoint {
   readonly tip?: string;
   /** Fetches what a shallow clone lacks. */
   completeHistory?(): Promise<void>;
+  /** By path, the text of a folder's files that someone may have forgotten to commit. */
+  untrackedIn?(folder: string): Promise<Map<string, string>>;
 }
 
 /** Each costs a build of the folder. A graph that went longer ago than this is left to `retire`. */
@@ -36,6 +38,15 @@ function isSound(folder: FolderAt | undefined): folder is SoundFolder {
 
 function builds(folder: FolderAt | undefined, graph: ObjectName): boolean {
   return folder?.build?.graphs.some((built) => namespacedName(built) === namespacedName(graph)) ?? false;
+}
+
+/** By each file that seems to define the graph, the Wavegate folders that may read it. */
+async function definersOf(graph: ObjectName, snapshot: TreeSnapshot): Promise<Map<string, string[]>> {
+  const texts = await readTexts(snapshot, (await snapshot.filesMatching(GRAPH_KIND)).filter(mayBeSource));
+  const files = [...texts].filter(([file, text]) => mayDefine(file, text, graph));
+  const readersOf = (file: string): string[] =>
+    snapshot.wavegateFolders('.').filter((folder) => snapshot.mayRead(folder, file));
+  return new Map(files.map(([file]) => [file, readersOf(file)]));
 }
 
 function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
@@ -71,10 +82,10 @@ export class Evidence {
 
   async #weighGraph(graph: ProjectGraph, path: string): Promise<ProjectGraph> {
     const { ledger, source } = graph;
-    if (!ledger || (ledger.custody?.folder === path && !needsEvidence(graph))) return graph;
+    if (ledger?.custody?.folder === path && !needsEvidence(graph)) return graph;
     const twins = await this.#twinsOf(graph, path);
     const evidence = needsEvidence(graph) ? await this.#removalEvidence(graph, path, twins) : undefined;
-    const provenance = provenanceOf(ledger, twins, evidence?.departure === 'never');
+    const provenance = provenanceOf(ledger?.custody, twins, evidence?.departure === 'never');
     if (source) return { ...graph, provenance };
     const { copyOf } = provenance;
     const asCopy = copyOf && hold('this ledger belongs to another folder', copyMessage(graph, path, copyOf));
@@ -110,24 +121,37 @@ export class Evidence {
     if (!isSound(now)) return undefined;
     const found = await this.#findDeparture(graph, path, now);
     const [before, after = now] = typeof found === 'string' ? [] : found;
-    const elsewhere: string[] = [];
+    const untracked = (await this.#standpoint.untrackedIn?.(path)) ?? [];
+    const elsewhere = [...untracked].flatMap(([file, text]) =>
+      mayBeSource(file) && mayDefine(file, text, graph) ? `${file}, which is not committed,` : [],
+    );
     for (const snapshot of new Set([now.snapshot, after.snapshot])) {
-      const mentions = (await snapshot.filesMatching(GRAPH_KIND)).filter(mayBeSource);
-      for (const [file, text] of await readTexts(snapshot, mentions)) {
-        if (!mayDefine(file, text, graph)) continue;
-        const folders = before?.files.has(file) ? [path] : snapshot.wavegateFolders('.');
-        const readers = folders.filter((folder) => snapshot.mayRead(folder, file));
-        if (!(await this.#buildNamesake(readers, snapshot, graph, twins))) elsewhere.push(file);
+      for (const [file, readers] of await definersOf(graph, snapshot)) {
+        const folders = before?.files.has(file) ? readers.filter((folder) => folder === path) : readers;
+        if (!(await this.#buildNamesake(folders, snapshot, graph, twins))) elsewhere.push(file);
       }
     }
+    if (typeof found === 'string') return { departure: found, elsewhere, lenders: [] };
+    const hasMoved = after.snapshot.changedIn(now.snapshot).some(mayBeSource);
     return {
-      now: now.build,
-      departure: typeof found === 'string' ? found : await compareAtDeparture(...found),
+      departure: await compareFolders(...found, 'one'),
+      since: hasMoved ? await compareFolders(found[0], now, 'many') : undefined,
       elsewhere,
+      lenders: await this.#lendersTo(found[0], now),
     };
   }
 
-  /** Whether one of these folders builds a graph of the same name for another namespace or cluster. */
+  /** The folders that already built a graph which this one has gained since. */
+  async #lendersTo(before: SoundFolder, now: SoundFolder): Promise<string[]> {
+    const lenders: string[] = [];
+    for (const gained of graphsOnlyIn(now.build, before.build)) {
+      for (const path of [...(await definersOf(gained, before.snapshot)).values()].flat())
+        if (builds(await this.#folder(path, before.snapshot.tree), gained)) lenders.push(path);
+    }
+    return lenders;
+  }
+
+  /** Whether one of these folders builds a graph of that name for another namespace or cluster, or with a prefix or suffix. */
   async #buildNamesake(
     folders: readonly string[],
     { tree }: TreeSnapshot,
@@ -139,7 +163,9 @@ export class Evidence {
       const folder = await this.#folder(path, tree);
       const uids = twins.find((twin) => twin.folder === path)?.custody?.uids;
       const isOnOtherCluster = ownUids !== undefined && uids !== undefined && !shareAnObject(ownUids, uids);
-      if (builds(folder, graph) ? isOnOtherCluster : folder?.build?.graphs.some(({ name }) => name === graph.name))
+      if (
+        builds(folder, graph) ? isOnOtherCluster : folder?.build?.graphs.some(({ name }) => name.includes(graph.name))
+      )
         return true;
     }
     return false;
@@ -180,7 +206,7 @@ export class Evidence {
   async #snapshot(revision?: string): Promise<TreeSnapshot> {
     const tree = revision ?? (await (this.#tree ??= this.#standpoint.tree()));
     return memoized(this.#snapshots, tree, async () => {
-      const snapshot = new TreeSnapshot(this.#standpoint.repository.gitDir, tree);
+      const snapshot = new TreeSnapshot(this.#standpoint.repository, tree);
       this.#opened.push(snapshot);
       await snapshot.open();
       return snapshot;

@@ -1,8 +1,7 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { isGraphDocument, kindAndName } from '../../generators/kube/manifest.js';
 import type { Build } from '../../generators/policy/removal.js';
-import { KUSTOMIZATION_FILES } from '../folder/kustomization.js';
 import { readSource } from '../folder/read-source.js';
 import { readText } from '../system/files.js';
 import type { TreeSnapshot } from './snapshot.js';
@@ -28,22 +27,24 @@ export async function readFolderAt(snapshot: TreeSnapshot, path: string): Promis
     graphs: manifests.filter(isGraphDocument).map(({ metadata: { name, namespace } }) => ({
       name,
       namespace: namespace || source.config.namespace,
-      inheritsNamespace: !namespace,
     })),
     objects: manifests.filter((manifest) => !isGraphDocument(manifest)).map(kindAndName),
-    namespace: source.namesNamespace ? source.config.namespace : undefined,
     hasConfig: source.configOrigin !== undefined,
-    hasKustomization: KUSTOMIZATION_FILES.some((name) => snapshot.files.has(posix.join(path, name))),
     skipped: source.warnings.flatMap(({ origin, message }) => (message.startsWith('skipped') && origin?.file) || []),
   };
   return { snapshot, files: new Set(files), build };
 }
 
-/** By path, the text of those files that the tree has and that are text. */
+/** By path, the text of each file, which is empty if it has none. */
+export function textsIn(root: string, paths: readonly string[]): Map<string, string> {
+  return new Map(
+    paths.map((path) => [path, new Diagnostics().attempt(() => readText(join(root, path), { root })) ?? '']),
+  );
+}
+
+/** The same, for those of the files that a tree has. */
 export async function readTexts(snapshot: TreeSnapshot, paths: readonly string[]): Promise<Map<string, string>> {
   const present = paths.filter((path) => snapshot.files.has(path));
   await snapshot.write(present);
-  const read = (path: string): string | undefined =>
-    new Diagnostics().attempt(() => readText(join(snapshot.dir, path), { root: snapshot.dir }));
-  return new Map(present.map((path) => [path, read(path) ?? '']));
+  return textsIn(snapshot.dir, present);
 }

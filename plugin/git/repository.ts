@@ -9,6 +9,8 @@ export interface Repository {
   /** The folder that it was opened at, relative to the top; `.` for the top itself. */
   readonly prefix: string;
   readonly git: Git;
+  /** What Git needs in its environment, to find objects that are kept apart. */
+  readonly variables?: Record<string, string>;
 }
 
 export async function openRepository(folder: string): Promise<Repository> {

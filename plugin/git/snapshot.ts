@@ -9,6 +9,7 @@ import { readText } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, GitFailure } from './git.js';
+import type { Repository } from './repository.js';
 
 const SYMLINK_MODE = '120000';
 /** In UTF-16, a zero byte stands between them. */
@@ -36,10 +37,10 @@ export class TreeSnapshot {
   private readonly checkout: Checkout;
 
   constructor(
-    gitDir: string,
+    repository: Repository,
     readonly tree: string,
   ) {
-    this.checkout = new Checkout(gitDir);
+    this.checkout = new Checkout(repository);
   }
 
   get dir(): string {

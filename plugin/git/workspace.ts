@@ -91,7 +91,7 @@ export class Workspace {
     this.path = sourceRepository.repository.prefix;
     this.outDir = outDirOf(options, this.path);
     this.#sourceRepository = sourceRepository;
-    this.#checkout = new Checkout(sourceRepository.repository.gitDir);
+    this.#checkout = new Checkout(sourceRepository.repository);
   }
 
   get dir(): string {

@@ -5,7 +5,7 @@ import { compareText } from '../../generators/base/records.js';
 import type { Syncer } from '../../generators/config/config.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { needsEvidence } from '../../generators/policy/removal.js';
-import { compareFolder, type FolderComparison } from '../../generators/preview/compare-folder.js';
+import { compareFolder, type FolderComparison, type Side } from '../../generators/preview/compare-folder.js';
 import { previewOf, type Preview } from '../../generators/preview/report.js';
 import { Secrets } from '../../generators/preview/secrets.js';
 import { Evidence } from '../git/evidence.js';
@@ -13,7 +13,7 @@ import { openRepository, resolveCommit, type Repository } from '../git/repositor
 import { ledgerFolderOf, TreeSnapshot, withAncestors } from '../git/snapshot.js';
 import { confine } from '../system/files.js';
 import { printYaml } from '../yaml/print.js';
-import { ABSENT, loadSide, type Weigh } from './load-side.js';
+import { ABSENT, loadSide } from './load-side.js';
 import { mergedTree } from './merge.js';
 
 export interface PreviewRequest {
@@ -75,7 +75,7 @@ async function loadChanges(
   top: string,
   snapshots: Snapshots,
   syncer: Syncer,
-  evidence: Evidence,
+  evidence: Readonly<Record<'base' | 'merged', Evidence>>,
 ): Promise<FolderComparison[]> {
   const { base, merged, bot } = snapshots;
   const changed = base.changedIn(merged);
@@ -101,15 +101,12 @@ async function loadChanges(
         added: !isInRecordedLedger(file, base),
         deleted: !merged.files.has(file) && !bot?.files.has(file),
       }));
-    const before = existed ? await loadSide(base.dir, path, syncer, async (project) => project) : ABSENT;
-    const weigh: Weigh = async (project) =>
-      project.graphs.some(needsEvidence) ? evidence.weigh(project, folder) : project;
-    changes.push({
-      path,
-      before,
-      after: exists ? await loadSide(merged.dir, path, syncer, weigh) : ABSENT,
-      ledgerEdits,
-    });
+    const load = (side: 'base' | 'merged'): Promise<Side> =>
+      loadSide(snapshots[side].dir, path, syncer, async (project) =>
+        project.graphs.some(needsEvidence) ? evidence[side].weigh(project, folder) : project,
+      );
+    const before = existed ? await load('base') : ABSENT;
+    changes.push({ path, before, after: exists ? await load('merged') : ABSENT, ledgerEdits });
   }
   return changes;
 }
@@ -118,7 +115,7 @@ async function loadChanges(
 export async function gatherPreview(path: string, request: PreviewRequest): Promise<Preview> {
   if (path === '-') throw new InputError('preview compares commits, so it cannot read standard input: name a folder');
   const { repository, top } = await locate(confine(path, {}));
-  const { git, gitDir } = repository;
+  const { git } = repository;
   const [base, head, bot] = await Promise.all([
     resolveCommit(git, request.base),
     resolveCommit(git, request.head),
@@ -126,12 +123,13 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
   ]);
   const merged = await mergedTree(git, base, head);
   const snapshots: Snapshots = {
-    base: new TreeSnapshot(gitDir, base),
-    merged: new TreeSnapshot(gitDir, merged),
-    ...(bot && { bot: new TreeSnapshot(gitDir, bot) }),
+    base: new TreeSnapshot(repository, base),
+    merged: new TreeSnapshot(repository, merged),
+    ...(bot && { bot: new TreeSnapshot(repository, bot) }),
   };
   const all: TreeSnapshot[] = Object.values(snapshots);
-  const evidence = new Evidence({ repository, tip: base, tree: async () => merged });
+  const evidenceOf = (tree: string): Evidence => new Evidence({ repository, tip: base, tree: async () => tree });
+  const evidence = { base: evidenceOf(base), merged: evidenceOf(merged) };
   try {
     await Promise.all(all.map((snapshot) => snapshot.open()));
     const changes = await loadChanges(top, snapshots, request.for, evidence);
@@ -143,6 +141,6 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
       changes.map((change) => compareFolder(change, { secrets, print: printYaml })),
     );
   } finally {
-    for (const opened of [...all, evidence]) opened.dispose();
+    for (const opened of [...all, evidence.base, evidence.merged]) opened.dispose();
   }
 }

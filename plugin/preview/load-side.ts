@@ -7,7 +7,7 @@ import { readSource } from '../folder/read-source.js';
 
 export const ABSENT: Side = { errors: [], warnings: [], content: [] };
 
-export type Weigh = (project: LoadedProject) => Promise<LoadedProject>;
+type Weigh = (project: LoadedProject) => Promise<LoadedProject>;
 
 /** Loads and renders `path` in the temporary checkout `dir`. Its faults become part of the report. */
 export async function loadSide(dir: string, path: string, syncer: Syncer, weigh: Weigh): Promise<Side> {

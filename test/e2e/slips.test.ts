@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { shell } from '../support/cli.js';
 import { advanceOnce, commitShell, podUids } from './fault-steps.js';
 import { decode } from './harness/graph-source.js';
 import { uidsOf } from './harness/pods.js';
@@ -80,6 +81,35 @@ describe('a slip in the folder of a running graph takes no step and no pod', () 
       await commitShell(s, `${s.restore}; : > llm.yaml`);
       await commitShell(s, 'rm llm.yaml');
       await assertRefused(s, /SourceMissing/);
+    },
+
+    async 'a move to a chart, in two commits that are pushed together'(s) {
+      await commitShell(
+        s,
+        `${s.restore}; sed 's/name: llm$/name: {{ .Values.name }}/' llm.yaml > ../g.tpl; git rm llm.yaml; git commit -m Drop`,
+      );
+      await assertRefused(s, /added a DGD to apps\/g.tpl/);
+    },
+
+    async 'deleted settings, beside a DGD that names its namespace'(s) {
+      await commitShell(s, `${s.restore}; sed -i 's/^  name: llm$/&\\n  namespace: ${s.namespace}/' llm.yaml`);
+      await commitShell(s, 'rm wavegate.yaml');
+      await assertRefused(s, /wavegate.yaml was deleted or emptied/);
+      await s.assertUntouched();
+    },
+
+    async 'a move of which only the deletion is committed'(s) {
+      await commitShell(s, s.restore);
+      await shell('mv llm.yaml chat.yaml; git commit --all -m Move; git push', {
+        cwd: join(s.repository.clone, s.path),
+      });
+      await assertRefused(s, /chat.yaml, which is not committed, still seems/);
+      await commitShell(s, 'rm chat.yaml');
+    },
+
+    async "another folder's copy of the DGD, with no ledger"(s) {
+      await commitShell(s, `${s.restore}; mkdir ../h; cp *.yaml ../h; sed -i 's/runtime:a/runtime:b/' ../h/llm.yaml`);
+      await assertRefused(s, /It runs from apps\/llm.*CopiedLedger/, ['apps/h']);
     },
 
     async 'a ledger left behind, and a typo in the new folder, under --recursive'(s) {

@@ -7,6 +7,7 @@ import { commit, folderOf, graphNamed, repositoryOf } from '../../support/pull-r
 import { git, shell, wavegate, writeFiles } from '../../support/cli.js';
 
 const CHAT = graphNamed('chat');
+const inNamespace = (namespace) => CHAT.replace('name: chat', `name: chat\n  namespace: ${namespace}`);
 const SETTINGS = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n';
 const OVERLAY = {
   'base/graph.yaml': CHAT,
@@ -35,7 +36,7 @@ describe('the evidence for a removal', () => {
       /^deleted$/,
       { ...chat, 'README.md': CHAT },
       { ...deleted, 'chat/README.md': 'Retired.', 'chat/.gitkeep': '' },
-      { 'chat/settings.yaml': SETTINGS, ...folderOf('other') },
+      { 'chat/wavegate.yaml': 'namespace: llm\nsoakSeconds: 5', ...folderOf('other') },
     ],
     'a document deleted from a longer file': [
       /^deleted$/,
@@ -89,11 +90,59 @@ describe('the evidence for a removal', () => {
       chat,
       { 'chat/wavegate.yaml': 'namespace: default' },
     ],
-    'a rename that is corrected': [
+    "an overlay that loses its namespace, and falls into its base's": [
+      /lost its namespace, and would fall into dev/,
+      { ...OVERLAY, 'base/kustomization.yaml': 'namespace: dev\nresources: [graph.yaml]' },
+      { 'chat/kustomization.yaml': 'resources: [../base]' },
+    ],
+    'an overlay that gains a prefix': [
+      /^replaced llm\/eu-chat$/,
+      OVERLAY,
+      { 'chat/kustomization.yaml': (text) => `${text}namePrefix: eu-` },
+    ],
+    'an overlay that loses its prefix': [
+      /lost its name,/,
+      {
+        ...OVERLAY,
+        'base/graph.yaml': graphNamed('hat'),
+        'chat/kustomization.yaml': `${OVERLAY['chat/kustomization.yaml']}namePrefix: c`,
+      },
+      { 'chat/kustomization.yaml': OVERLAY['chat/kustomization.yaml'] },
+    ],
+    "a promotion that copies staging's namespace too": [
+      /belongs to staging/,
+      { ...folderOf('chat', inNamespace('llm')), ...folderOf('staging', inNamespace('staging')) },
+      { 'chat/graph.yaml': inNamespace('staging') },
+    ],
+    "a promotion that copies staging's name too": [
+      /belongs to staging/,
+      { ...chat, ...folderOf('staging') },
+      { 'chat/graph.yaml': graphNamed('staging') },
+    ],
+    'one rename on two clusters': [
       /^replaced llm\/bot$/,
+      { ...chat, ...folderOf('eu', CHAT) },
+      { 'chat/graph.yaml': graphNamed('bot'), 'eu/graph.yaml': graphNamed('bot') },
+    ],
+    'a rename in two commits': [/^replaced llm\/bot$/, chat, deleted, { 'chat/bot.yaml': graphNamed('bot') }],
+    'a move to a chart in two commits': [
+      /added a DGD to chart\/graph.tpl/,
       chat,
-      { 'chat/graph.yaml': graphNamed('obt') },
+      deleted,
+      { 'chart/graph.tpl': graphNamed('{{ .Release.Name }}') },
+    ],
+    'a deletion, and then something else in its place': [
+      /put chat\/release.yaml in its place/,
+      chat,
+      deleted,
+      { 'chat/release.yaml': SETTINGS },
+    ],
+    'a hold, and then a graph that has nothing to do with it': [
+      /replaced it is gone too/,
+      chat,
       { 'chat/graph.yaml': graphNamed('bot') },
+      deleted,
+      { 'chat/new.yaml': graphNamed('new') },
     ],
     'a rename whose successor is deleted': [
       /replaced it is gone too/,
@@ -168,6 +217,51 @@ describe('every command, of a graph that the source lacks', () => {
     assert.equal(await git(cwd, 'status', '--short'), 'D chat/graph.yaml');
   });
 
+  it('holds a graph that names its own namespace, when the settings go', async () => {
+    const noted = JSON.stringify({ folder: 'chat', hasSettings: true });
+    for (const slip of ['rm', ': >']) {
+      const { cwd, say } = await story(`echo '${noted}' > chat/.wavegate/llm.chat/custody.json`, inNamespace('llm'));
+      await shell(`${slip} chat/wavegate.yaml; git commit --all --message=Slip`, { cwd });
+      const said = await Promise.all([
+        say('render', 'chat'),
+        say('plan', 'chat'),
+        say('retire', 'chat', '--graph', 'chat'),
+        say('preview', '--base', 'HEAD~', '--fail-on', 'downtime', '-o', 'text'),
+      ]);
+      for (const { stdout, stderr } of said) assert.match(stdout + stderr, /deleted or emptied. Restore that file/);
+      assert.deepEqual(
+        said.map(({ code }) => code),
+        [0, 0, 2, 1],
+      );
+      writeFiles(cwd, { 'chat/wavegate.yaml': 'version: 1' });
+      assert.doesNotMatch((await say('plan', 'chat')).stdout, /kept as it runs/);
+    }
+  });
+
+  it('previews the end of a hold as a removal, and no other change beside it', async () => {
+    const { cwd, say } = await story(
+      'git rm chat/graph.yaml; git commit --message=Delete; echo "kind: {{ .kind }}" > chat/next.txt',
+    );
+    const preview = () => say('preview', '--base', 'HEAD~', '--fail-on', 'downtime', '-o', 'text');
+    await commit(cwd, { 'chat/README.md': 'Notes' });
+    assert.equal((await preview()).code, 0);
+    await commit(cwd, { 'chat/next.txt': null });
+    const { code, stdout } = await preview();
+    assert.deepEqual([code, /workers are drained/.test(stdout)], [1, true], stdout);
+    await commit(cwd, { 'chat/README.md': 'More notes' });
+    assert.equal((await preview()).code, 0);
+  });
+
+  it('weighs a work tree without writing to the repository, whatever else lies in it', async () => {
+    const { cwd, say } = await story('git rm chat/graph.yaml');
+    await shell('git init nested; echo secret > notes.env; truncate -s 8G weights.bin', { cwd });
+    const objects = await git(cwd, 'count-objects');
+    assert.match((await say('plan', 'chat')).stdout, /will be drained/);
+    writeFiles(cwd, { 'zz.yaml': CHAT });
+    assert.match((await say('plan', 'chat')).stdout, /zz.yaml still seems to define it/);
+    assert.equal(await git(cwd, 'count-objects'), objects);
+  });
+
   it('fails a preview that moves a ledger, or that deletes one with its graph', async () => {
     for (const [script, said] of [
       [`sed -i 's/"sequence": 1/"sequence": 9/' chat/.wavegate/*/state.json`, /ledger edited/],
@@ -181,9 +275,12 @@ describe('every command, of a graph that the source lacks', () => {
 
   it("renders nothing in place of the operator's DGD, which the syncer would prune, until it is retired", async () => {
     const operators = CHAT.replace('name: chat', 'name: chat\n  annotations: {wavegate.dev/target: operator}');
-    const { say } = await story(': > chat/graph.yaml', operators);
+    const { cwd, say } = await story(': > chat/graph.yaml', operators);
     const { code, stdout } = await say('render', 'chat');
     assert.deepEqual([code, stdout], [2, '']);
+    const removal = { kind: 'replaced', by: ['llm/bot'] };
+    await commit(cwd, { 'chat/.wavegate/llm.chat/custody.json': JSON.stringify({ removal }) });
+    assert.match((await say('render', 'chat')).stderr, /nothing shows that its successor serves/);
     await say('retire', 'chat', '--graph', 'chat');
     assert.equal((await say('render', 'chat')).code, 0);
   });
