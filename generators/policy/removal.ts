@@ -23,7 +23,7 @@ export interface Departure {
   readonly emptied: readonly string[];
   /** Files that it added to the folder. */
   readonly added: readonly string[];
-  /** Files, anywhere, in which it added a DGD. */
+  /** Files, anywhere, in which it added a DGD. New files come last. */
   readonly receivers: readonly string[];
   /** Words that it wrote into the folder's files. */
   readonly newWords: readonly string[];
@@ -63,7 +63,7 @@ function doubtAboutFolder({ before, after, emptied }: Departure, now: Build): st
 function doubtAboutDeletion({ before, after, definitionsDeleted, receivers }: Departure): string | undefined {
   if (definitionsDeleted >= graphsOnlyIn(before, after).length - graphsOnlyIn(after, before).length) return undefined;
   return receivers.length > 0
-    ? `the commit that dropped it added a DGD to ${receivers[0]}, where it may have moved`
+    ? `the commit that dropped it added a DGD to ${receivers.at(-1)}, where it may have moved`
     : 'the commit that dropped it did not delete its definition';
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PushRefused } from '../../../plugin/git/push-refused.js';
+import { PushConflict } from '../../../plugin/git/workspace.js';
 import { git, tempFolder, wavegate, writeFiles } from '../../support/cli.js';
 import { executable, inWorkspace, pathWithGit, repository, shallowClone, step } from './repository.js';
 
@@ -62,11 +63,10 @@ describe('two runs that take the same step in the same second', () => {
   for (const push of [true, false]) {
     it(`count it once ${push ? 'on the remote' : 'locally'}`, async () => {
       const { cwd } = await repository();
-      const results = await inWorkspace(cwd, { push }, async (slower) => [
-        await inWorkspace(cwd, { push }, step),
-        await step(slower),
-      ]);
-      assert.deepEqual(results, ['committed', 'outrun']);
+      await inWorkspace(cwd, { push }, async (slower) => {
+        assert.ok(await inWorkspace(cwd, { push }, step));
+        await assert.rejects(step(slower), PushConflict);
+      });
     });
   }
 });
