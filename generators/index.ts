@@ -5,11 +5,10 @@ import { Config, Syncer } from './config/config.js';
 import { parseObject, parseSettings } from './kube/blanks.js';
 import type { Manifest } from './kube/manifest.js';
 import type { Ledger } from './ledger/ledger.js';
-import { planGraph } from './plan/plan-graph.js';
-import { refuseImpossibleBudgets } from './plan/refusals.js';
+import { planGraph, refuseImpossibleBudgets } from './plan/plan-graph.js';
 import { desiredGenerationId } from './project/desired-generation.js';
 import { buildProject, type Project } from './project/project.js';
-import { firstLedger } from './project/record.js';
+import { firstLedger } from './project/rollout.js';
 import { renderProject } from './render/render-project.js';
 
 export { InputError, type Manifest };

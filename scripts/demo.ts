@@ -16,6 +16,7 @@ import { Workspace } from '../plugin/git/workspace.js';
 import { tableOf } from '../plugin/reports/table.js';
 
 const STEPS_BEFORE_REVERT = 4;
+const UNWATCHED = { folder: '.', uids: {}, syncerFails: false, serves: () => true };
 
 const folder = mkdtempSync(join(tmpdir(), 'wavegate-demo-'));
 const git = gitIn(folder);
@@ -53,12 +54,7 @@ async function roll(
     if (!graph) throw new Error('the example has no graph');
     const rollout = resolveRollout(graph, project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
-    const { decision, change } = nextChange(project, graph, rollout, model, {
-      folder: '.',
-      uids: {},
-      syncerFails: false,
-      serves: () => true,
-    });
+    const { decision, change } = nextChange(project, graph, rollout, model, UNWATCHED);
     if (decision.kind === 'done') break;
     if (!change?.ledger) {
       model = passTime(model, rollout.goal.soakSeconds)?.cluster;
@@ -82,13 +78,8 @@ console.log(
 );
 cpSync('examples/chat', folder, { recursive: true });
 await git('init', '--initial-branch=main');
-for (const [key, value] of Object.entries({
-  'user.name': 'Demo',
-  'user.email': 'demo@example.com',
-  'commit.gpgSign': 'false',
-})) {
-  await git('config', key, value);
-}
+const settings = { 'user.name': 'Demo', 'user.email': 'demo@example.com', 'commit.gpgSign': 'false' };
+for (const setting of Object.entries(settings)) await git('config', ...setting);
 
 heading('Record examples/chat, and render it into waves');
 wavegate('init');

@@ -1,12 +1,10 @@
 import { filterKeys, isFields, tidy, unlessEmpty, type Fields } from '../base/records.js';
 import { undotted } from '../graph/names.js';
 import { needsOf } from '../graph/needs.js';
-import { FINGERPRINT_ANNOTATION } from '../kube/adoption-keys.js';
 import { cleanObject } from '../kube/clean.js';
-import { SELECTOR_LABEL } from '../kube/dynamo-keys.js';
-import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import * as keys from '../kube/keys.js';
 import { kindAndName, Manifest } from '../kube/manifest.js';
-import type { FrozenRole, Generation } from '../ledger/generation.js';
+import type { FrozenRole, Generation } from '../ledger/ledger.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';
 import { podHashOf, podLabelOf, roleOf, sizeOf, stemOf } from './live-workload.js';
 
@@ -29,8 +27,8 @@ export function frozenForm(live: Manifest): Manifest {
 function frozenRole(graph: string, live: Manifest, fingerprint: string): FrozenRole {
   const { metadata, spec, ...rest } = frozenForm(live);
   // A DCD's labels reach its pods, but Wavegate's own DCDs have these two already.
-  const labels = { ...metadata.labels, [GRAPH_LABEL]: graph, [COMPONENT_LABEL]: roleOf(live) };
-  const annotations = { ...metadata.annotations, [FINGERPRINT_ANNOTATION]: fingerprint };
+  const labels = { ...metadata.labels, [keys.GRAPH_LABEL]: graph, [keys.COMPONENT_LABEL]: roleOf(live) };
+  const annotations = { ...metadata.annotations, [keys.FINGERPRINT_ANNOTATION]: fingerprint };
   const workload = {
     ...rest,
     metadata: { ...metadata, labels, annotations },
@@ -45,7 +43,7 @@ export function isServiceOf(service: Manifest, workload: Manifest): boolean {
 
 /** The operator's Service would select the pods of every later generation too. */
 function narrowedTo(workload: Manifest, service: Manifest): Manifest {
-  const key = podHashOf(workload) === null ? SELECTOR_LABEL : WORKER_HASH_LABEL;
+  const key = podHashOf(workload) === null ? keys.SELECTOR_LABEL : keys.WORKER_HASH_LABEL;
   const spec = service.spec as { selector?: Fields };
   return tidy({ ...service, spec: { ...spec, selector: { ...spec.selector, [key]: podLabelOf(workload, key) } } });
 }
@@ -57,7 +55,7 @@ function frozenObjects(live: LiveGraph, workloads: readonly Manifest[], podHash:
     const served = workloads.find((workload) => isServiceOf(object, workload));
     if (served) return [hasBeenSynced(served) ? frozenForm(object) : narrowedTo(served, frozenForm(object))];
     const { labels = {} } = object.metadata;
-    const isLabelled = labels[GRAPH_LABEL] === live.name && labels[WORKER_HASH_LABEL] === podHash;
+    const isLabelled = labels[keys.GRAPH_LABEL] === live.name && labels[keys.WORKER_HASH_LABEL] === podHash;
     const isOwn = ['ConfigMap', 'Service'].includes(object.kind) && metadataOf(object).ownerReferences.length === 0;
     return isLabelled && isOwn ? [frozenForm(object)] : [];
   });

@@ -1,14 +1,12 @@
 import { sha256 } from '../base/digest.js';
 import { idsOf } from '../graph/fingerprint.js';
-import { FINGERPRINT_ANNOTATION } from '../kube/adoption-keys.js';
-import { GENERATION_ANNOTATION } from '../kube/keys.js';
+import { FINGERPRINT_ANNOTATION, GENERATION_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
-import { FINGERPRINT_SCHEME, type Generation } from '../ledger/generation.js';
-import type { GenerationState } from '../ledger/state.js';
+import { FINGERPRINT_SCHEME, type Generation, type GenerationState } from '../ledger/ledger.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
 import { freezeLive } from './freeze-live.js';
 import { hasBeenSynced, isDcd, isTerminating, type LiveGraph } from './live-graph.js';
-import { podHashOf, liveReplicas, reproduces, roleOf } from './live-workload.js';
+import { liveReplicas, podHashOf, reproduces, roleOf } from './live-workload.js';
 
 /** The operator's own word for workers from before it named them by a hash. */
 const UNHASHED_ID = 'legacy';

@@ -1,7 +1,6 @@
-import { HANDED_BACK_ANNOTATION } from '../kube/adoption-keys.js';
-import { GRAPH_LABEL } from '../kube/keys.js';
+import { GRAPH_LABEL, HANDED_BACK_ANNOTATION } from '../kube/keys.js';
+import { isWorkload } from '../kube/kinds.js';
 import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
-import { isWorkload } from '../kube/workload-kinds.js';
 import { roleFloor, type RoleGoal } from '../planner/goal.js';
 import type { AdoptionInput } from './adoption.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';

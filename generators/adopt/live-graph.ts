@@ -1,18 +1,9 @@
 import * as z from 'zod';
 import { sortedBy } from '../base/records.js';
 import { isWorker } from '../graph/model.js';
-import { HOLD_FINALIZER } from '../kube/adoption-keys.js';
-import { SUB_TYPE_LABEL, TYPE_LABEL } from '../kube/dynamo-keys.js';
-import {
-  sequenceConfigMapName,
-  FLUX_SUBSTITUTE_ANNOTATION,
-  GRAPH_LABEL,
-  ROLE_ANNOTATION,
-  SYNC_WAVE_ANNOTATION,
-} from '../kube/keys.js';
-import { GRAPH_KIND, kindAndName, type Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
-import { COMPONENT_DEPLOYMENT, isWorkload } from '../kube/workload-kinds.js';
+import * as keys from '../kube/keys.js';
+import { COMPONENT_DEPLOYMENT, isWorkload } from '../kube/kinds.js';
+import { GRAPH_KIND, kindAndName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import { podLabelOf } from './live-workload.js';
 
 const Owner = z.looseObject({ kind: z.string(), name: z.string(), uid: z.string() });
@@ -35,7 +26,7 @@ export function isTerminating({ metadata }: Manifest): boolean {
 }
 
 export function hasHoldFinalizer(dgd: Manifest): boolean {
-  return isTerminating(dgd) && metadataOf(dgd).finalizers.includes(HOLD_FINALIZER);
+  return isTerminating(dgd) && metadataOf(dgd).finalizers.includes(keys.HOLD_FINALIZER);
 }
 
 export function isOwnedBy(object: Manifest, owners: readonly Manifest[]): boolean {
@@ -48,12 +39,14 @@ export function isDcd({ kind }: Manifest): boolean {
 
 /** Whether a syncer has applied Wavegate's rendering to it. */
 export function wasRenderedByWavegate({ metadata }: Manifest): boolean {
-  return [SYNC_WAVE_ANNOTATION, FLUX_SUBSTITUTE_ANNOTATION].some((key) => metadata.annotations?.[key] !== undefined);
+  return [keys.SYNC_WAVE_ANNOTATION, keys.FLUX_SUBSTITUTE_ANNOTATION].some(
+    (key) => metadata.annotations?.[key] !== undefined,
+  );
 }
 
 /** Whether a worker's workload has been through a step of Wavegate's. Until then it is as the operator made it. */
 export function hasBeenSynced({ metadata }: Manifest): boolean {
-  return metadata.annotations?.[ROLE_ANNOTATION] !== undefined;
+  return metadata.annotations?.[keys.ROLE_ANNOTATION] !== undefined;
 }
 
 /** What the cluster holds of one graph. */
@@ -74,7 +67,7 @@ export interface LiveGraph extends ObjectName {
 
 function runsWorkers(workload: Manifest): boolean {
   if (hasBeenSynced(workload)) return true;
-  return isWorker({ type: podLabelOf(workload, TYPE_LABEL) ?? podLabelOf(workload, SUB_TYPE_LABEL) });
+  return isWorker({ type: podLabelOf(workload, keys.TYPE_LABEL) ?? podLabelOf(workload, keys.SUB_TYPE_LABEL) });
 }
 
 export function liveGraphOf({ namespace, name }: ObjectName, objects: readonly Manifest[]): LiveGraph {
@@ -82,7 +75,7 @@ export function liveGraphOf({ namespace, name }: ObjectName, objects: readonly M
     objects.find((object) => kindAndName(object) === `${kind}/${wanted}`);
   const dgd = find(GRAPH_KIND, name);
   const isLabelled = (workload: Manifest): boolean =>
-    (workload.metadata.labels?.[GRAPH_LABEL] ?? podLabelOf(workload, GRAPH_LABEL)) === name;
+    (workload.metadata.labels?.[keys.GRAPH_LABEL] ?? podLabelOf(workload, keys.GRAPH_LABEL)) === name;
   const parents = dgd ? [dgd] : [];
   const allDcds = objects.filter((object) => isDcd(object) && (isOwnedBy(object, parents) || isLabelled(object)));
   const ownDcds = allDcds.filter((dcd) => wasRenderedByWavegate(dcd) && !isOwnedBy(dcd, parents));
@@ -99,7 +92,7 @@ export function liveGraphOf({ namespace, name }: ObjectName, objects: readonly M
     namespace,
     name,
     dgd,
-    sequenceConfigMap: find('ConfigMap', sequenceConfigMapName(name)),
+    sequenceConfigMap: find('ConfigMap', keys.sequenceConfigMapName(name)),
     dcds,
     workers: workloads.filter(runsWorkers),
     frontends: workloads.filter((workload) => !runsWorkers(workload)),

@@ -3,9 +3,9 @@ import { isFields, type StringMap } from '../base/records.js';
 import { gpusPerReplica } from '../graph/gpus.js';
 import { Container } from '../graph/pod-schema.js';
 import { COMPONENT_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { COMPONENT_DEPLOYMENT, LEADER_WORKER_SET, POD_CLIQUE_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { canonicalQuantity } from '../kube/quantity.js';
-import { COMPONENT_DEPLOYMENT, LEADER_WORKER_SET, POD_CLIQUE_SET } from '../kube/workload-kinds.js';
 
 const Labels = z.record(z.string(), z.string()).default({});
 const PodSpec = z.object({

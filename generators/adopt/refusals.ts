@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { isFields, visitFields } from '../base/records.js';
 import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION } from '../kube/keys.js';
+import { POD_CLIQUE_SET } from '../kube/kinds.js';
 import { kindAndName, type Manifest } from '../kube/manifest.js';
-import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
-import { GenerationId } from '../ledger/generation.js';
+import { GenerationId } from '../ledger/ledger.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
 import { hasBeenSynced, hasHoldFinalizer, isOwnedBy, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
 import { isUpdatingInPlace, podHashOf, podLabelOf, roleOf } from './live-workload.js';

@@ -3,10 +3,9 @@ import { filterKeys, tidy, type Fields, type StringMap } from '../base/records.j
 import type { Config } from '../config/config.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
 import { cleanObject } from '../kube/clean.js';
-import { CLASS_LABEL } from '../kube/dynamo-keys.js';
-import { TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { CLASS_LABEL, TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { isWorkload } from '../kube/kinds.js';
 import { annotated, byIdentity, GRAPH_KIND, identityOf, Manifest, type SourceDocument } from '../kube/manifest.js';
-import { isWorkload } from '../kube/workload-kinds.js';
 import { compileGraphs } from '../project/compile.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
 import type { Project } from '../project/project.js';

@@ -1,12 +1,11 @@
 import { needsOf } from '../graph/needs.js';
-import { STANDS_FOR_ANNOTATION } from '../kube/adoption-keys.js';
-import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { GRAPH_LABEL, STANDS_FOR_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
 import { annotated, byIdentity, identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
 import { templateDigestOf } from '../project/adopted-objects.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
-import { haveOneSyncOwner, findSyncOwner } from '../syncer/owner.js';
+import { findSyncOwner, haveOneSyncOwner } from '../syncer/owner.js';
 import { frozenForm } from './freeze-live.js';
-import { isDcd, isOwnedBy, wasRenderedByWavegate, metadataOf, type LiveGraph } from './live-graph.js';
+import { isDcd, isOwnedBy, metadataOf, wasRenderedByWavegate, type LiveGraph } from './live-graph.js';
 import { envOf } from './live-workload.js';
 
 /** The operator's frontends, each marked with the rendering that its pod template stands in for. */

@@ -122,13 +122,7 @@ function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): 
   if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
     // The text itself is left out, since it may be a Secret's.
     const advice = issue.input.startsWith('${') ? 'fill in the placeholder' : 'check its quotes and indentation';
-    return [
-      {
-        origin,
-        path,
-        message: `expected ${nameOfType(issue.expected)}, but found text: ${advice}`,
-      },
-    ];
+    return [{ origin, path, message: `expected ${nameOfType(issue.expected)}, but found text: ${advice}` }];
   }
   if (issue.code === 'invalid_type' && typeof issue.input === 'object') {
     const found = issue.input === null ? 'nothing' : Array.isArray(issue.input) ? 'a list' : 'a mapping';
@@ -148,4 +142,17 @@ export function parseWith<Schema extends z.ZodType>(
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   throw new InputError(result.error.issues.flatMap((issue) => faultsOfIssue(issue, origin, at)));
+}
+
+/** Takes the faults of one document. */
+export interface Report {
+  error(path: FieldPath, message: string): void;
+  warn(path: FieldPath, message: string): void;
+}
+
+export function reportOn(origin: Origin, diagnostics: Diagnostics): Report {
+  return {
+    error: (path, message) => diagnostics.error({ origin, path, message }),
+    warn: (path, message) => diagnostics.warn({ origin, path, message }),
+  };
 }

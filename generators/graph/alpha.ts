@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin } from '../base/diagnostics.js';
+import { parseWith, type FieldPath, type Origin, type Report } from '../base/diagnostics.js';
 import { unlessEmpty, type Fields } from '../base/records.js';
-import { SUB_TYPE_LABEL } from '../kube/dynamo-keys.js';
+import { SUB_TYPE_LABEL } from '../kube/keys.js';
 import { isDisaggregated, type DeclaredComponent, type DeclaredGraph } from './model.js';
 import {
   AnyFields,
@@ -16,7 +16,6 @@ import {
   Text,
   TextList,
 } from './pod-schema.js';
-import type { Report } from './report.js';
 import { Annotations, componentFields, graphFields, Ingress, Labels, PodMetadata, Pvc } from './shared-schema.js';
 
 const Amount = Quantity.optional();

@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin } from '../base/diagnostics.js';
+import { parseWith, type FieldPath, type Origin, type Report } from '../base/diagnostics.js';
 import { filterKeys } from '../base/records.js';
 import type { DeclaredComponent, DeclaredGraph } from './model.js';
 import { AnyFields, EnvList, Name, PodSpec, Quantity, Text } from './pod-schema.js';
-import type { Report } from './report.js';
 import { componentFields, graphFields, PodMetadata } from './shared-schema.js';
 
 const BetaComponent = z.strictObject({

@@ -1,5 +1,5 @@
 import type { StringMap } from '../base/records.js';
-import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
+import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import type { RoleGoal } from '../planner/goal.js';
 
 const DEFAULT_BUDGET = '25%';

@@ -1,10 +1,9 @@
-import type { FieldPath } from '../base/diagnostics.js';
+import type { FieldPath, Report } from '../base/diagnostics.js';
 import { amountOf } from '../kube/quantity.js';
 import { budgetsOf } from './budgets.js';
 import { isGpu } from './gpus.js';
 import { annotationFaults } from './metadata-rules.js';
 import { isWorker, type Component, type Graph } from './model.js';
-import type { Report } from './report.js';
 import { hasGate, RUNTIME_FLOOR } from './runtime-version.js';
 
 const MAX_COMPONENTS = 25;

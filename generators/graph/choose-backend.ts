@@ -1,8 +1,8 @@
+import type { Report } from '../base/diagnostics.js';
 import { Backend } from '../config/config.js';
 import { TARGET_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { DeclaredGraph } from './model.js';
-import type { Report } from './report.js';
 
 const TARGET_PATH = ['metadata', 'annotations', TARGET_ANNOTATION];
 

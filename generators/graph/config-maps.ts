@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseWith } from '../base/diagnostics.js';
+import { parseWith, type Report } from '../base/diagnostics.js';
 import {
   filterKeys,
   isFields,
@@ -13,7 +13,6 @@ import {
 import type { SourceDocument } from '../kube/manifest.js';
 import type { Component, ComponentSpec } from './model.js';
 import { TextMap } from './pod-schema.js';
-import type { Report } from './report.js';
 
 /** By name: the part of each ConfigMap in the source that workers read. */
 export type ConfigMapContents = ReadonlyMap<string, { readonly data?: StringMap; readonly binaryData?: StringMap }>;

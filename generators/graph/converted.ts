@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import { InputError, parseWith, type Origin } from '../base/diagnostics.js';
+import { InputError, parseWith, type Origin, type Report } from '../base/diagnostics.js';
 import { isFields, tidy } from '../base/records.js';
-import { SUB_TYPE_LABEL } from '../kube/dynamo-keys.js';
+import { SUB_TYPE_LABEL } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { DeclaredGraph } from './model.js';
 import { Text } from './pod-schema.js';
-import type { Report } from './report.js';
 import { Annotations, Ingress, Labels, Pvc } from './shared-schema.js';
 
 // When the API server converts a DGD, it keeps what the other version cannot say in an annotation, where it still counts.

@@ -1,5 +1,5 @@
+import type { Report } from '../base/diagnostics.js';
 import { isWorker, type DeclaredGraph } from './model.js';
-import type { Report } from './report.js';
 import { Framework } from './shared-schema.js';
 
 function frameworksRunBy(commandLine: string): Framework[] {

@@ -1,7 +1,7 @@
-import * as keys from '../kube/dynamo-keys.js';
+import type { Report } from '../base/diagnostics.js';
+import * as keys from '../kube/keys.js';
 import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
 import { isWorker, type Component, type Graph } from './model.js';
-import type { Report } from './report.js';
 import { hasGate, RUNTIME_FLOOR } from './runtime-version.js';
 
 // No field is dropped in silence: each that a target cannot honour in full is named here.

@@ -1,11 +1,5 @@
 import type { StringMap } from '../base/records.js';
-import {
-  DISCOVERY_BACKEND,
-  DISCOVERY_MODE_ANNOTATION,
-  EXECUTOR_ANNOTATION,
-  SURGE_ANNOTATION,
-  UNAVAILABLE_ANNOTATION,
-} from '../kube/dynamo-keys.js';
+import * as keys from '../kube/keys.js';
 import { budgetFault } from './budgets.js';
 
 export interface KeyFault {
@@ -18,9 +12,9 @@ const LABEL_VALUE = /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/;
 const SPELLING = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
 
 const CHOICES = new Map([
-  [DISCOVERY_BACKEND, ['kubernetes', 'etcd']],
-  [DISCOVERY_MODE_ANNOTATION, ['pod', 'container']],
-  [EXECUTOR_ANNOTATION, ['mp', 'ray']],
+  [keys.DISCOVERY_BACKEND, ['kubernetes', 'etcd']],
+  [keys.DISCOVERY_MODE_ANNOTATION, ['pod', 'container']],
+  [keys.EXECUTOR_ANNOTATION, ['mp', 'ray']],
 ]);
 
 function faultsOf(map: StringMap, valueFault: (key: string, value: string) => string | undefined): KeyFault[] {
@@ -39,7 +33,7 @@ export function labelFaults(labels: StringMap): KeyFault[] {
 
 export function annotationFaults(annotations: StringMap): KeyFault[] {
   return faultsOf(annotations, (key, value) => {
-    if (key === SURGE_ANNOTATION || key === UNAVAILABLE_ANNOTATION) return budgetFault(key, value);
+    if (key === keys.SURGE_ANNOTATION || key === keys.UNAVAILABLE_ANNOTATION) return budgetFault(key, value);
     const choices = CHOICES.get(key);
     return !choices || choices.includes(value)
       ? undefined

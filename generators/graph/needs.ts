@@ -1,7 +1,7 @@
 import { isFields, visitFields } from '../base/records.js';
-import { MODEL_ANNOTATION } from '../kube/dynamo-keys.js';
+import { MODEL_ANNOTATION } from '../kube/keys.js';
+import { isWorkload } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
-import { isWorkload } from '../kube/workload-kinds.js';
 import { modelServiceName } from './names.js';
 
 /** The kind of object that a field of a pod names, directly or in its `name`. */

@@ -1,7 +1,7 @@
-import type { Origin } from '../base/diagnostics.js';
+import type { Origin, Report } from '../base/diagnostics.js';
 import { filterKeys, sortedBy, tidy, unlessEmpty, type StringMap } from '../base/records.js';
-import type { Config, Backend } from '../config/config.js';
-import * as keys from '../kube/dynamo-keys.js';
+import type { Backend, Config } from '../config/config.js';
+import * as keys from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { canonicalSpec } from './canonical-spec.js';
 import { detectFramework } from './framework.js';
@@ -16,7 +16,6 @@ import {
   type Graph,
 } from './model.js';
 import type { Container, Mount, Volume } from './pod-schema.js';
-import type { Report } from './report.js';
 import { fromFloorOn, resolveRuntimeVersion } from './runtime-version.js';
 import type { Framework } from './shared-schema.js';
 

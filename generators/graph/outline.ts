@@ -1,10 +1,9 @@
-import type { FieldPath } from '../base/diagnostics.js';
+import type { FieldPath, Report } from '../base/diagnostics.js';
 import { fieldsOf, isFields, type Fields } from '../base/records.js';
 import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import { isWorker } from './model.js';
 import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, SAMPLE_ID } from './names.js';
-import type { Report } from './report.js';
 
 // Names and images are checked on the DGD as it was written, so that a fault in its schema does not hide theirs.
 
@@ -80,13 +79,9 @@ export function checkOutline(manifest: Manifest, namespace: string, target: Back
       report.error(path, `a second component is named "${name}", ignoring case: rename it`);
     seen.add(name.toLowerCase());
     const id = isWorker({ type: String(fields.type ?? fields.componentType) }) ? SAMPLE_ID : undefined;
-    const diagnostic = tooLong(
-      'the derived name',
-      fullNameOf(graph.name, name, id),
-      "the graph's name or the component's",
-    );
+    const fault = tooLong('the derived name', fullNameOf(graph.name, name, id), "the graph's name or the component's");
     // The operator derives other names where it uses Grove, and these may fit.
-    if (diagnostic) report[target === 'operator' ? 'warn' : 'error'](path, diagnostic);
+    if (fault) report[target === 'operator' ? 'warn' : 'error'](path, fault);
     checkImage(outline, report);
   }
 }

@@ -1,12 +1,11 @@
-import { InputError, type Origin } from '../base/diagnostics.js';
+import { InputError, type Origin, type Report } from '../base/diagnostics.js';
 import { isFields, tidy } from '../base/records.js';
-import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
+import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import { readAlpha } from './alpha.js';
 import { readBeta } from './beta.js';
 import { warnOfBetaFields, withAlphaFields } from './converted.js';
 import type { DeclaredGraph } from './model.js';
-import type { Report } from './report.js';
 
 const READERS = new Map([
   ['nvidia.com/v1alpha1', readAlpha],

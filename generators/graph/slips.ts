@@ -1,11 +1,9 @@
-import type { FieldPath } from '../base/diagnostics.js';
+import type { FieldPath, Report } from '../base/diagnostics.js';
 import { words } from '../base/records.js';
-import { KNOB_ANNOTATIONS } from '../kube/dynamo-keys.js';
-import { GENERATION_ANNOTATION, TARGET_ANNOTATION } from '../kube/keys.js';
+import { GENERATION_ANNOTATION, KNOB_ANNOTATIONS, TARGET_ANNOTATION } from '../kube/keys.js';
 import type { SourceDocument } from '../kube/manifest.js';
 import type { Component, Graph } from './model.js';
 import { needsIn } from './needs.js';
-import type { Report } from './report.js';
 
 // Each of these may be meant, so it renders. More often it is a slip, which costs a rollout of pods that cannot work.
 

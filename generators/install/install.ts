@@ -1,3 +1,4 @@
+import { writeYaml } from '../base/yaml-writer.js';
 import type { Manifest } from '../kube/manifest.js';
 import { advanceDeployment } from './advance.js';
 import { generatorObjects, TOKEN_KEY } from './generator.js';
@@ -18,9 +19,9 @@ function hasGenerator({ syncer, generator }: InstallSettings): boolean {
 }
 
 /** Every object is Wavegate's own, so applying them harms nothing. The syncer's patches ride along in a ConfigMap. */
-export function installObjects(settings: InstallSettings, printYaml: (value: unknown) => string): Manifest[] {
+export function installObjects(settings: InstallSettings): Manifest[] {
   const { repository, policy } = settings;
-  const patches = Object.entries(syncerPatches(settings)).map(([name, patch]) => [name, printYaml(patch)]);
+  const patches = Object.entries(syncerPatches(settings)).map(([name, patch]) => [name, writeYaml(patch)]);
   const objects = [installObjectMaker(settings, 'patches')('v1', 'ConfigMap', { data: Object.fromEntries(patches) })];
   if (policy) objects.push(...sequencePolicy(settings));
   if (!repository) return objects;

@@ -1,12 +1,13 @@
 import type { Fields } from '../base/records.js';
 import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../kube/keys.js';
+import { policyRule, type PolicyRule } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
-import { SYNCER_RULES, WORKLOAD_RESOURCES, type GroupResources } from './rbac.js';
+import { SYNCER_RULES, WORKLOAD_RULES } from './rbac.js';
 import { installName, installObjectMaker, type InstallPart, type InstallSettings } from './settings.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
 
-function updatesOf(targets: readonly GroupResources[]): Fields[] {
+function updatesOf(targets: readonly PolicyRule[]): Fields[] {
   return targets.map(({ apiGroups, resources }) => ({
     apiGroups,
     apiVersions: ['*'],
@@ -50,7 +51,7 @@ export function sequencePolicy(settings: InstallSettings): Manifest[] {
   const advice = 'revert the source alone, never .wavegate/. If the ledger was reverted or lost, run `wavegate adopt`';
   return enforced(settings, 'sequence', {
     matchConstraints: {
-      resourceRules: updatesOf([{ apiGroups: [''], resources: ['configmaps'] }, ...WORKLOAD_RESOURCES]),
+      resourceRules: updatesOf([policyRule('', ['configmaps'], []), ...WORKLOAD_RULES]),
       objectSelector: { matchExpressions: [{ key: GRAPH_LABEL, operator: 'Exists' }] },
     },
     matchConditions: [

@@ -1,41 +1,31 @@
 import type { Syncer } from '../config/config.js';
+import { policyRule, WORKLOAD_KINDS, type PolicyRule } from '../kube/kinds.js';
 import { apiGroupOf, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
-import { WORKLOAD_KINDS } from '../kube/workload-kinds.js';
 import { installName, installObjectMaker, type InstallSettings } from './settings.js';
-
-export interface GroupResources {
-  readonly apiGroups: readonly string[];
-  readonly resources: readonly string[];
-}
-
-interface Rule extends GroupResources {
-  readonly verbs: readonly string[];
-}
 
 /** Past this many graph namespaces, `advance` reads the whole cluster, so that its watches stay bounded. */
 export const MAX_NAMESPACES_READ_APART = 20;
 
 const READ = ['get', 'list', 'watch'];
 
-export const WORKLOAD_RESOURCES: readonly GroupResources[] = WORKLOAD_KINDS.map(({ apiVersion, plural }) => ({
-  apiGroups: [apiGroupOf(apiVersion)],
-  resources: [plural],
-}));
+export const WORKLOAD_RULES = WORKLOAD_KINDS.map(({ apiVersion, plural }) =>
+  policyRule(apiGroupOf(apiVersion), [plural], READ),
+);
 
 /** Workloads change through Git alone, so all that is written here is Events. */
-const GRAPH_RULES: readonly Rule[] = [
-  { apiGroups: [''], resources: ['pods', 'configmaps'], verbs: READ },
-  ...WORKLOAD_RESOURCES.map((resources) => ({ ...resources, verbs: READ })),
-  { apiGroups: [''], resources: ['events'], verbs: ['create'] },
+const GRAPH_RULES = [
+  policyRule('', ['pods', 'configmaps'], READ),
+  ...WORKLOAD_RULES,
+  policyRule('', ['events'], ['create']),
 ];
 
-const NODE_RULES: readonly Rule[] = [{ apiGroups: [''], resources: ['nodes'], verbs: ['list'] }];
+const NODE_RULES = [policyRule('', ['nodes'], ['list'])];
 
-export const SYNCER_RULES: Record<Syncer, readonly Rule[]> = {
-  argocd: [{ apiGroups: ['argoproj.io'], resources: ['applications'], verbs: [...READ, 'patch'] }],
+export const SYNCER_RULES: Record<Syncer, readonly PolicyRule[]> = {
+  argocd: [policyRule('argoproj.io', ['applications'], [...READ, 'patch'])],
   flux: [
-    { apiGroups: ['kustomize.toolkit.fluxcd.io'], resources: ['kustomizations'], verbs: ['get', 'list'] },
-    { apiGroups: ['source.toolkit.fluxcd.io'], resources: ['gitrepositories'], verbs: ['patch'] },
+    policyRule('kustomize.toolkit.fluxcd.io', ['kustomizations'], ['get', 'list']),
+    policyRule('source.toolkit.fluxcd.io', ['gitrepositories'], ['patch']),
   ],
 };
 
@@ -45,7 +35,7 @@ export function advanceAccess(settings: InstallSettings): Manifest[] {
   const subjects = [{ kind: 'ServiceAccount', name: account, namespace: settings.namespace }];
 
   /** With no namespaces, the grant is for the whole cluster. */
-  function grant(purpose: string, rules: readonly Rule[], namespaces: readonly string[]): Manifest[] {
+  function grant(purpose: string, rules: readonly PolicyRule[], namespaces: readonly string[]): Manifest[] {
     const name = `${account}-${purpose}`;
     const apiVersion = `${RBAC_GROUP}/v1`;
     const binding = { roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name }, subjects };

@@ -1,11 +1,10 @@
 // To Kubernetes a field with no value is absent. But it is more often a half-made edit, or a template's unset variable,
 // and its default may then move, rescale or restart a graph.
 import type * as z from 'zod';
-import { parseWith, type FieldPath, type Diagnostics, type Origin } from '../base/diagnostics.js';
+import { parseWith, type Diagnostics, type FieldPath, type Origin } from '../base/diagnostics.js';
 import { fieldsOf, isFields, words, type Fields } from '../base/records.js';
 import { cleanObject, withoutNulls } from './clean.js';
-import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from './dynamo-keys.js';
-import { TARGET_ANNOTATION } from './keys.js';
+import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, TARGET_ANNOTATION, UNAVAILABLE_ANNOTATION } from './keys.js';
 import { GRAPH_KIND, Manifest } from './manifest.js';
 
 const NAME_THE_NAMESPACE = 'has no value: name the namespace, or remove the line to use';

@@ -1,16 +1,8 @@
-import { isFields, type Fields } from '../base/records.js';
+import { isFields, words, type Fields } from '../base/records.js';
 import { GRAPH_KIND } from './manifest.js';
 
-const SERVER_FIELDS = new Set([
-  'creationTimestamp',
-  'deletionGracePeriodSeconds',
-  'deletionTimestamp',
-  'generation',
-  'managedFields',
-  'resourceVersion',
-  'selfLink',
-  'uid',
-]);
+const SERVER_FIELDS = words(`
+  creationTimestamp deletionGracePeriodSeconds deletionTimestamp generation managedFields resourceVersion selfLink uid`);
 
 /** What kubectl, controllers and syncers write on a live object. Applied again, they would claim it for another owner. */
 const TRACKING_MARKS = new Set([

@@ -56,3 +56,15 @@ export interface SourceDocument {
   readonly manifest: Manifest;
   readonly origin: Origin;
 }
+
+export interface ObjectName {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** An object that may be cluster-scoped. */
+export type Named = Partial<ObjectName> & Pick<ObjectName, 'name'>;
+
+export function namespacedName({ namespace = '', name }: Named): string {
+  return `${namespace}/${name}`;
+}

@@ -1,5 +1,5 @@
 import { compareText, fieldsOf, isFields, visitFields, withSortedKeys, type Fields } from '../base/records.js';
-import type { Generation } from './generation.js';
+import type { Generation } from './ledger.js';
 
 const LABELS = `dynamo-graph-deployment-name dynamo-component dynamo-namespace dynamo-component-type dynamo-worker-hash
   dynamo-sub-component-type dynamo-component-class dynamo-discovery-backend dynamo-discovery-enabled metrics-enabled

@@ -4,13 +4,9 @@ import { Diagnostics, InputError, parseWith, type Origin, type RawDocument } fro
 import { checksumOf } from '../base/digest.js';
 import { fieldsOf, isFields, withSortedKeys, type Fields } from '../base/records.js';
 import { LEDGER_FOLDER } from '../config/config.js';
-import { Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
-import { Custody } from './custody.js';
-import { FINGERPRINT_SCHEME, Generation } from './generation.js';
+import { Manifest, type ObjectName } from '../kube/manifest.js';
 import { inWrittenOrder } from './key-order.js';
-import type { Ledger } from './ledger.js';
-import { RolloutState } from './state.js';
+import { Custody, FINGERPRINT_SCHEME, Generation, RolloutState, type Ledger } from './ledger.js';
 
 const LEDGER_FORMAT = 1;
 export const STATE_FILE = 'state.json';

@@ -1,8 +1,103 @@
-import type { Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
-import type { Custody } from './custody.js';
-import type { Generation } from './generation.js';
-import type { RolloutState } from './state.js';
+import * as z from 'zod';
+import { Backend } from '../config/config.js';
+import { Manifest, type ObjectName } from '../kube/manifest.js';
+
+export const GenerationId = z.string().regex(/^[a-z0-9]{1,16}$/, 'not a generation id');
+
+export const FrozenRole = z.strictObject({
+  /** GPUs that one replica holds, over all its pods. */
+  gpus: z.int().min(0),
+  podsPerReplica: z.int().min(1),
+  /** A Deployment, LeaderWorkerSet, PodCliqueSet or DynamoComponentDeployment. Rendering sets only `spec.replicas`. */
+  workload: Manifest,
+});
+export type FrozenRole = z.infer<typeof FrozenRole>;
+
+/** All of a graph's workers at one specification. Once recorded it never changes, so no upgrade can restart it. */
+export const Generation = z.strictObject({
+  id: GenerationId,
+  /** The version of the fingerprint's scheme, and the whole hash of `source`. */
+  scheme: z.int().min(1),
+  fingerprint: z.string().regex(/^[0-9a-f]{64}$/),
+  target: Backend,
+  /** The pods' worker-hash label. It is the id, but pods that were adopted may have none. */
+  podHash: z.string().nullable(),
+  /** The normalised source, from which `plan` explains a restart. */
+  source: z.record(z.string(), z.unknown()),
+  /** By component name, as in the pods' component label. Empty on the `operator` target. */
+  roles: z.record(z.string(), FrozenRole),
+  /** What comes and goes with the generation: its Services and its copies of ConfigMaps. */
+  objects: z.array(Manifest),
+  /** `Kind/name` of the objects in its namespace that its pods need and that are not its own. */
+  needs: z.array(z.string()),
+});
+export type Generation = z.infer<typeof Generation>;
+
+/** Rises if a source that an earlier release accepted would get another fingerprint. */
+export const FINGERPRINT_SCHEME = 1;
+
+export const Phase = z.enum(['surge', 'drain', 'cleanup', 'settle']);
+export type Phase = z.infer<typeof Phase>;
+
+export const WorkloadState = z.strictObject({
+  replicas: z.int().min(0),
+  /** `cleanup` is wave 0, where a workload rests. */
+  wave: z.enum(['surge', 'drain', 'cleanup']),
+  /** Whether the syncer is told not to prune it. */
+  guarded: z.boolean(),
+  /** No step has found it on the cluster yet, so it may be withdrawn. */
+  neverSeen: z.literal(true).optional(),
+  /** The sequence from which it is left out of the render, because it was never seen live. */
+  withdrawnAt: z.int().min(1).optional(),
+});
+export type WorkloadState = z.infer<typeof WorkloadState>;
+
+export const GenerationState = z.strictObject({
+  id: GenerationId,
+  roles: z.record(z.string(), WorkloadState),
+});
+export type GenerationState = z.infer<typeof GenerationState>;
+
+/** The part of a graph's ledger that each step rewrites. */
+export const RolloutState = z.strictObject({
+  /** Rises with every step. 0 is a first install that nothing has recorded yet. */
+  sequence: z.int().min(0),
+  /** What the last step did. */
+  phase: Phase,
+  paused: z.boolean(),
+  /** By role, the count that the source last asked for. It sizes the drain of a role that has left the source. */
+  desired: z.record(z.string(), z.int().min(0)).optional(),
+  /** Oldest first. */
+  generations: z.array(GenerationState),
+});
+export type RolloutState = z.infer<typeof RolloutState>;
+
+/** The evidence on which a graph that the source lacks is drained. */
+export const Removal = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('deleted') }),
+  z.object({ kind: z.literal('retired') }),
+  /** `by` holds the `namespace/name` of the graphs that must serve first. */
+  z.object({ kind: z.literal('replaced'), by: z.array(z.string()).min(1) }),
+]);
+export type Removal = z.infer<typeof Removal>;
+
+/** Whose ledger this is. Unknown fields are kept, since the sidecar and `advance` are upgraded apart. */
+export const Custody = z.looseObject({
+  /** The folder in which `advance` last found it, from the top of the repository. */
+  folder: z.string().optional(),
+  /** By `Kind/name`, the anchor and the workloads as last seen. No other cluster has any of these. */
+  uids: z.record(z.string(), z.string()).optional(),
+  /** That folder had settings in its wavegate.yaml. */
+  hasSettings: z.boolean().optional(),
+  removal: Removal.optional(),
+});
+export type Custody = z.infer<typeof Custody>;
+
+export type Uids = Readonly<Record<string, string>>;
+
+export function shareAnObject(left: Uids = {}, right: Uids = {}): boolean {
+  return Object.entries(left).some(([object, uid]) => right[object] === uid);
+}
 
 /** All that Git remembers of one graph. */
 export interface Ledger extends ObjectName {

@@ -3,7 +3,7 @@ import { InputError } from '../base/diagnostics.js';
 import type { StringMap } from '../base/records.js';
 import { selects } from '../kube/label-selector.js';
 import type { Manifest } from '../kube/manifest.js';
-import { parseLive } from './live-object.js';
+import { parseLive } from './node.js';
 
 export const OWNER_LABEL = 'nvidia.com/gpu-operator.driver.owner';
 

@@ -1,3 +1,4 @@
+import { policyRule, type PolicyRule } from '../kube/kinds.js';
 import { apiGroupOf } from '../kube/manifest.js';
 import { formatTaint, type Taint } from '../kube/taint.js';
 import { NODEWRIGHT_API, SKYHOOK_API } from './nodewright.js';
@@ -15,12 +16,6 @@ export interface GatePlan {
   readonly runtimeRequired: boolean;
 }
 
-export interface PolicyRule {
-  readonly apiGroups: readonly string[];
-  readonly resources: readonly string[];
-  readonly verbs: readonly string[];
-}
-
 /** The arguments of `wavegate` that wait for this gate with no checkout at hand. The plan must have a tuning. */
 export function gateArguments(plan: GatePlan): string[] {
   return [
@@ -36,12 +31,9 @@ export function gateArguments(plan: GatePlan): string[] {
 
 /** All that the gate reads: rules for a ClusterRole, and for a Role in the operator's namespace (possibly none). */
 export function gateRules(plan: GatePlan): { cluster: PolicyRule[]; operatorNamespace: PolicyRule[] } {
+  const listRule = (group: string, plural: string): PolicyRule => policyRule(group, [plural], ['list']);
   // Which of the two APIs is read depends on what the cluster serves.
   const tunings = [NODEWRIGHT_API, SKYHOOK_API].map((api) => listRule(apiGroupOf(api.apiVersion), api.plural));
   if (!plan.runtimeRequired) return { cluster: tunings, operatorNamespace: [] };
   return { cluster: [...tunings, listRule('', 'nodes')], operatorNamespace: [listRule('apps', 'deployments')] };
-}
-
-function listRule(group: string, plural: string): PolicyRule {
-  return { apiGroups: [group], resources: [plural], verbs: ['list'] };
 }

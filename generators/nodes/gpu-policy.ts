@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../base/diagnostics.js';
 import { compareText } from '../base/records.js';
 import type { Manifest } from '../kube/manifest.js';
-import { parseLive } from './live-object.js';
+import { parseLive } from './node.js';
 
 /** What the GPU Operator's ClusterPolicy or GPUCluster says about node labels. */
 export interface GpuPolicy {

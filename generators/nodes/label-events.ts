@@ -2,16 +2,13 @@ import type { StringMap } from '../base/records.js';
 import type { Manifest } from '../kube/manifest.js';
 import { OWNER_LABEL, type Driver } from './driver-owner.js';
 import { nodeLabels } from './node.js';
-import {
-  hasGpu,
-  hasOperandsOff,
-  isMarkedPresent,
-  isMigCapable,
-  PRESENT_LABEL,
-  sandboxWorkloadOf,
-} from './operand-labels.js';
+import * as operands from './operand-labels.js';
 
-const WATCHED_LABELS = [PRESENT_LABEL, OWNER_LABEL, 'feature.node.kubernetes.io/system-os_release.OSTREE_VERSION'];
+const WATCHED_LABELS = [
+  operands.PRESENT_LABEL,
+  OWNER_LABEL,
+  'feature.node.kubernetes.io/system-os_release.OSTREE_VERSION',
+];
 
 export interface EventContext {
   readonly defaultWorkload?: string;
@@ -27,11 +24,15 @@ export function nodeEventMatters(
 ): boolean {
   if (!node) return false;
   const after = nodeLabels(node);
-  if (!previous || previous.metadata.uid !== node.metadata.uid) return hasGpu(after);
-  if (hasGpu(after) !== isMarkedPresent(after)) return true;
+  if (!previous || previous.metadata.uid !== node.metadata.uid) return operands.hasGpu(after);
+  if (operands.hasGpu(after) !== operands.isMarkedPresent(after)) return true;
 
   const before = nodeLabels(previous);
-  const traits = [hasOperandsOff, isMigCapable, (labels: StringMap) => sandboxWorkloadOf(labels, defaultWorkload)];
+  const traits = [
+    operands.hasOperandsOff,
+    operands.isMigCapable,
+    (labels: StringMap) => operands.sandboxWorkloadOf(labels, defaultWorkload),
+  ];
   if (traits.some((trait) => trait(before) !== trait(after))) return true;
 
   const changed = (key: string): boolean => before[key] !== after[key];
@@ -39,7 +40,7 @@ export function nodeEventMatters(
   // Every driver's selector counts, not only the owner's: a node may just have come to match another.
   const selectorKeys =
     drivers?.flatMap(({ selector }) => Object.keys(selector)) ?? Object.keys({ ...before, ...after });
-  return (hasGpu(before) || hasGpu(after)) && selectorKeys.some(changed);
+  return (operands.hasGpu(before) || operands.hasGpu(after)) && selectorKeys.some(changed);
 }
 
 /** Whether an event on a ClusterPolicy, GPUCluster or NVIDIADriver is more than a change of status or metadata. */

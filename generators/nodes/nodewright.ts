@@ -1,29 +1,12 @@
 import parseVersion from 'semver/functions/parse.js';
+import { kindIn, type Kind } from '../kube/kinds.js';
 import { distinctTaints, formatTaint, type Taint } from '../kube/taint.js';
 
-export interface TuningApi {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly plural: string;
-}
+export const NODEWRIGHT_API = kindIn('nodewright.nvidia.com/v1alpha1', 'NodeWright');
+export const SKYHOOK_API = kindIn('skyhook.nvidia.com/v1alpha1', 'Skyhook');
 
-export const NODEWRIGHT_API: TuningApi = {
-  apiVersion: 'nodewright.nvidia.com/v1alpha1',
-  kind: 'NodeWright',
-  plural: 'nodewrights',
-};
-export const SKYHOOK_API: TuningApi = {
-  apiVersion: 'skyhook.nvidia.com/v1alpha1',
-  kind: 'Skyhook',
-  plural: 'skyhooks',
-};
-
-export const NODEWRIGHT_TAINT: Taint = {
-  key: 'nodewright.nvidia.com',
-  value: 'runtime-required',
-  effect: 'NoSchedule',
-};
 export const SKYHOOK_TAINT: Taint = { key: 'skyhook.nvidia.com', value: 'runtime-required', effect: 'NoSchedule' };
+export const NODEWRIGHT_TAINT: Taint = { ...SKYHOOK_TAINT, key: 'nodewright.nvidia.com' };
 
 /** The operator was renamed from Skyhook to NodeWright in v0.18.0, with its API group and its default taint. */
 export function eraOf(pin: string | undefined): 'nodewright' | 'skyhook' | 'unknown' {
@@ -34,7 +17,7 @@ export function eraOf(pin: string | undefined): 'nodewright' | 'skyhook' | 'unkn
 }
 
 /** The API on which the pinned operator writes status. */
-export function tuningApiOf(pin: string | undefined): TuningApi {
+export function tuningApiOf(pin: string | undefined): Kind {
   return eraOf(pin) === 'nodewright' ? NODEWRIGHT_API : SKYHOOK_API;
 }
 

@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../base/diagnostics.js';
 import type { Manifest } from '../kube/manifest.js';
 import { formatTaint, parseTaint, type Taint } from '../kube/taint.js';
-import { parseLive } from './live-object.js';
-import { nodeLabels } from './node.js';
+import { nodeLabels, parseLive } from './node.js';
 
 const TAINT_VARIABLE = 'RUNTIME_REQUIRED_TAINT';
 const DEPLOYMENT_NAMES = ['skyhook-operator-controller-manager', 'nodewright-controller-manager'];

@@ -4,8 +4,7 @@ import { LabelSelector, selects } from '../kube/label-selector.js';
 import type { Manifest } from '../kube/manifest.js';
 import { distinctTaints, formatTaint, isSameTaint, type Taint } from '../kube/taint.js';
 import type { GatePlan } from './gate-plan.js';
-import { parseLive } from './live-object.js';
-import { nodeLabels, someOf, nodeTaints } from './node.js';
+import { nodeLabels, nodeTaints, parseLive, someOf } from './node.js';
 import { eraOf, gateTaintsOf, SKYHOOK_TAINT, taintInForce } from './nodewright.js';
 import { liveTaintOf, type Operator } from './operator.js';
 

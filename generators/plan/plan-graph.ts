@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { InputError, type Diagnostic } from '../base/diagnostics.js';
 import { asStored } from '../base/records.js';
 import type { Backend } from '../config/config.js';
 import { COMPONENT_LABEL } from '../kube/keys.js';
-import { byIdentity, identityOf } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
-import { isWorkload } from '../kube/workload-kinds.js';
-import type { Generation } from '../ledger/generation.js';
-import type { RolloutState } from '../ledger/state.js';
+import { isWorkload } from '../kube/kinds.js';
+import { byIdentity, identityOf, namespacedName, type ObjectName } from '../kube/manifest.js';
+import type { Generation, RolloutState } from '../ledger/ledger.js';
 import { checkBudgets } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
 import type { Projection } from '../planner/projection.js';
@@ -78,13 +77,9 @@ export function downtimeNotes(roles: Goal['roles']): string[] {
   });
 }
 
-function recordedReplicas({ generations }: RolloutState, role: string): number {
-  return generations.reduce((sum, { roles }) => sum + (roles[role]?.replicas ?? 0), 0);
-}
-
 function roleNotes({ state, goal }: Rollout): string[] {
   return Object.entries(goal.roles).flatMap(([role, { replicas }]) => {
-    if (replicas === 0 && recordedReplicas(state, role) > 0) {
+    if (replicas === 0 && state.generations.some(({ roles }) => roles[role]?.replicas)) {
       return [`${role} is scaled to zero, which means downtime for every request that needs it.`];
     }
     const isNew = state.generations.length > 0 && !state.generations.some(({ roles }) => Object.hasOwn(roles, role));
@@ -129,4 +124,23 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
     refusal: isHeld ? undefined : checkBudgets(rollout),
     notes: notesOn(graph, verdict, rollout),
   };
+}
+
+/** The fault of a graph whose budgets were refused, if they were. */
+export function refusalFaults(graph: ProjectGraph, refusal: string | undefined): Diagnostic[] {
+  return refusal ? [{ origin: graph.source?.origin, message: `graph ${namespacedName(graph)}: ${refusal}` }] : [];
+}
+
+/** Throws if no plan can keep these graphs' budgets, with the smallest change that works. */
+export function refuseImpossibleBudgets(project: Project, graphs: readonly ProjectGraph[]): void {
+  const faults = graphs.flatMap((graph) => refusalFaults(graph, checkBudgets(resolveRollout(graph, project.config))));
+  if (faults.length > 0) throw new InputError(faults);
+}
+
+/** Each graph's state after a step of its plan. One whose plan is shorter stays at its end, and step 0 is the ledger. */
+export function statesAtStep(project: Project, step: number): Map<ProjectGraph, RolloutState | undefined> {
+  const plans = project.graphs.map((graph) => ({ graph, steps: planGraph(project, graph).projection?.steps ?? [] }));
+  const last = plans.reduce((most, { steps }) => Math.max(most, steps.length), 0);
+  if (step > last) throw new InputError(`--step ${step}: the plan has ${last} steps; \`wavegate plan\` lists them`);
+  return new Map(plans.map(({ graph, steps }) => [graph, steps.slice(0, step).at(-1)?.state]));
 }

@@ -1,6 +1,6 @@
 import { nearestAcceptable } from '../base/arithmetic.js';
-import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
-import type { RolloutState } from '../ledger/state.js';
+import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
+import type { RolloutState } from '../ledger/ledger.js';
 import { EMPTY_CLUSTER } from './cluster-model.js';
 import type { Goal, RoleGoal } from './goal.js';
 import { projectRollout, type ProjectionInput } from './projection.js';

@@ -1,4 +1,4 @@
-import type { RolloutState } from '../ledger/state.js';
+import type { RolloutState } from '../ledger/ledger.js';
 import { countReplicas, type Observation, type ObservedReplica, type ObservedRole } from './observation.js';
 
 // A model of one graph on a cluster with a prompt syncer and healthy pods. Its whole state is an observation.

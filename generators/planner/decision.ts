@@ -1,4 +1,4 @@
-import type { RolloutState } from '../ledger/state.js';
+import type { RolloutState } from '../ledger/ledger.js';
 import type { Goal, Shapes } from './goal.js';
 import type { Observation } from './observation.js';
 

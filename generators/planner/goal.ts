@@ -9,7 +9,7 @@ export interface RoleGoal {
 
 /** What the source asks for. */
 export interface Goal {
-  /** The desired generation generation, or null once the graph has left the source. */
+  /** The desired generation, or null once the graph has left the source. */
   readonly generation: string | null;
   readonly roles: Readonly<Record<string, RoleGoal>>;
   readonly soakSeconds: number;

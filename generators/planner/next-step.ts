@@ -1,7 +1,8 @@
-import type { Phase, WorkloadState } from '../ledger/state.js';
+import type { Phase, RolloutState, WorkloadState } from '../ledger/ledger.js';
 import type { Counts } from './capacity.js';
 import type { Step } from './decision.js';
-import type { PlannerView, GenerationView, WorkloadView } from './view.js';
+import type { Goal } from './goal.js';
+import type { GenerationView, PlannerView, WorkloadView } from './view.js';
 
 /** How a step differs from the last one. */
 export interface Edit {
@@ -52,4 +53,20 @@ export function describeCounts(counts: Counts): string {
   return [...counts]
     .map(([{ role, generation, recordedCount }, count]) => `${role.name}: ${generation} ${recordedCount} -> ${count}`)
     .join(', ');
+}
+
+/** The state of a graph that has no ledger: the desired generation alone, at full replicas. */
+export function firstInstall(goal: Goal): RolloutState {
+  const roles = Object.entries(goal.roles);
+  const workloads = roles.map(([name, { replicas }]): [string, WorkloadState] => [
+    name,
+    { replicas, wave: 'cleanup', guarded: true, neverSeen: true },
+  ]);
+  return {
+    sequence: 0,
+    phase: 'settle',
+    paused: false,
+    desired: Object.fromEntries(roles.map(([name, { replicas }]) => [name, replicas])),
+    generations: goal.generation === null ? [] : [{ id: goal.generation, roles: Object.fromEntries(workloads) }],
+  };
 }

@@ -1,4 +1,4 @@
-import type { RolloutState } from '../ledger/state.js';
+import type { RolloutState } from '../ledger/ledger.js';
 import { occupiedGpus, serving } from './capacity.js';
 import { applyState, EMPTY_CLUSTER, passTime, steadyCluster } from './cluster-model.js';
 import type { PlannerInput, Wait } from './decision.js';

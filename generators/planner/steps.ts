@@ -1,8 +1,8 @@
-import type { WorkloadState } from '../ledger/state.js';
+import type { WorkloadState } from '../ledger/ledger.js';
 import {
-  proposedCount,
   occupiedGpus,
   occupiedReplicas,
+  proposedCount,
   serving,
   survivors,
   UNCHANGED,
@@ -11,7 +11,7 @@ import {
 import type { Step } from './decision.js';
 import type { Move } from './moves.js';
 import { describeCounts, nextStep } from './next-step.js';
-import type { PlannerView, GenerationView, WorkloadView } from './view.js';
+import type { GenerationView, PlannerView, WorkloadView } from './view.js';
 
 export function moveStep(view: PlannerView, move: Move): Step {
   const { phase, counts, receiver } = move;

@@ -1,5 +1,5 @@
 import { sum } from '../base/arithmetic.js';
-import type { WorkloadState } from '../ledger/state.js';
+import type { WorkloadState } from '../ledger/ledger.js';
 import type { PlannerInput } from './decision.js';
 import { roleFloor, type RoleGoal, type RoleShape } from './goal.js';
 import { countReplicas, type LiveWorkload, type ObservedReplica, type ObservedRole } from './observation.js';
@@ -88,17 +88,8 @@ export function joinPlannerView(input: PlannerInput): PlannerView {
     generations.push(desiredGeneration);
   }
   const workloads = generations.flatMap((generation) => generation.workloads);
-  return {
-    state,
-    goal,
-    shapes,
-    observation,
-    roles: [...roles.values()],
-    generations,
-    desiredGeneration,
-    workloads,
-    unrecorded: [...unrecorded],
-  };
+  const joined = { generations, desiredGeneration, workloads, unrecorded: [...unrecorded] };
+  return { state, goal, shapes, observation, roles: [...roles.values()], ...joined };
 }
 
 /** When a replica will have been ready for long enough to serve. */

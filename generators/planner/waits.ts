@@ -1,12 +1,12 @@
 import { sum } from '../base/arithmetic.js';
-import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/dynamo-keys.js';
+import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import { occupiedGpus, occupiedReplicas } from './capacity.js';
 import { startReplicas } from './cluster-model.js';
 import type { Wait, WaitReason } from './decision.js';
-import { nextMove, chooseReceiver } from './moves.js';
+import { chooseReceiver, nextMove } from './moves.js';
 import { countReplicas, type ObservedReplica } from './observation.js';
-import { priorityReplicas, surgeLimit, desiredGpus } from './surge.js';
-import { soakEnd, joinPlannerView, type PlannerView, type WorkloadView } from './view.js';
+import { desiredGpus, priorityReplicas, surgeLimit } from './surge.js';
+import { joinPlannerView, soakEnd, type PlannerView, type WorkloadView } from './view.js';
 
 type Cause = readonly [WaitReason, string];
 

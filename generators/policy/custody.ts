@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ObjectName } from '../kube/object-name.js';
-import { shareAnObject, type Custody, type Uids } from '../ledger/custody.js';
+import type { ObjectName } from '../kube/manifest.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
+import { shareAnObject, type Custody, type Uids } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
 import type { LedgerProvenance, Project, ProjectGraph, Twin } from '../project/project.js';
 

@@ -1,5 +1,5 @@
 import { isEmpty } from '../base/records.js';
-import { namespacedName } from '../kube/object-name.js';
+import { namespacedName } from '../kube/manifest.js';
 import type { Decision, Wait, WaitReason } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { hasReplicas, holdMessage } from '../project/absence.js';

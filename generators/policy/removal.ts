@@ -1,5 +1,5 @@
 import { CONFIG_FILE } from '../config/config.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
+import { namespacedName, type ObjectName } from '../kube/manifest.js';
 import { hasReplicas, hold, type Absence } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
 

@@ -1,10 +1,11 @@
 import { formatDiagnostic } from '../base/diagnostics.js';
-import { namespacedName } from '../kube/object-name.js';
+import { namespacedName } from '../kube/manifest.js';
 import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
 import { compareGraph, type GraphChange } from './compare-graph.js';
-import { changedPairs, diffOf, type Printer } from './diff-objects.js';
+import { changedPairs, diffOf } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { Callout, FolderPreview } from './report.js';
+import { Secrets } from './secrets.js';
 import { stackCallouts } from './stack-callouts.js';
 
 /** A folder on one side of the change. With neither an outcome nor errors, it does not exist there. */
@@ -63,22 +64,21 @@ function newWarnings({ path, before, after }: FolderComparison): string[] {
   ];
 }
 
-export function compareFolder(change: FolderComparison, printer: Printer): FolderPreview {
+export function compareFolder(change: FolderComparison, secrets: Secrets): FolderPreview {
   const { path, before, after } = change;
-  const hidden = (faults: readonly string[]): string[] =>
-    faults.map((diagnostic) => printer.secrets.hideInFault(diagnostic));
+  const hidden = (faults: readonly string[]): string[] => faults.map((text) => secrets.hideInFault(text));
   const callouts = ledgerCallouts(change);
   if (after.errors.length > 0) {
     return { path, graphs: [], diffs: [], callouts, errors: hidden(after.errors), warnings: [] };
   }
-  const compared = graphChanges(change).flatMap((graph) => compareGraph(graph, printer) ?? []);
+  const compared = graphChanges(change).flatMap((graph) => compareGraph(graph, secrets) ?? []);
   const comparable = before.errors.length === 0;
   const pairs = comparable ? changedPairs(before.outcome?.unowned ?? [], after.outcome?.unowned ?? []) : [];
   const onNodes = stackCallouts(path, before.outcome?.project, after.outcome?.project);
   return {
     path,
     graphs: compared.map(({ preview }) => preview),
-    diffs: pairs.flatMap((pair) => diffOf(pair, printer)),
+    diffs: pairs.flatMap((pair) => diffOf(pair, secrets)),
     callouts: [...callouts, ...compared.flatMap((graph) => graph.callouts), ...onNodes],
     errors: compared.flatMap(({ refusals }) => refusals).map(formatDiagnostic),
     warnings: hidden(newWarnings(change)),

@@ -1,22 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
-import { TYPE_LABEL } from '../kube/dynamo-keys.js';
-import { ROLE_ANNOTATION } from '../kube/keys.js';
-import { isGraphDocument, type Manifest } from '../kube/manifest.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
-import { isWorkload } from '../kube/workload-kinds.js';
+import { ROLE_ANNOTATION, TYPE_LABEL } from '../kube/keys.js';
+import { isWorkload } from '../kube/kinds.js';
+import { isGraphDocument, namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
-import { downtimeNotes, planGraph, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
-import { refusalFaults } from '../plan/refusals.js';
+import { downtimeNotes, planGraph, refusalFaults, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
 import { holdMessage } from '../project/absence.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import type { ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
 import { resolveGoal } from '../project/rollout.js';
-import { changedPairs, diffOf, type ObjectPair, type Printer } from './diff-objects.js';
+import { changedPairs, diffOf, type ObjectPair } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { Callout, GraphPreview } from './report.js';
+import { Secrets } from './secrets.js';
 
 /** A graph on one side of the change. */
 export interface GraphSide {
@@ -54,7 +52,7 @@ function previewVerdict(change: GraphChange, plan: RolloutPlan | undefined): Ver
   return rescalesOf(change).length > 0 ? 'rescale' : 'unchanged';
 }
 
-function causesOf(change: GraphChange, verdict: Verdict, predecessor: unknown, { secrets }: Printer): FieldChange[] {
+function causesOf(change: GraphChange, verdict: Verdict, predecessor: unknown, secrets: Secrets): FieldChange[] {
   const source = change.after?.graph.source;
   if (verdict === 'rescale') return rescalesOf(change);
   if (verdict !== 'rollout' || !source || !predecessor) return [];
@@ -122,15 +120,10 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
     return callouts;
   }
   const optOuts = verdict === 'rollout' && plan ? downtimeNotes(plan.roles) : [];
-  const toZero = rescalesOf(change).filter(({ after }) => after === 0);
+  const toZero = rescalesOf(change).flatMap(({ field, after }) => (after === 0 ? field : []));
   if (plan?.projection?.downtime) add('downtime', 'serves nothing for a time.', optOuts);
   else if (optOuts.length > 0) add('downtime', 'may serve nothing for a time.', optOuts);
-  else if (toZero.length > 0)
-    add(
-      'downtime',
-      'is scaled to zero.',
-      toZero.map(({ field }) => field),
-    );
+  else if (toZero.length > 0) add('downtime', 'is scaled to zero.', toZero);
   const closed = closedEntrances(pairs);
   if (closed.length > 0) add('downtime', 'stops taking requests where it takes them now.', closed);
   if (plan?.projection?.blocked) add('blocked', 'cannot finish its rollout.', [plan.projection.blocked.message]);
@@ -148,7 +141,7 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
 /** Undefined for a graph that had left the source before this change, unless the change ends its hold. */
 export function compareGraph(
   change: GraphChange,
-  printer: Printer,
+  secrets: Secrets,
 ): { preview: GraphPreview; callouts: Callout[]; refusals: Diagnostic[] } | undefined {
   const { folder, namespace, name, before, after, baseBroken } = change;
   const [wasHeld, isHeld] = [before, after].map((side) => side?.graph.absence?.kind === 'held');
@@ -174,7 +167,7 @@ export function compareGraph(
     verdict,
     generation,
     predecessor: isReplaced || verdict === 'remove' ? predecessor?.id : undefined,
-    causes: causesOf(change, verdict, predecessor?.source, printer),
+    causes: causesOf(change, verdict, predecessor?.source, secrets),
     restartsOthers: othersRestart,
     plan: plan && hasSteps && goalChanged(change) ? withoutCauses(plan) : undefined,
     notes: [
@@ -182,7 +175,7 @@ export function compareGraph(
       ...(verdict === 'unchanged' || verdict === 'held' ? [] : (plan?.notes ?? [])),
       ...(verdict !== 'rollout' && othersRestart ? [OTHERS_RESTART] : []),
     ],
-    diffs: pairs.flatMap((pair) => diffOf(pair, printer)),
+    diffs: pairs.flatMap((pair) => diffOf(pair, secrets)),
   };
   const refusals = after ? refusalFaults(after.graph, plan?.refusal) : [];
   return { preview, callouts: calloutsOf(change, preview, pairs), refusals };

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
 import { withSortedKeys } from '../base/records.js';
+import { writeYaml } from '../base/yaml-writer.js';
 import { identityOf, type Manifest } from '../kube/manifest.js';
 import type { ObjectDiff } from './report.js';
 import type { Secrets } from './secrets.js';
@@ -9,12 +10,6 @@ const CONTEXT_LINES = 3;
 /** Diffing costs the square of the edits. Past this many, the object is shown as replaced whole. */
 const MOST_EDITS = 2000;
 const GENERATION_MARK = '‹generation›';
-
-/** How objects become the text that is compared. */
-export interface Printer {
-  readonly secrets: Secrets;
-  readonly print: (object: unknown) => string;
-}
 
 /** An object before and after. It is absent on at most one side. */
 export interface ObjectPair {
@@ -85,10 +80,10 @@ function diffLines(before: string, after: string): string[] {
   });
 }
 
-export function diffOf({ before, after, name, predecessor }: ObjectPair, { secrets, print }: Printer): ObjectDiff[] {
+export function diffOf({ before, after, name, predecessor }: ObjectPair, secrets: Secrets): ObjectDiff[] {
   const object = after ?? before;
   const textOf = (manifest: Manifest | undefined): string =>
-    manifest ? print(withSortedKeys(secrets.hide(manifest))) : '';
+    manifest ? writeYaml(withSortedKeys(secrets.hide(manifest))) : '';
   const lines = diffLines(textOf(before), textOf(after));
   if (!object || lines.length === 0) return [];
   const change = !before ? 'added' : after ? 'changed' : 'removed';

@@ -1,8 +1,7 @@
 import type { Syncer } from '../config/config.js';
-import { sequenceConfigMapName, GRAPH_LABEL } from '../kube/keys.js';
-import { isGraphDocument, type Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
-import { firstInstall } from '../planner/first-install.js';
+import { GRAPH_LABEL, sequenceConfigMapName } from '../kube/keys.js';
+import { isGraphDocument, namespacedName, type Manifest } from '../kube/manifest.js';
+import { firstInstall } from '../planner/next-step.js';
 import { resolveGoal } from '../project/rollout.js';
 import { renderedRecipeOf, renderFolder, type ProjectWithRecipe } from '../render/output.js';
 

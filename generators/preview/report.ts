@@ -1,4 +1,4 @@
-import type { ObjectName } from '../kube/object-name.js';
+import type { ObjectName } from '../kube/manifest.js';
 import type { FieldChange } from '../plan/changes.js';
 import type { RolloutPlan, Verdict } from '../plan/plan-graph.js';
 

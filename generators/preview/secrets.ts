@@ -79,8 +79,8 @@ export class Secrets {
   }
 
   /** In a fault, `token: ` is followed by the message. It quotes a number that should be text, which may be a PIN. */
-  hideInFault(diagnostic: string): string {
-    return this.hideIn(diagnostic, IN_COMMANDS).replace(/(reads this as) the number [^\s:]+/, '$1 a number');
+  hideInFault(text: string): string {
+    return this.hideIn(text, IN_COMMANDS).replace(/(reads this as) the number [^\s:]+/, '$1 a number');
   }
 
   private hideIn(text: string, forms: readonly RegExp[]): string {

@@ -1,8 +1,6 @@
 import { isEmpty } from '../base/records.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
-import type { Removal } from '../ledger/custody.js';
-import type { Ledger } from '../ledger/ledger.js';
-import type { RolloutState } from '../ledger/state.js';
+import { namespacedName, type ObjectName } from '../kube/manifest.js';
+import type { Ledger, Removal, RolloutState } from '../ledger/ledger.js';
 
 /** Nothing shows that anyone meant the graph to go, so it stays as it is. */
 export interface Hold {

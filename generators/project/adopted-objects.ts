@@ -1,6 +1,6 @@
 import { fieldsOf, isFields, type Fields } from '../base/records.js';
 import { fingerprintOf } from '../graph/fingerprint.js';
-import { STANDS_FOR_ANNOTATION } from '../kube/adoption-keys.js';
+import { STANDS_FOR_ANNOTATION } from '../kube/keys.js';
 import { annotated, byIdentity, identityOf, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { CompiledGraph } from './compiled-graph.js';

@@ -1,4 +1,4 @@
-import type { Diagnostics } from '../base/diagnostics.js';
+import { reportOn, type Diagnostics, type Report } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
 import type { Backend, Config } from '../config/config.js';
 import { roleGoalOf } from '../graph/budgets.js';
@@ -10,11 +10,10 @@ import { workersOf, type Graph } from '../graph/model.js';
 import { normalise } from '../graph/normalise.js';
 import { checkOutline } from '../graph/outline.js';
 import { readGraph, tidyGraph } from '../graph/read-graph.js';
-import { reportOn, type Report } from '../graph/report.js';
 import { generatedNamesIn, warnOfSlips } from '../graph/slips.js';
 import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
-import { FINGERPRINT_SCHEME, type Generation } from '../ledger/generation.js';
+import { FINGERPRINT_SCHEME, type Generation } from '../ledger/ledger.js';
 import { renderGeneration } from '../workloads/generation.js';
 import { graphDeploymentOf } from '../workloads/operator.js';
 import { renderShared } from '../workloads/shared.js';
@@ -162,14 +161,9 @@ export function compileGraphs(
     });
     return result ?? [];
   });
-  warnOfSharedPrefixes(
-    results.map(({ graph }) => graph),
-    diagnostics,
-  );
-  warnOfAutoscalers(
-    results.filter(({ rendersPods }) => rendersPods).map(({ graph }) => graph),
-    documents,
-    diagnostics,
-  );
+  const graphs = results.map(({ graph }) => graph);
+  warnOfSharedPrefixes(graphs, diagnostics);
+  const rendered = results.flatMap(({ graph, rendersPods }) => (rendersPods ? graph : []));
+  warnOfAutoscalers(rendered, documents, diagnostics);
   return results.map(({ compiled }) => compiled);
 }

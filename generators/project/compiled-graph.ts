@@ -2,7 +2,7 @@ import type { Origin } from '../base/diagnostics.js';
 import type { Fields } from '../base/records.js';
 import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
-import type { Generation } from '../ledger/generation.js';
+import type { Generation } from '../ledger/ledger.js';
 import type { RoleGoal } from '../planner/goal.js';
 
 /** What the source asks of one graph: all that rendering and rollouts need to know about a DGD. */

@@ -1,5 +1,5 @@
 import { idsOf } from '../graph/fingerprint.js';
-import type { Generation } from '../ledger/generation.js';
+import type { Generation } from '../ledger/ledger.js';
 import type { ProjectGraph } from './project.js';
 
 function findDesiredGeneration({ source, ledger }: ProjectGraph): Generation | undefined {

@@ -1,13 +1,10 @@
 import { Diagnostics, type Diagnostic } from '../base/diagnostics.js';
 import { sortedBy } from '../base/records.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
-import { isGraphDocument, type SourceDocument } from '../kube/manifest.js';
+import { isGraphDocument, namespacedName, type ObjectName, type SourceDocument } from '../kube/manifest.js';
 import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
 import type { Taint } from '../kube/taint.js';
-import type { Custody } from '../ledger/custody.js';
-import type { Generation } from '../ledger/generation.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { Custody, Generation, Ledger } from '../ledger/ledger.js';
 import { hold, holdMessage, recordedAbsence, type Absence } from './absence.js';
 import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopted-objects.js';
 import { claimWarnings } from './claim-edits.js';
@@ -129,7 +126,7 @@ const SETTINGS_LOST = hold(
   'Restore that file, or write `version: 1` in it to go on with the defaults.',
 );
 
-/** Throws an InputError with every fault, including those that `findings` already holds. */
+/** Throws an InputError with every fault, including those that `diagnostics` already holds. */
 export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new Diagnostics()): Project {
   const { config, ledgers = [], gateTaints = [] } = input;
   const hasSettings = input.writtenKeys?.length !== 0;

@@ -1,10 +1,8 @@
 import { InputError } from '../base/diagnostics.js';
 import type { Config } from '../config/config.js';
 import { GENERATION_ANNOTATION } from '../kube/keys.js';
-import { annotated, type Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
-import type { Custody } from '../ledger/custody.js';
-import type { Generation } from '../ledger/generation.js';
+import { annotated, namespacedName, type Manifest } from '../kube/manifest.js';
+import type { Custody, Generation } from '../ledger/ledger.js';
 import { decide } from '../planner/decide.js';
 import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Goal } from '../planner/goal.js';

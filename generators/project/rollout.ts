@@ -1,12 +1,12 @@
-import { isFields, mapValues } from '../base/records.js';
+import { isDeepStrictEqual } from 'node:util';
+import { asStored, isFields, mapValues } from '../base/records.js';
 import type { Config } from '../config/config.js';
-import { COMPONENT_DEPLOYMENT, DEPLOYMENT } from '../kube/workload-kinds.js';
-import type { FrozenRole, Generation } from '../ledger/generation.js';
-import type { RolloutState } from '../ledger/state.js';
-import { firstInstall } from '../planner/first-install.js';
+import { COMPONENT_DEPLOYMENT, DEPLOYMENT } from '../kube/kinds.js';
+import type { Custody, FrozenRole, Generation, Ledger, RolloutState } from '../ledger/ledger.js';
 import type { Goal, RoleShape, Shapes } from '../planner/goal.js';
+import { firstInstall } from '../planner/next-step.js';
 import { desiredGenerationId, isRecorded } from './desired-generation.js';
-import type { ProjectGraph } from './project.js';
+import type { Project, ProjectGraph } from './project.js';
 import { rollerOf } from './roller.js';
 
 /** A graph as the planner sees it. */
@@ -52,4 +52,36 @@ export function resolveRollout(graph: ProjectGraph, config: Config): Rollout {
 export function dropOrderOf({ workload: { kind, spec } }: FrozenRole): RoleShape['drops'] {
   const isSingleNodeDcd = kind === COMPONENT_DEPLOYMENT.kind && isFields(spec) && !spec.multinode;
   return kind === DEPLOYMENT.kind || isSingleNodeDcd ? 'unready-first' : 'highest-index';
+}
+
+/** The ledger that records `state`. */
+export function ledgerWith(
+  project: Project,
+  graph: ProjectGraph,
+  rollout: Rollout,
+  state: RolloutState,
+  custody?: Custody,
+): Ledger {
+  const generations = state.generations.flatMap(({ id }) => rollout.generations.filter((frozen) => frozen.id === id));
+  const shared = rollerOf(graph).sharedToRecord(project, graph, generations, custody);
+  return { namespace: graph.namespace, name: graph.name, state, generations, shared, ...(custody && { custody }) };
+}
+
+/**
+ * Whether a removed graph's empty ledger can go. The last one in a folder stays, and renders its anchor:
+ * an empty folder is an error, and Argo CD would refuse to prune everything.
+ */
+export function isLedgerDisposable(project: Project, graph: ProjectGraph, state: RolloutState): boolean {
+  if (graph.source || state.generations.length > 0) return false;
+  return project.passthrough.length > 0 || project.graphs.some(({ source }) => source);
+}
+
+export function sameShared(left: Ledger, right: Ledger): boolean {
+  return isDeepStrictEqual(asStored(left.shared), asStored(right.shared));
+}
+
+/** The ledger that records a first install as it stands. */
+export function firstLedger(project: Project, graph: ProjectGraph): Ledger {
+  const rollout = resolveRollout(graph, project.config);
+  return ledgerWith(project, graph, rollout, { ...rollout.state, sequence: 1 });
 }

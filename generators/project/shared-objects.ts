@@ -1,6 +1,6 @@
 import { needsOf } from '../graph/needs.js';
 import { byIdentity, identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
-import type { Generation } from '../ledger/generation.js';
+import type { Generation } from '../ledger/ledger.js';
 import type { Project, ProjectGraph } from './project.js';
 
 const offeredCache = new WeakMap<Project, Map<string, Manifest>>();

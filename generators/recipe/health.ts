@@ -1,5 +1,5 @@
 import { NODEWRIGHT_API, SKYHOOK_API } from '../nodes/nodewright.js';
-import type { HealthCheck } from '../syncer/health-check.js';
+import type { HealthCheck } from '../syncer/workload-checks.js';
 
 /**
  * An Application has no observedGeneration, and one that has not synced yet reports Healthy, having no resources.

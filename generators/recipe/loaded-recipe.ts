@@ -46,7 +46,7 @@ function renderStack(stack: Stack, image: string, syncer: Syncer, outPath: strin
   return fluxOutput(stack, namespaces, stages, path ?? DEFAULT_OUT_PATH);
 }
 
-/** Throws an InputError with every fault, including those that `findings` already holds. */
+/** Throws an InputError with every fault, including those that `diagnostics` already holds. */
 export function buildRecipe(inputs: StackInputs, defaultImage: string, diagnostics: Diagnostics): LoadedRecipe {
   const stack = buildStack(inputs, diagnostics);
   const { image = defaultImage } = stack.config;

@@ -3,10 +3,8 @@ import { compareText, isFields, type Fields } from '../base/records.js';
 import { cleanObject } from '../kube/clean.js';
 import { Manifest, type SourceDocument } from '../kube/manifest.js';
 import { withNamespace } from '../kube/namespaces.js';
-import { namesOf } from './component-names.js';
-import { readRequired, type DataFile, type RecipeData } from './data.js';
 import type { ResolvedRecipe } from './resolve.js';
-import type { ComponentRef } from './schema.js';
+import { namesOf, readRequired, type ComponentRef, type DataFile, type RecipeData } from './schema.js';
 import { renderTemplate } from './template/render.js';
 import { checkTuningKind } from './tuning.js';
 

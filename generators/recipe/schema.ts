@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Origin } from '../base/diagnostics.js';
+import { InputError, type Origin, type RawDocument, type SourceLocation } from '../base/diagnostics.js';
 
 // AICR ignores fields that it does not know, and reads null as empty. So do these.
 const text = z.string().nullish();
@@ -85,3 +85,30 @@ export type RegistryEntry = z.infer<typeof RegistryEntry>;
 
 export const RegistryFile = z.object({ components: z.array(RegistryEntry).nullish() });
 export type Registry = ReadonlyMap<string, RegistryEntry>;
+
+/** AICR renamed these components along with the operator. Recipes, templates and flags may use either name. */
+export const OPERATOR_NAMES = ['nodewright-operator', 'skyhook-operator'];
+const CUSTOMIZATION_NAMES = ['nodewright-customizations', 'skyhook-customizations'];
+
+export function namesOf(component: string): readonly string[] {
+  return [OPERATOR_NAMES, CUSTOMIZATION_NAMES].find((names) => names.includes(component)) ?? [component];
+}
+
+export interface DataFile {
+  /** The name that faults show. */
+  readonly file: string;
+  readonly text: string;
+}
+
+/** A recipe's data directory, as far as pure code needs it. */
+export interface RecipeData {
+  /** Undefined if there is no such file. A path that leaves the directory is an error at `place`. */
+  read(path: string, place: SourceLocation): DataFile | undefined;
+  parse(file: DataFile): readonly RawDocument[];
+}
+
+export function readRequired(data: RecipeData, path: string, place: SourceLocation): DataFile {
+  const found = data.read(path, place);
+  if (found) return found;
+  throw new InputError({ ...place, message: `${path} is not in the data directory: add it, or correct the path` });
+}

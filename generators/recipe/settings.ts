@@ -1,6 +1,5 @@
 import { InputError, type Diagnostic, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
-import { namesOf } from './component-names.js';
-import type { ComponentRef, Registry } from './schema.js';
+import { namesOf, type ComponentRef, type Registry } from './schema.js';
 
 /** Text from a flag or from wavegate.yaml. */
 export interface Given {

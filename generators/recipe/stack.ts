@@ -1,14 +1,12 @@
 import type { Diagnostics, SourceLocation } from '../base/diagnostics.js';
 import type { Config } from '../config/config.js';
 import type { RecipeConfig } from '../config/recipe-config.js';
-import { OPERATOR_NAMES } from './component-names.js';
 import { buildComponent, type RecipeComponent } from './components.js';
-import type { RecipeData } from './data.js';
 import { planGate, type Gate } from './gate.js';
 import { parseWorkloadGate } from './operator-taint.js';
 import type { ResolvedRecipe } from './resolve.js';
 import { checkSelectors, schedulingOf, type Scheduling } from './scheduling.js';
-import type { Registry } from './schema.js';
+import { OPERATOR_NAMES, type RecipeData, type Registry } from './schema.js';
 import { parseRecipeSettings, type Given, type Setting } from './settings.js';
 import { isEnabled } from './values.js';
 
@@ -34,7 +32,7 @@ export interface StackInputs extends Pick<Stack, 'config' | 'place'> {
   readonly workloadGate?: Given;
 }
 
-/** Throws an InputError with every fault, including those that `findings` already holds. */
+/** Throws an InputError with every fault, including those that `diagnostics` already holds. */
 export function buildStack(inputs: StackInputs, diagnostics: Diagnostics): Stack {
   const { config, place, recipe, registry, data, workloadGate: given } = inputs;
   const scheduling = schedulingOf(config.recipe, place, diagnostics);
@@ -54,15 +52,8 @@ export function buildStack(inputs: StackInputs, diagnostics: Diagnostics): Stack
   const operatorVersion =
     (operatorRef ?? recipe.components.find(({ name }) => OPERATOR_NAMES.includes(name)))?.version ?? undefined;
 
-  const shared = {
-    recipe,
-    registry,
-    data,
-    scheduling,
-    workloadGate,
-    operatorVersion,
-    defaultNamespace: config.namespace,
-  };
+  const defaultNamespace = config.namespace;
+  const shared = { recipe, registry, data, scheduling, workloadGate, operatorVersion, defaultNamespace };
   const components = enabled.flatMap(
     (ref) => diagnostics.attempt(() => buildComponent(ref, settingsOf(ref.name), shared, diagnostics)) ?? [],
   );

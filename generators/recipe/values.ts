@@ -1,9 +1,8 @@
 import { InputError, within, type Diagnostics, type SourceLocation } from '../base/diagnostics.js';
 import { isFields, type Fields } from '../base/records.js';
-import { readRequired, type DataFile, type RecipeData } from './data.js';
 import type { ResolvedRecipe } from './resolve.js';
 import type { Injection } from './scheduling.js';
-import type { ComponentRef } from './schema.js';
+import { readRequired, type ComponentRef, type DataFile, type RecipeData } from './schema.js';
 import { settingFault, valueOf, type Setting } from './settings.js';
 import { mergeValues, valueAt, withValue } from './value-paths.js';
 

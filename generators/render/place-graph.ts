@@ -1,17 +1,8 @@
 import { isFields } from '../base/records.js';
-import {
-  GENERATION_ANNOTATION,
-  GRAPH_LABEL,
-  PHASE_ANNOTATION,
-  ROLE_ANNOTATION,
-  SEQUENCE_ANNOTATION,
-  sequenceConfigMapName,
-  UID_ANNOTATION,
-} from '../kube/keys.js';
+import * as keys from '../kube/keys.js';
 import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
 import { formatTaint } from '../kube/taint.js';
-import type { Generation } from '../ledger/generation.js';
-import type { GenerationState, RolloutState } from '../ledger/state.js';
+import type { Generation, GenerationState, RolloutState } from '../ledger/ledger.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
@@ -25,10 +16,10 @@ function renderSequenceConfigMap(project: Project, graph: ProjectGraph, state: R
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: {
-      name: sequenceConfigMapName(graph.name),
+      name: keys.sequenceConfigMapName(graph.name),
       namespace: graph.namespace,
-      labels: { [GRAPH_LABEL]: graph.name },
-      annotations: { [SEQUENCE_ANNOTATION]: String(state.sequence) },
+      labels: { [keys.GRAPH_LABEL]: graph.name },
+      annotations: { [keys.SEQUENCE_ANNOTATION]: String(state.sequence) },
     },
     data: {
       ...(generation && { generation }),
@@ -52,10 +43,10 @@ function placeWorkloads(generation: Generation, { roles }: GenerationState, stat
     const manifest = annotated(
       { ...workload, spec },
       {
-        [GENERATION_ANNOTATION]: generation.id,
-        [ROLE_ANNOTATION]: role,
-        [SEQUENCE_ANNOTATION]: String(state.sequence),
-        [PHASE_ANNOTATION]: state.phase,
+        [keys.GENERATION_ANNOTATION]: generation.id,
+        [keys.ROLE_ANNOTATION]: role,
+        [keys.SEQUENCE_ANNOTATION]: String(state.sequence),
+        [keys.PHASE_ANNOTATION]: state.phase,
       },
     );
     return [{ manifest, wave: WAVES[counts.wave], guarded: counts.guarded }];
@@ -71,7 +62,7 @@ function isWithdrawn({ roles }: GenerationState): boolean {
 /** The admission policy lets a step change only the very objects that its ledger has seen. */
 function withNotedUid(placed: WavedManifest, { ledger }: ProjectGraph): WavedManifest {
   const uid = ledger?.custody?.uids?.[kindAndName(placed.manifest)];
-  return uid ? { ...placed, manifest: annotated(placed.manifest, { [UID_ANNOTATION]: uid }) } : placed;
+  return uid ? { ...placed, manifest: annotated(placed.manifest, { [keys.UID_ANNOTATION]: uid }) } : placed;
 }
 
 /** One graph's objects, at its ledger's state or at a projected one. */

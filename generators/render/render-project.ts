@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from '../base/diagnostics.js';
 import type { Syncer } from '../config/config.js';
-import { identityOf, type Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
-import type { RolloutState } from '../ledger/state.js';
+import { identityOf, namespacedName, type Manifest } from '../kube/manifest.js';
+import type { RolloutState } from '../ledger/ledger.js';
 import { placePassthrough } from '../project/passthrough.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { markFor } from '../syncer/marks.js';
-import type { WavedManifest } from '../syncer/waves.js';
+import { markFor, type WavedManifest } from '../syncer/waves.js';
 import { placeGraph } from './place-graph.js';
 
 export interface RenderOptions {

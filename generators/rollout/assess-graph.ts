@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics, formatDiagnostic } from '../base/diagnostics.js';
 import { isEmpty } from '../base/records.js';
-import type { Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
-import type { Uids } from '../ledger/custody.js';
+import { namespacedName, type Manifest } from '../kube/manifest.js';
+import type { Uids } from '../ledger/ledger.js';
 import type { Decision } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { summariseProgress, type RoleProgress } from '../planner/progress.js';

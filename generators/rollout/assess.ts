@@ -1,6 +1,5 @@
 import { distinctBy } from '../base/records.js';
-import type { Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
+import { namespacedName, type Manifest } from '../kube/manifest.js';
 import { isMismatch } from '../policy/decide-on-evidence.js';
 import type { FolderProject } from '../project/project.js';
 import { operationId, type Application } from '../syncer/application.js';

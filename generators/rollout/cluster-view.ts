@@ -1,7 +1,6 @@
 import { groupBy } from '../base/records.js';
 import { GRAPH_LABEL } from '../kube/keys.js';
-import type { Manifest } from '../kube/manifest.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
+import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import { findApplicationName, type Application } from '../syncer/application.js';
 import { findSequenceConfigMap } from './observe.js';
 

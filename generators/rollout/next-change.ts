@@ -1,14 +1,11 @@
 import { mapValues } from '../base/records.js';
-import type { Custody } from '../ledger/custody.js';
-import type { Ledger } from '../ledger/ledger.js';
-import type { RolloutState } from '../ledger/state.js';
+import type { Custody, Ledger, RolloutState } from '../ledger/ledger.js';
 import type { Decision } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { custodyAfter, isOnOtherCluster, isUnusedCopy, isWorthACommit } from '../policy/custody.js';
 import { decideOnEvidence, isRefusal, type Surroundings } from '../policy/decide-on-evidence.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { isLedgerDisposable, ledgerWith, sameShared } from '../project/record.js';
-import type { Rollout } from '../project/rollout.js';
+import { isLedgerDisposable, ledgerWith, sameShared, type Rollout } from '../project/rollout.js';
 
 /** One graph's part of a commit. */
 export interface LedgerChange {

@@ -1,15 +1,13 @@
 import * as z from 'zod';
 import { parseWith } from '../base/diagnostics.js';
 import { groupBy } from '../base/records.js';
-import { sequenceConfigMapName, GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION } from '../kube/keys.js';
-import { kindAndName, type Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
-import { isWorkload } from '../kube/workload-kinds.js';
-import type { Uids } from '../ledger/custody.js';
-import type { Generation } from '../ledger/generation.js';
+import { GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION, sequenceConfigMapName } from '../kube/keys.js';
+import { isWorkload } from '../kube/kinds.js';
+import { kindAndName, type Manifest, type ObjectName } from '../kube/manifest.js';
+import type { Generation, Uids } from '../ledger/ledger.js';
 import type { LiveWorkload, Observation, ObservedReplica, ObservedRole } from '../planner/observation.js';
 import type { Rollout } from '../project/rollout.js';
-import { isGuarded } from '../syncer/marks.js';
+import { isGuarded } from '../syncer/waves.js';
 import { livePodsIn, type LivePod } from './pods.js';
 
 const LiveWorkloadFields = z.object({

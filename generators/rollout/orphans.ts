@@ -1,8 +1,7 @@
 import { fieldsOf } from '../base/records.js';
 import { GENERATION_ANNOTATION } from '../kube/keys.js';
-import { kindAndName, type Manifest } from '../kube/manifest.js';
-import { namespacedName } from '../kube/object-name.js';
-import { isWorkload } from '../kube/workload-kinds.js';
+import { isWorkload } from '../kube/kinds.js';
+import { kindAndName, namespacedName, type Manifest } from '../kube/manifest.js';
 import type { FolderProject } from '../project/project.js';
 import { findSyncOwner, haveOneSyncOwner } from '../syncer/owner.js';
 import type { LiveGraphs } from './cluster-view.js';

@@ -1,6 +1,6 @@
 import type { Backend } from '../config/config.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
-import type { Phase } from '../ledger/state.js';
+import { namespacedName, type ObjectName } from '../kube/manifest.js';
+import type { Phase } from '../ledger/ledger.js';
 import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { Manifest } from '../kube/manifest.js';
-import { namespacedName, type ObjectName } from '../kube/object-name.js';
+import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import { findArgoOwner } from './owner.js';
 
 const Revisions = z.object({ revision: z.string().optional(), revisions: z.array(z.string()).optional() });

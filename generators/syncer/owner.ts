@@ -1,5 +1,4 @@
-import type { Manifest } from '../kube/manifest.js';
-import type { ObjectName } from '../kube/object-name.js';
+import type { Manifest, ObjectName } from '../kube/manifest.js';
 
 const ARGO_ID_ANNOTATION = 'argocd.argoproj.io/tracking-id';
 const ARGO_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];

@@ -1,5 +1,7 @@
-import { isFields } from '../base/records.js';
-import { apiGroupOf, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
+import { isFields, type StringMap } from '../base/records.js';
+import type { Config, Syncer } from '../config/config.js';
+import * as keys from '../kube/keys.js';
+import { annotated, apiGroupOf, listIn, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
 
 /**
  * Argo CD waits without limit for every wave but the last, and a waiting sync blocks the next commit.
@@ -26,4 +28,36 @@ export interface WavedManifest {
   readonly wave: number;
   /** The syncer must not prune it, even if it leaves the render. */
   readonly guarded?: boolean;
+}
+
+const PRUNE_GUARD = 'Prune=false';
+
+function argoMarks({ manifest, wave, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
+  const options = listIn(manifest, keys.SYNC_OPTIONS_ANNOTATION);
+  if (guarded) options.push(PRUNE_GUARD);
+  if (onDelete === 'retain' && !options.some((option) => option.startsWith('Delete='))) options.push('Delete=false');
+  const marks: StringMap = { [keys.SYNC_WAVE_ANNOTATION]: String(wave) };
+  if (options.length > 0) marks[keys.SYNC_OPTIONS_ANNOTATION] = options.join(',');
+  return marks;
+}
+
+function fluxMarks({ manifest, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
+  // A container's shell needs its ${VAR}, which Flux's substitution would blank.
+  const substitute = manifest.metadata.annotations?.[keys.FLUX_SUBSTITUTE_ANNOTATION] ?? 'disabled';
+  const marks: StringMap = { [keys.FLUX_SUBSTITUTE_ANNOTATION]: substitute };
+  // Flux has one switch for pruning and deletion, so the guard would outlive a Kustomization that is meant to take all with it.
+  if (guarded && onDelete === 'retain') marks[keys.FLUX_PRUNE_ANNOTATION] = 'disabled';
+  return marks;
+}
+
+/** Says an object's wave and guard in the syncer's own annotations. */
+export function markFor(syncer: Syncer, placed: WavedManifest, onDelete: Config['onDelete']): Manifest {
+  return annotated(placed.manifest, (syncer === 'argocd' ? argoMarks : fluxMarks)(placed, onDelete));
+}
+
+export function isGuarded(live: Manifest): boolean {
+  return (
+    listIn(live, keys.SYNC_OPTIONS_ANNOTATION).includes(PRUNE_GUARD) ||
+    live.metadata.annotations?.[keys.FLUX_PRUNE_ANNOTATION] === 'disabled'
+  );
 }

@@ -2,64 +2,63 @@ import { filterKeys, unlessEmpty } from '../base/records.js';
 import { isWorker, type DynamoContainer } from '../graph/model.js';
 import { undotted } from '../graph/names.js';
 import type { Container } from '../graph/pod-schema.js';
-import { CLASS_LABEL, EXECUTOR_ANNOTATION } from '../kube/dynamo-keys.js';
-import { WORKER_HASH_LABEL } from '../kube/keys.js';
+import { CLASS_LABEL, EXECUTOR_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
+import { COMPONENT_DEPLOYMENT } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
-import { COMPONENT_DEPLOYMENT } from '../kube/workload-kinds.js';
+import { annotationsOf, componentObject, workloadLabels, workloadName, type ComponentContext } from './context.js';
 import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
 import { eppConfigRefOf } from './epp.js';
 import { MAX_LWS_STEM } from './native.js';
-import { annotationsOf, componentObject, workloadLabels, workloadName, type ComponentContext } from './placement.js';
 import { containerOf, graphEnvOf, graphPodFieldsOf } from './pod.js';
 
-export function dcdNameOf(placement: ComponentContext): string {
-  return placement.spec.nodeCount ? undotted(workloadName(placement, MAX_LWS_STEM)) : workloadName(placement);
+export function dcdNameOf(context: ComponentContext): string {
+  return context.spec.nodeCount ? undotted(workloadName(context, MAX_LWS_STEM)) : workloadName(context);
 }
 
 /** With no DGD as its owner, the controller takes the DCD's own name for the graph's. Our variables win over that. */
 function inGraph(
-  placement: ComponentContext,
+  context: ComponentContext,
   name: string,
   type: string | undefined,
   container: DynamoContainer,
 ): Container {
-  return containerOf(name, { ...container, env: { ...graphEnvOf(placement, type), ...container.env } });
+  return containerOf(name, { ...container, env: { ...graphEnvOf(context, type), ...container.env } });
 }
 
-export function componentDeploymentOf(placement: ComponentContext): Manifest {
-  const { spec, declared } = placement;
+export function componentDeploymentOf(context: ComponentContext): Manifest {
+  const { spec, declared } = context;
   const { type, main, frontendSidecar: sidecar } = spec;
   // Without the annotation, a DCD that the operator did not create is started with Ray.
   const executor = spec.nodeCount && spec.backend === 'vllm' ? { [EXECUTOR_ANNOTATION]: 'mp' } : undefined;
   const generationLabels = filterKeys(
-    workloadLabels(placement),
+    workloadLabels(context),
     (key) => key === WORKER_HASH_LABEL || key === CLASS_LABEL,
   );
-  return componentObject(COMPONENT_DEPLOYMENT, dcdNameOf(placement), placement, {
-    name: placement.name,
+  return componentObject(COMPONENT_DEPLOYMENT, dcdNameOf(context), context, {
+    name: context.name,
     type: isWorker(spec) || type === 'frontend' || type === 'epp' ? type : undefined,
     backendFramework: spec.backend,
-    replicas: placement.replicas,
+    replicas: context.replicas,
     runtimeVersionOverride: declared.runtimeVersionOverride || undefined,
     globalDynamoNamespace: spec.globalDynamoNamespace,
     multinode: spec.nodeCount && { nodeCount: spec.nodeCount },
     sharedMemorySize: spec.sharedMemorySize,
     modelRef: spec.modelRef,
-    eppConfig: declared.eppConfig && { configMapRef: eppConfigRefOf(placement.graph, declared.eppConfig) },
+    eppConfig: declared.eppConfig && { configMapRef: eppConfigRefOf(context.graph, declared.eppConfig) },
     frontendSidecar: sidecar?.name,
     podTemplate: {
       metadata: unlessEmpty({
         labels: unlessEmpty({ ...spec.labels, ...generationLabels }),
-        annotations: unlessEmpty({ ...executor, ...annotationsOf(placement), ...placement.budgetAnnotations }),
+        annotations: unlessEmpty({ ...executor, ...annotationsOf(context), ...context.budgetAnnotations }),
       }),
       spec: {
         ...spec.pod,
-        ...graphPodFieldsOf(placement),
+        ...graphPodFieldsOf(context),
         containers: [
-          inGraph(placement, 'main', type, withWholeProbes(main, mainDefaultsOf(spec))),
+          inGraph(context, 'main', type, withWholeProbes(main, mainDefaultsOf(spec))),
           ...(spec.pod?.containers ?? []),
           ...(sidecar?.name
-            ? [inGraph(placement, sidecar.name, 'frontend', withWholeProbes(sidecar, FRONTEND_DEFAULTS))]
+            ? [inGraph(context, sidecar.name, 'frontend', withWholeProbes(sidecar, FRONTEND_DEFAULTS))]
             : []),
         ],
       },

@@ -3,10 +3,11 @@ import type { ComponentSpec, GraphSettings } from '../graph/model.js';
 import { dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
 import type { Mount, Volume } from '../graph/pod-schema.js';
 import type { EppConfig } from '../graph/shared-schema.js';
-import { CLASS_LABEL, NAMESPACE_LABEL } from '../kube/dynamo-keys.js';
+import { CLASS_LABEL, NAMESPACE_LABEL } from '../kube/keys.js';
+import { CONFIG_MAP, kindIn } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
+import { graphObject, type ComponentContext } from './context.js';
 import { GRPC_HEALTH_PORT, GRPC_PORT, HTTP_PORT } from './defaults.js';
-import { CONFIG_MAP, graphObject, type ComponentContext } from './placement.js';
 import { accountWith, DISCOVERY_RULES, readRule } from './rbac.js';
 import { serviceNameOf } from './services.js';
 
@@ -62,12 +63,12 @@ function launchOf(
 }
 
 /** The EPP's spec with its arguments and volumes, which name the graph's pool and configuration. */
-export function eppSpecOf(placement: ComponentContext): ComponentSpec {
-  const { graph, spec, declared } = placement;
+export function eppSpecOf(context: ComponentContext): ComponentSpec {
+  const { graph, spec, declared } = context;
   const { args, mounts, volumes } = launchOf(graph, declared.eppConfig);
   const ownMounts = spec.main.volumeMounts ?? [];
   const ownVolumes = spec.pod?.volumes ?? [];
-  const inlineConfig = inlineConfigOf(placement);
+  const inlineConfig = inlineConfigOf(context);
   return {
     ...spec,
     // The EPP reads its configuration once, so an edit must restart it.
@@ -87,19 +88,19 @@ export function eppSpecOf(placement: ComponentContext): ComponentSpec {
   };
 }
 
-export function eppObjectsOf(placement: ComponentContext): Manifest[] {
-  const { graph, spec } = placement;
-  const inlineConfig = inlineConfigOf(placement);
+export function eppObjectsOf(context: ComponentContext): Manifest[] {
+  const { graph, spec } = context;
+  const inlineConfig = inlineConfigOf(context);
   const pool = {
     selector: { matchLabels: { [CLASS_LABEL]: 'worker', [NAMESPACE_LABEL]: dynamoNamespaceOf(graph, spec) } },
     targetPorts: [{ number: HTTP_PORT.containerPort }],
-    endpointPickerRef: { kind: 'Service', name: serviceNameOf(placement), port: { number: GRPC_PORT.containerPort } },
+    endpointPickerRef: { kind: 'Service', name: serviceNameOf(context), port: { number: GRPC_PORT.containerPort } },
   };
   return [
     ...accountWith(EPP_RULES, eppAccountOf(graph.name), graph),
     ...(inlineConfig
       ? [graphObject(CONFIG_MAP, eppConfigRefOf(graph, {}).name, graph, { data: { [CONFIG_KEY]: inlineConfig } })]
       : []),
-    graphObject({ apiVersion: `${POOL_GROUP}/v1`, kind: 'InferencePool' }, poolNameOf(graph), graph, { spec: pool }),
+    graphObject(kindIn(`${POOL_GROUP}/v1`, 'InferencePool'), poolNameOf(graph), graph, { spec: pool }),
   ];
 }

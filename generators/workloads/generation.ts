@@ -5,11 +5,12 @@ import { workersOf, type Graph } from '../graph/model.js';
 import { configMapCopyName } from '../graph/names.js';
 import { needsOf } from '../graph/needs.js';
 import { WORKER_HASH_LABEL } from '../kube/keys.js';
+import { CONFIG_MAP } from '../kube/kinds.js';
 import { kindAndName, type Manifest } from '../kube/manifest.js';
-import type { FrozenRole, Generation } from '../ledger/generation.js';
+import type { FrozenRole, Generation } from '../ledger/ledger.js';
 import { renderComponent } from './component.js';
+import { graphObject } from './context.js';
 import { withKvTransfer } from './kv-transfer.js';
-import { CONFIG_MAP, graphObject } from './placement.js';
 
 /** Renders the workers as the generation `id`. Their counts are the ledger's, so they start at 0 and have no budgets. */
 export function renderGeneration(
@@ -27,18 +28,11 @@ export function renderGeneration(
     copyNames.set(name, copy.metadata.name);
     objects.push(copy);
   }
+  const common = { replicas: 0, budgetAnnotations: {}, graph: settings, id, deadlineSeconds };
   const roles: Record<string, FrozenRole> = {};
   for (const worker of workersOf(graph)) {
     const spec = withKvTransfer(withConfigMapsRenamed(worker.spec, copyNames));
-    const rendered = renderComponent({
-      ...worker,
-      spec,
-      replicas: 0,
-      budgetAnnotations: {},
-      graph: settings,
-      id,
-      deadlineSeconds,
-    });
+    const rendered = renderComponent({ ...worker, ...common, spec });
     roles[worker.name] = {
       gpus: gpusPerReplica(spec),
       podsPerReplica: spec.nodeCount ?? 1,

@@ -1,11 +1,11 @@
 import type { Fields } from '../base/records.js';
 import { undotted } from '../graph/names.js';
-import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../kube/dynamo-keys.js';
+import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../kube/keys.js';
+import { POD_CLIQUE_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
-import { POD_CLIQUE_SET } from '../kube/workload-kinds.js';
+import { annotationsOf, componentObject, podLabelsOf, workloadName, type ComponentContext } from './context.js';
 import { groveGroup } from './multinode/group.js';
 import { groupPodsOf } from './multinode/launch.js';
-import { annotationsOf, componentObject, workloadName, podLabelsOf, type ComponentContext } from './placement.js';
 import { podOf, type Pod } from './pod.js';
 
 /** Grove allows this many characters for the names of a set, a scaling group and a clique together. */
@@ -13,7 +13,7 @@ const NAME_BUDGET = 45;
 const MAX_CLIQUE_STEM = 8;
 
 function cliqueOf(
-  placement: ComponentContext,
+  context: ComponentContext,
   name: string,
   replicas: number,
   podSpec: Pod,
@@ -23,29 +23,28 @@ function cliqueOf(
     name,
     labels: {
       ...(podSpec.schedulerName === 'kai-scheduler' && { [KAI_QUEUE_LABEL]: 'dynamo' }),
-      ...podLabelsOf(placement),
-      [SELECTOR_LABEL]: workloadName(placement),
+      ...podLabelsOf(context),
+      [SELECTOR_LABEL]: workloadName(context),
     },
-    annotations: annotationsOf(placement),
+    annotations: annotationsOf(context),
     spec: { roleName: name, replicas, minAvailable: replicas, startsAfter, podSpec },
   };
 }
 
-function layoutOf(placement: ComponentContext, stem: string): { nameCost: number; template: Fields } {
-  const { nodeCount, backend } = placement.spec;
-  if (!nodeCount)
-    return { nameCost: stem.length, template: { cliques: [cliqueOf(placement, stem, 1, podOf(placement))] } };
+function layoutOf(context: ComponentContext, stem: string): { nameCost: number; template: Fields } {
+  const { nodeCount, backend } = context.spec;
+  if (!nodeCount) return { nameCost: stem.length, template: { cliques: [cliqueOf(context, stem, 1, podOf(context))] } };
   const [leaderName, followerName] = [`${stem}-ldr`, `${stem}-wkr`];
-  const { leader, follower } = groupPodsOf(placement, groveGroup(leaderName, followerName));
+  const { leader, follower } = groupPodsOf(context, groveGroup(leaderName, followerName));
   // mpirun on the leader needs the other nodes to be listening.
-  const leaderWaits = backend === 'trtllm' && placement.id !== undefined;
+  const leaderWaits = backend === 'trtllm' && context.id !== undefined;
   return {
     nameCost: stem.length + leaderName.length,
     template: {
       ...(leaderWaits && { cliqueStartupType: 'CliqueStartupTypeExplicit' }),
       cliques: [
-        cliqueOf(placement, leaderName, 1, leader, leaderWaits ? [followerName] : undefined),
-        cliqueOf(placement, followerName, nodeCount - 1, follower),
+        cliqueOf(context, leaderName, 1, leader, leaderWaits ? [followerName] : undefined),
+        cliqueOf(context, followerName, nodeCount - 1, follower),
       ],
       podCliqueScalingGroups: [{ name: stem, cliqueNames: [leaderName, followerName], replicas: 1, minAvailable: 1 }],
     },
@@ -53,11 +52,11 @@ function layoutOf(placement: ComponentContext, stem: string): { nameCost: number
 }
 
 /** The template is one replica, since Grove ignores later changes to the counts within a template. */
-export function podCliqueSetOf(placement: ComponentContext): Manifest {
-  const { name, replicas, spec } = placement;
+export function podCliqueSetOf(context: ComponentContext): Manifest {
+  const { name, replicas, spec } = context;
   // The set's name already tells the role, so a long one is not spent twice.
-  const { nameCost, template } = layoutOf(placement, name.length <= MAX_CLIQUE_STEM ? name.toLowerCase() : 'worker');
-  return componentObject(POD_CLIQUE_SET, undotted(workloadName(placement, NAME_BUDGET - nameCost)), placement, {
+  const { nameCost, template } = layoutOf(context, name.length <= MAX_CLIQUE_STEM ? name.toLowerCase() : 'worker');
+  return componentObject(POD_CLIQUE_SET, undotted(workloadName(context, NAME_BUDGET - nameCost)), context, {
     replicas,
     template: {
       cliqueStartupType: 'CliqueStartupTypeAnyOrder',

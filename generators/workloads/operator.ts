@@ -1,7 +1,7 @@
 import type { FieldPath } from '../base/diagnostics.js';
 import { filterKeys, tidy, unlessEmpty, type Fields } from '../base/records.js';
 import { isDisaggregated, type Graph } from '../graph/model.js';
-import { TYPE_LABEL } from '../kube/dynamo-keys.js';
+import { TYPE_LABEL } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 
 /** The operator writes these. A syncer that applied them from Git would keep undoing its work. */

@@ -3,9 +3,9 @@ import type { ComponentSpec, DynamoContainer, Env } from '../graph/model.js';
 import { discoveryAccountOf, dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
 import { DEFAULT_SHARED_MEMORY, SHARED_MEMORY_MOUNT } from '../graph/normalise.js';
 import type { Container, PodSpec, Volume } from '../graph/pod-schema.js';
-import { DISCOVERY_MODE_ANNOTATION } from '../kube/dynamo-keys.js';
+import { DISCOVERY_MODE_ANNOTATION } from '../kube/keys.js';
+import { componentTypeOf, usesKubernetesDiscovery, type ComponentContext } from './context.js';
 import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
-import { componentTypeOf, usesKubernetesDiscovery, type ComponentContext } from './placement.js';
 
 /** A pod whose first container is the main one. */
 export type Pod = PodSpec & { readonly containers: [Container, ...Container[]] };
@@ -49,9 +49,9 @@ function withPodDefaults(
   type: string | undefined,
   defaults: DynamoContainer,
   own: DynamoContainer,
-  placement: ComponentContext,
+  context: ComponentContext,
 ): Container {
-  const { graph, spec } = placement;
+  const { graph, spec } = context;
   const discoversContainers = spec.annotations?.[DISCOVERY_MODE_ANNOTATION] === 'container';
   const env = {
     DYN_COMPONENT: type ?? '',
@@ -62,7 +62,7 @@ function withPodDefaults(
     ...(usesKubernetesDiscovery(spec) && { DYN_DISCOVERY_BACKEND: 'kubernetes' }),
     ...(discoversContainers && { CONTAINER_NAME: name, DYN_KUBE_DISCOVERY_MODE: 'container' }),
     ...defaults.env,
-    ...graphEnvOf(placement, type),
+    ...graphEnvOf(context, type),
     ...own.env,
   };
   return containerOf(name, { ...defaults, ...withWholeProbes(own, defaults), env });
@@ -89,19 +89,19 @@ function withSharedMemory({ main, pod, sharedMemorySize = DEFAULT_SHARED_MEMORY 
   };
 }
 
-function frontendSidecarOf(placement: ComponentContext): Container[] {
-  const { main, frontendSidecar: own } = placement.spec;
+function frontendSidecarOf(context: ComponentContext): Container[] {
+  const { main, frontendSidecar: own } = context.spec;
   if (!own?.name) return [];
   const ownMounts = own.volumeMounts ?? [];
   const taken = [SHARED_MEMORY_MOUNT, ...ownMounts].map(({ mountPath }) => mountPath);
   const inherited = (main.volumeMounts ?? []).filter(({ mountPath }) => !taken.includes(mountPath));
   const volumeMounts = unlessEmpty([...inherited, ...ownMounts]);
-  return [withPodDefaults(own.name, 'frontend', FRONTEND_DEFAULTS, { ...own, volumeMounts }, placement)];
+  return [withPodDefaults(own.name, 'frontend', FRONTEND_DEFAULTS, { ...own, volumeMounts }, context)];
 }
 
 /** The pod that Dynamo's operator would make of the component, on one node. */
-export function podOf(placement: ComponentContext): Pod {
-  const { spec, id } = placement;
+export function podOf(context: ComponentContext): Pod {
+  const { spec, id } = context;
   const { mounts, volumes } = withSharedMemory(spec);
   const own = {
     ...spec.main,
@@ -113,11 +113,11 @@ export function podOf(placement: ComponentContext): Pod {
     terminationGracePeriodSeconds: spec.type === 'epp' ? 130 : 60,
     securityContext: { fsGroup: 1000 },
     ...spec.pod,
-    ...graphPodFieldsOf(placement),
+    ...graphPodFieldsOf(context),
     containers: [
-      withPodDefaults('main', componentTypeOf(placement), mainDefaultsOf(spec), own, placement),
+      withPodDefaults('main', componentTypeOf(context), mainDefaultsOf(spec), own, context),
       ...(spec.pod?.containers ?? []),
-      ...frontendSidecarOf(placement),
+      ...frontendSidecarOf(context),
     ],
     volumes: unlessEmpty(volumes),
   };

@@ -4,9 +4,9 @@ import { discoveryAccountOf } from '../graph/names.js';
 import type { Pvc } from '../graph/shared-schema.js';
 import type { Manifest } from '../kube/manifest.js';
 import { renderComponent } from './component.js';
+import { usesKubernetesDiscovery, type ComponentContext } from './context.js';
 import { eppObjectsOf, eppSpecOf } from './epp.js';
 import { ingressOf } from './ingress.js';
-import { usesKubernetesDiscovery, type ComponentContext } from './placement.js';
 import { accountWith, DISCOVERY_RULES } from './rbac.js';
 import { modelServiceOf } from './services.js';
 
@@ -24,10 +24,10 @@ function claimOf({ name, size, storageClass, volumeAccessMode }: Pvc, namespace:
   };
 }
 
-function objectsOfNonWorker(placement: ComponentContext): Manifest[] {
-  const isEpp = placement.spec.type === 'epp';
-  const { workload, objects } = renderComponent(isEpp ? { ...placement, spec: eppSpecOf(placement) } : placement);
-  return [...(isEpp ? eppObjectsOf(placement) : []), ...objects, workload, ...ingressOf(placement)];
+function objectsOfNonWorker(context: ComponentContext): Manifest[] {
+  const isEpp = context.spec.type === 'epp';
+  const { workload, objects } = renderComponent(isEpp ? { ...context, spec: eppSpecOf(context) } : context);
+  return [...(isEpp ? eppObjectsOf(context) : []), ...objects, workload, ...ingressOf(context)];
 }
 
 function modelsOf(components: readonly Component[]): string[] {

@@ -5,10 +5,8 @@ import { liveGraphOf, type LiveGraph } from '../../generators/adopt/live-graph.j
 import { Diagnostics, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER, type Config } from '../../generators/config/config.js';
-import { isGraphDocument, type Manifest } from '../../generators/kube/manifest.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
-import { GenerationId } from '../../generators/ledger/generation.js';
-import type { Ledger } from '../../generators/ledger/ledger.js';
+import { isGraphDocument, namespacedName, type Manifest, type ObjectName } from '../../generators/kube/manifest.js';
+import { GenerationId, type Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type Project, type ProjectGraph } from '../../generators/project/project.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import type { Cluster } from '../cluster/client.js';
@@ -122,13 +120,9 @@ function withOperatorsSettings(
 ): Pick<AdoptionPlan, 'project' | 'adoptions'> {
   const project = { ...plain, ...build(plain.source, withInjected(plain.config, adoptions)) };
   const graphs = new Map(project.graphs.map((graph) => [namespacedName(graph), graph]));
-  const inputs = adoptions.map(({ graph, live, committed, history }) => ({
-    project,
-    graph: graphs.get(namespacedName(graph)) ?? graph,
-    live,
-    committed,
-    history,
-  }));
+  const inputs = adoptions.map(({ graph, live, committed, history }) => {
+    return { project, graph: graphs.get(namespacedName(graph)) ?? graph, live, committed, history };
+  });
   return { project, adoptions: adoptAll(inputs) };
 }
 

@@ -25,15 +25,9 @@ function workTree(path: string): Destination {
     const { source, ledgerDir } = project;
     if (!source.configOrigin) {
       const { version, target, namespace, env, imagePullSecrets } = project.config;
-      const config = {
-        version,
-        target,
-        namespace,
-        env: unlessEmpty(env),
-        imagePullSecrets: unlessEmpty(imagePullSecrets),
-      };
+      const injected = { env: unlessEmpty(env), imagePullSecrets: unlessEmpty(imagePullSecrets) };
       const file = join(source.folder, CONFIG_FILE);
-      writeFileSync(file, printYaml(config), { flag: 'wx' });
+      writeFileSync(file, printYaml({ version, target, namespace, ...injected }), { flag: 'wx' });
       say(`Wrote ${displayPath(file, {})}`);
     }
     for (const { ledger } of adoptions) {
@@ -55,13 +49,8 @@ function commits(workspace: Workspace): Destination {
   function save(project: LoadedProject, adoptions: readonly Adoption[]): Promise<void> {
     const changes = adoptions.map((adoption) => {
       const { graph, ledger, found } = adoption;
-      return {
-        graph,
-        ledger,
-        action: 'adopt',
-        summary: adoptionHeadline(adoption),
-        evidence: found.map(generationLine),
-      };
+      const evidence = found.map(generationLine);
+      return { graph, ledger, action: 'adopt', summary: adoptionHeadline(adoption), evidence };
     });
     return commitAndSay(workspace, { ...project, outPath: workspace.outDir }, changes);
   }

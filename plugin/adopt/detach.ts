@@ -2,7 +2,7 @@ import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isDcd, isOwnedBy, isTerminating, metadataOf } from '../../generators/adopt/live-graph.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { filterKeys, type StringMap } from '../../generators/base/records.js';
-import { FINGERPRINT_ANNOTATION, HOLD_FINALIZER, STANDS_FOR_ANNOTATION } from '../../generators/kube/adoption-keys.js';
+import { FINGERPRINT_ANNOTATION, HOLD_FINALIZER, STANDS_FOR_ANNOTATION } from '../../generators/kube/keys.js';
 import { byIdentity, identityOf, type Manifest } from '../../generators/kube/manifest.js';
 import type { Cluster } from '../cluster/client.js';
 import { listDcds, onFresh, patchAsRead, removeAsRead, reread, resourceOf, waitUntil } from './namespace-objects.js';
@@ -83,19 +83,14 @@ export async function dissolveDcd(cluster: Cluster, dcd: Manifest): Promise<void
 /** In one write, since the controller must never see a DCD that has neither its owner nor the graph's variables. */
 async function makeStandAlone(cluster: Cluster, dcd: Manifest, form: Manifest, dgd: Manifest): Promise<void> {
   const resource = { ...resourceOf(dcd), apiVersion: form.apiVersion };
-  await onFresh(cluster, dcd, (fresh) =>
-    cluster.patch(
-      resource,
-      fresh.metadata.name,
-      fresh.metadata.namespace,
-      [
-        { op: 'replace', path: '/metadata/resourceVersion', value: fresh.metadata.resourceVersion },
-        { op: 'replace', path: '/spec', value: form.spec },
-        { op: 'add', path: '/metadata/ownerReferences', value: ownersLess(fresh, [dgd]) },
-      ],
-      'json',
-    ),
-  );
+  await onFresh(cluster, dcd, (fresh) => {
+    const patch = [
+      { op: 'replace', path: '/metadata/resourceVersion', value: fresh.metadata.resourceVersion },
+      { op: 'replace', path: '/spec', value: form.spec },
+      { op: 'add', path: '/metadata/ownerReferences', value: ownersLess(fresh, [dgd]) },
+    ];
+    return cluster.patch(resource, fresh.metadata, patch);
+  });
 }
 
 async function settleDcds(cluster: Cluster, adoption: Adoption): Promise<void> {

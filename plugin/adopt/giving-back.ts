@@ -2,7 +2,7 @@ import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isHandedBack, objectsToLetGo } from '../../generators/adopt/hand-back.js';
 import { podHashOf } from '../../generators/adopt/live-workload.js';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { ClusterAccess } from '../cluster/client.js';
 import { say } from '../system/terminal.js';
 import { checkSyncerIsStopped, retireOldWorkers } from './hand-back.js';

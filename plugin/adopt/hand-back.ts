@@ -11,10 +11,8 @@ import {
 } from '../../generators/adopt/live-graph.js';
 import { liveReplicas, podHashOf, roleOf, sizeOf } from '../../generators/adopt/live-workload.js';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { HANDED_BACK_ANNOTATION } from '../../generators/kube/adoption-keys.js';
-import { GRAPH_LABEL, WORKER_HASH_LABEL } from '../../generators/kube/keys.js';
-import { kindAndName, type Manifest } from '../../generators/kube/manifest.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { GRAPH_LABEL, HANDED_BACK_ANNOTATION, WORKER_HASH_LABEL } from '../../generators/kube/keys.js';
+import { kindAndName, namespacedName, type Manifest } from '../../generators/kube/manifest.js';
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
 import { describeSyncOwner, findSyncOwner, UNTRACKED } from '../../generators/syncer/owner.js';
 import type { Cluster, ClusterAccess } from '../cluster/client.js';
@@ -68,15 +66,8 @@ export async function letGo(cluster: Cluster, { live }: Adoption, objects: reado
 }
 
 async function giveTo(cluster: Cluster, object: Manifest, owner: Manifest | undefined): Promise<void> {
-  const ownerReferences = owner && [
-    {
-      apiVersion: owner.apiVersion,
-      kind: owner.kind,
-      name: owner.metadata.name,
-      uid: owner.metadata.uid,
-      controller: true,
-    },
-  ];
+  const [name, uid] = [owner?.metadata.name, owner?.metadata.uid];
+  const ownerReferences = owner && [{ apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true }];
   const metadata = { annotations: { [HANDED_BACK_ANNOTATION]: null }, ownerReferences };
   await onFresh(cluster, object, (fresh) => patchAsRead(cluster, fresh, metadata));
 }

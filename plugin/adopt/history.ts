@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import type { History } from '../../generators/adopt/adoption.js';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import type { ObjectName } from '../../generators/kube/object-name.js';
-import type { Generation } from '../../generators/ledger/generation.js';
+import type { ObjectName } from '../../generators/kube/manifest.js';
 import { ledgerFolderName, parseGeneration, STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import type { Generation } from '../../generators/ledger/ledger.js';
 import { checkNoBotFollows } from '../git/bot-branch.js';
 import { currentBranch, remoteBranches, upstreamOf } from '../git/branches.js';
 import { openRepository, type Repository } from '../git/repository.js';
@@ -46,31 +46,28 @@ function generationIn(text: string): Generation | undefined {
 
 /** The past of a folder's ledgers, on every branch and on the remote. A folder outside Git has none. */
 export class LedgerHistory {
-  readonly #repository: Repository | undefined;
-  readonly #remote: Remote;
-
   static async open(folder: string, { ref, branch }: { ref?: string; branch?: string }): Promise<LedgerHistory> {
     const repository = await openRepository(folder).catch(() => undefined);
     return new LedgerHistory(repository, repository ? await askRemote(repository, ref, branch) : { others: [] });
   }
 
-  private constructor(repository: Repository | undefined, remote: Remote) {
-    this.#repository = repository;
-    this.#remote = remote;
-  }
+  private constructor(
+    private readonly repository: Repository | undefined,
+    private readonly remote: Remote,
+  ) {}
 
   /** Where a bot's branch has the ledger, the work tree's is stale by design, and a new one there would be ignored. */
   async checkNotOnBotBranch(): Promise<void> {
-    const branch = this.#repository && (await currentBranch(this.#repository.git));
-    if (this.#repository && branch) await checkNoBotFollows(this.#repository.git, branch, this.#repository.prefix);
+    const branch = this.repository && (await currentBranch(this.repository.git));
+    if (this.repository && branch) await checkNoBotFollows(this.repository.git, branch, this.repository.prefix);
   }
 
   /** A checkout that lacks the latest steps looks like a rewound ledger, and needs no repair. */
   async checkUpToDate(): Promise<void> {
-    if (!this.#repository || !this.#remote.source) return;
-    const { git, prefix } = this.#repository;
+    if (!this.repository || !this.remote.source) return;
+    const { git, prefix } = this.repository;
     const missing = Number(
-      await git('rev-list', '--count', `HEAD..${this.#remote.source}`, '--', `:(literal)${prefix}`),
+      await git('rev-list', '--count', `HEAD..${this.remote.source}`, '--', `:(literal)${prefix}`),
     );
     if (missing === 0) return;
     throw new InputError(
@@ -84,12 +81,9 @@ export class LedgerHistory {
     const generations: Generation[] = [];
     for (const id of ids) {
       const changes = await this.#log(graph, `generation-${id}.json`, '--raw', '--no-abbrev');
-      const blobs = [...changes.matchAll(/^:\d+ \d+ (\w+) (\w+) /gm)].flatMap(([, before = '', after = '']) => [
-        after,
-        before,
-      ]);
+      const blobs = [...changes.matchAll(/^:\d+ \d+ (\w+) (\w+) /gm)].flatMap((ids) => ids.slice(1).reverse());
       for (const blob of new Set(blobs.filter((each) => /[^0]/.test(each)))) {
-        const generation = generationIn((await this.#repository?.git('cat-file', 'blob', blob)) ?? '');
+        const generation = generationIn((await this.repository?.git('cat-file', 'blob', blob)) ?? '');
         if (generation) generations.push(generation);
       }
     }
@@ -97,9 +91,9 @@ export class LedgerHistory {
   }
 
   async #log(graph: ObjectName, file: string, ...format: string[]): Promise<string> {
-    if (!this.#repository) return '';
-    const { git, prefix } = this.#repository;
-    const { source, others } = this.#remote;
+    if (!this.repository) return '';
+    const { git, prefix } = this.repository;
+    const { source, others } = this.remote;
     const path = `:(literal)${posix.join(prefix, LEDGER_FOLDER, ledgerFolderName(graph), file)}`;
     // With --branch, a step can be part of a merge commit.
     const walk = ['--all', ...(source ? [source] : []), ...others, '--full-history', '--diff-merges=first-parent'];

@@ -2,29 +2,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { metadataOf } from '../../generators/adopt/live-graph.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import type { Fields } from '../../generators/base/records.js';
+import { COMPONENT_DEPLOYMENT, INGRESS, kindIn, WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
 import { GRAPH_KIND, kindAndName, RBAC_GROUP, type Manifest } from '../../generators/kube/manifest.js';
-import { COMPONENT_DEPLOYMENT, WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
 import { hasStatus, type Cluster, type Resource } from '../cluster/client.js';
 import { unlessNotFound } from '../cluster/cluster-error.js';
 
-const RBAC = `${RBAC_GROUP}/v1`;
-const ISTIO = 'networking.istio.io/v1beta1';
 const DYNAMO_VERSIONS = ['nvidia.com/v1beta1', 'nvidia.com/v1alpha1'];
 
 /** All that Dynamo's operator or Wavegate makes for a graph, but for Secrets, which are never read. */
 const KINDS = [
-  { apiVersion: 'nvidia.com/v1beta1', kind: GRAPH_KIND, plural: 'dynamographdeployments' },
+  kindIn('nvidia.com/v1beta1', GRAPH_KIND),
   ...WORKLOAD_KINDS,
-  { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' },
-  { apiVersion: 'v1', kind: 'Service', plural: 'services' },
-  { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts' },
-  { apiVersion: 'v1', kind: 'PersistentVolumeClaim', plural: 'persistentvolumeclaims' },
-  { apiVersion: RBAC, kind: 'Role', plural: 'roles' },
-  { apiVersion: RBAC, kind: 'RoleBinding', plural: 'rolebindings' },
-  { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' },
-  { apiVersion: 'inference.networking.k8s.io/v1', kind: 'InferencePool', plural: 'inferencepools' },
-  { apiVersion: ISTIO, kind: 'VirtualService', plural: 'virtualservices' },
-  { apiVersion: ISTIO, kind: 'DestinationRule', plural: 'destinationrules' },
+  ...['ConfigMap', 'Service', 'ServiceAccount', 'PersistentVolumeClaim'].map((kind) => kindIn('v1', kind)),
+  ...['Role', 'RoleBinding'].map((kind) => kindIn(`${RBAC_GROUP}/v1`, kind)),
+  INGRESS,
+  kindIn('inference.networking.k8s.io/v1', 'InferencePool'),
+  ...['VirtualService', 'DestinationRule'].map((kind) => kindIn('networking.istio.io/v1beta1', kind)),
 ];
 
 const MAX_CONFLICTS = 20;
@@ -88,14 +81,9 @@ export async function onFresh(
 }
 
 /** A merge patch that fails if the object has changed since it was read. */
-export function patchAsRead(
-  cluster: Cluster,
-  object: Manifest,
-  metadata: Fields,
-  body: Fields = {},
-): Promise<Manifest> {
-  const { name, namespace, resourceVersion } = object.metadata;
-  return cluster.patch(resourceOf(object), name, namespace, { ...body, metadata: { ...metadata, resourceVersion } });
+export function patchAsRead(cluster: Cluster, object: Manifest, metadata: Fields, body?: Fields): Promise<Manifest> {
+  const { resourceVersion } = object.metadata;
+  return cluster.patch(resourceOf(object), object.metadata, { ...body, metadata: { ...metadata, resourceVersion } });
 }
 
 /** Deletes the object only if it has not changed since it was read. */
@@ -105,11 +93,8 @@ export function removeAsRead(
   propagationPolicy: 'Background' | 'Orphan',
 ): Promise<void> {
   const { uid, resourceVersion } = metadataOf(object);
-  const { name, namespace } = object.metadata;
-  return cluster.remove(resourceOf(object), name, namespace, {
-    propagationPolicy,
-    preconditions: { uid, resourceVersion },
-  });
+  const options = { propagationPolicy, preconditions: { uid, resourceVersion } };
+  return cluster.remove(resourceOf(object), object.metadata.name, object.metadata.namespace, options);
 }
 
 export async function waitUntil(what: string, holds: () => Promise<boolean>): Promise<void> {

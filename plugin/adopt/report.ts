@@ -4,10 +4,9 @@ import { isDcd, isOwnedBy, wasRenderedByWavegate } from '../../generators/adopt/
 import { envOf, liveReplicas, roleOf } from '../../generators/adopt/live-workload.js';
 import { isEmpty, unlessEmpty } from '../../generators/base/records.js';
 import { CONFIG_FILE } from '../../generators/config/config.js';
-import { STANDS_FOR_ANNOTATION } from '../../generators/kube/adoption-keys.js';
-import { byIdentity, identityOf, kindAndName, type Manifest } from '../../generators/kube/manifest.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
-import { isWorkload } from '../../generators/kube/workload-kinds.js';
+import { STANDS_FOR_ANNOTATION } from '../../generators/kube/keys.js';
+import { isWorkload } from '../../generators/kube/kinds.js';
+import { byIdentity, identityOf, kindAndName, namespacedName, type Manifest } from '../../generators/kube/manifest.js';
 import { Secrets } from '../../generators/preview/secrets.js';
 import { keepingAdoptedFrontends } from '../../generators/project/adopted-objects.js';
 import { changeText } from '../reports/change-text.js';

@@ -1,7 +1,6 @@
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { hasHoldFinalizer, isOwnedBy } from '../../generators/adopt/live-graph.js';
-import { identityOf, kindAndName } from '../../generators/kube/manifest.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { identityOf, kindAndName, namespacedName } from '../../generators/kube/manifest.js';
 import { describeSyncOwner, findSyncOwner } from '../../generators/syncer/owner.js';
 import type { ClusterAccess } from '../cluster/client.js';
 import { say } from '../system/terminal.js';

@@ -1,4 +1,4 @@
-import type { ObjectName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/manifest.js';
 import type { Application } from '../../generators/syncer/application.js';
 import { messageOf, sayOnce } from '../system/terminal.js';
 import { hasStatus, type Cluster } from './client.js';
@@ -19,7 +19,7 @@ export async function endOperation(cluster: Cluster, { metadata, status }: Appli
     { op: 'replace', path: '/status/operationState/phase', value: 'Terminating' },
   ];
   try {
-    await cluster.patch(APPLICATIONS, metadata.name, metadata.namespace, patch, 'json');
+    await cluster.patch(APPLICATIONS, metadata, patch);
     return true;
   } catch (error) {
     if (!hasStatus(error, 409, 422)) throw error;
@@ -27,8 +27,6 @@ export async function endOperation(cluster: Cluster, { metadata, status }: Appli
   }
 }
 
-export async function refreshApplication(cluster: Cluster, { namespace, name }: ObjectName): Promise<void> {
-  await cluster.patch(APPLICATIONS, name, namespace, {
-    metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
-  });
+export async function refreshApplication(cluster: Cluster, name: ObjectName): Promise<void> {
+  await cluster.patch(APPLICATIONS, name, { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } });
 }

@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { Manifest } from '../../generators/kube/manifest.js';
+import type { Kind } from '../../generators/kube/kinds.js';
+import { Manifest, type Named } from '../../generators/kube/manifest.js';
 import { ClusterError, hasStatus, unlessNotFound } from './cluster-error.js';
 import { openCredentials, type Credentials } from './credentials.js';
 import type { ConnectOptions } from './kubeconfig.js';
@@ -9,10 +10,7 @@ import { send, type ApiRequest } from './transport.js';
 
 export { ClusterError, hasStatus };
 
-export interface Resource {
-  readonly apiVersion: string;
-  readonly plural: string;
-}
+export type Resource = Pick<Kind, 'apiVersion' | 'plural'>;
 
 /** A cluster, and where on it Argo CD keeps its Applications. */
 export interface ClusterAccess {
@@ -43,6 +41,8 @@ export interface WatchEvent {
   readonly object: Manifest;
 }
 
+type Call = Omit<ApiRequest, 'timeoutSeconds'>;
+
 const PAGE_SIZE = 500;
 const MAX_LIST_RESTARTS = 3;
 const WATCH_SECONDS = 240;
@@ -63,17 +63,8 @@ function groupPath(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 
-function addressOf(
-  verb: string,
-  resource: Resource,
-  namespace?: string,
-  name?: string,
-): { action: string; path: string } {
-  const segments = [
-    ...(namespace ? ['namespaces', namespace] : []),
-    resource.plural,
-    ...(name === undefined ? [] : [name]),
-  ];
+function addressOf(verb: string, resource: Resource, namespace?: string, name?: string): Call {
+  const segments = [namespace ? ['namespaces', namespace] : [], resource.plural, name ?? []].flat();
   const action = [verb, resource.plural, name, namespace && `in ${namespace}`].filter(Boolean).join(' ');
   // Such a name would address the whole collection, or the namespace.
   if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new ClusterError(`cannot ${action}: not a name`);
@@ -82,13 +73,10 @@ function addressOf(
 
 /** Speaks plain JSON to the API server. The library's typed clients drop the fields that they do not know. */
 export class Cluster {
-  readonly #credentials: Credentials;
-  readonly #timeoutSeconds: number;
-
-  constructor(credentials: Credentials, timeoutSeconds: number) {
-    this.#credentials = credentials;
-    this.#timeoutSeconds = timeoutSeconds;
-  }
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly timeoutSeconds: number,
+  ) {}
 
   async list(resource: Resource, options: ListOptions = {}): Promise<Manifest[]> {
     return (await this.snapshot(resource, options)).items;
@@ -114,16 +102,13 @@ export class Cluster {
     return this.#call({ ...address, method: 'POST', body: object }, Manifest);
   }
 
-  /** A merge patch that holds `metadata.resourceVersion` fails with 409 if the object has changed since. */
-  async patch(
-    resource: Resource,
-    name: string,
-    namespace: string | undefined,
-    body: unknown,
-    type: 'merge' | 'json' = 'merge',
-  ): Promise<Manifest> {
-    const address = addressOf('patch', resource, namespace, name);
-    return this.#call({ ...address, method: 'PATCH', body, contentType: `application/${type}-patch+json` }, Manifest);
+  /** A list is a JSON patch. A merge patch that holds `metadata.resourceVersion` fails with 409 if the object has changed since. */
+  async patch(resource: Resource, { namespace, name }: Named, body: unknown): Promise<Manifest> {
+    const contentType = `application/${Array.isArray(body) ? 'json' : 'merge'}-patch+json`;
+    return this.#call(
+      { ...addressOf('patch', resource, namespace, name), method: 'PATCH', body, contentType },
+      Manifest,
+    );
   }
 
   /** An object that is already gone is no error. */
@@ -149,8 +134,8 @@ export class Cluster {
     const address = addressOf('watch', resource, namespace);
     const watch = { watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) };
     const query = { ...watch, labelSelector, fieldSelector, resourceVersion };
-    const request = { ...address, query, signal, timeoutSeconds: WATCH_SECONDS + this.#timeoutSeconds };
-    await send(this.#credentials, request, async (response) => {
+    const request = { ...address, query, signal, timeoutSeconds: WATCH_SECONDS + this.timeoutSeconds };
+    await send(this.credentials, request, async (response) => {
       // Probes find a server that vanished without closing the connection.
       response.socket.setKeepAlive(true, 15_000);
       const lines = createInterface({ input: response });
@@ -181,8 +166,8 @@ export class Cluster {
     }
   }
 
-  #call<Answer>(request: Omit<ApiRequest, 'timeoutSeconds'>, schema: z.ZodType<Answer>): Promise<Answer> {
-    return send(this.#credentials, { ...request, timeoutSeconds: this.#timeoutSeconds }, async (response) => {
+  #call<Answer>(request: Call, schema: z.ZodType<Answer>): Promise<Answer> {
+    return send(this.credentials, { ...request, timeoutSeconds: this.timeoutSeconds }, async (response) => {
       const answer = schema.safeParse(await json(response));
       if (!answer.success) throw new Error('the answer is not that of a Kubernetes API server');
       return answer.data;

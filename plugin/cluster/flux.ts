@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Condition } from '../../generators/kube/conditions.js';
-import type { ObjectName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/manifest.js';
 import type { Cluster } from './client.js';
 import { GIT_REPOSITORIES, KUSTOMIZATIONS } from './resources.js';
 
@@ -25,9 +25,7 @@ export async function refreshKustomization(cluster: Cluster, kustomization: Obje
   const source = (await readKustomization(cluster, kustomization))?.spec.sourceRef;
   if (source?.kind !== 'GitRepository') return;
   const annotations = { 'reconcile.fluxcd.io/requestedAt': new Date().toISOString() };
-  await cluster.patch(GIT_REPOSITORIES, source.name, source.namespace ?? kustomization.namespace, {
-    metadata: { annotations },
-  });
+  await cluster.patch(GIT_REPOSITORIES, { ...kustomization, ...source }, { metadata: { annotations } });
 }
 
 /** What Flux says is wrong. */

@@ -1,6 +1,5 @@
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
-import type { Manifest } from '../../generators/kube/manifest.js';
-import type { ObjectName } from '../../generators/kube/object-name.js';
+import type { Manifest, ObjectName } from '../../generators/kube/manifest.js';
 import { warnUnreadableApplication } from './argocd.js';
 import type { Cluster, ListOptions, Resource } from './client.js';
 import { unlessNotFound } from './cluster-error.js';
@@ -16,15 +15,13 @@ interface Watch {
 
 /** The cluster as its watches show it: one for each kind and namespace, however many graphs there are. */
 export class InformerCache implements ObjectSource {
-  readonly #cluster: Cluster;
-  readonly #events: Pick<WatchOptions, 'onChange' | 'onError'>;
   readonly #watches = new Map<string, Watch>();
   readonly #used = new Set<Watch>();
 
-  constructor(cluster: Cluster, events: Pick<WatchOptions, 'onChange' | 'onError'>) {
-    this.#cluster = cluster;
-    this.#events = events;
-  }
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly events: Pick<WatchOptions, 'onChange' | 'onError'>,
+  ) {}
 
   graphObjects(resource: Resource, namespace: string | undefined): Promise<Manifest[]> {
     return this.#items(resource, { namespace, labelSelector: GRAPH_LABEL });
@@ -72,7 +69,7 @@ export class InformerCache implements ObjectSource {
     let watch = this.#watches.get(key);
     if (!watch) {
       const stop = new AbortController();
-      const opened = watchResource(this.#cluster, resource, { ...options, ...this.#events, signal: stop.signal });
+      const opened = watchResource(this.cluster, resource, { ...options, ...this.events, signal: stop.signal });
       watch = { stop, watched: await opened.catch(unlessNotFound).catch(onRefusal) };
       this.#watches.set(key, watch);
     }

@@ -70,9 +70,9 @@ export async function loadKubeconfig({ context, kubeconfig }: ConnectOptions): P
   });
   if (!config.getCurrentCluster()) {
     const { currentContext, contexts } = config;
-    const diagnostic = currentContext ? `has no cluster for context "${currentContext}"` : 'has no current context';
+    const lack = currentContext ? `has no cluster for context "${currentContext}"` : 'has no current context';
     const names = contexts.map(({ name }) => name).join(', ') || 'none';
-    throw new InputError(`${searched} ${diagnostic}: choose one with --context (it has: ${names})`);
+    throw new InputError(`${searched} ${lack}: choose one with --context (it has: ${names})`);
   }
   return config;
 }

@@ -1,9 +1,8 @@
 import { distinctBy } from '../../generators/base/records.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
-import type { Manifest } from '../../generators/kube/manifest.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
-import { WORKLOAD_KINDS } from '../../generators/kube/workload-kinds.js';
+import { WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
+import { namespacedName, type Manifest, type ObjectName } from '../../generators/kube/manifest.js';
 import type { Project, ProjectGraph } from '../../generators/project/project.js';
 import {
   findApplicationOf,
@@ -76,11 +75,8 @@ export async function readLiveGraphs(source: ObjectSource, graphs: readonly Proj
   const names = [...new Set(graphs.map(({ name }) => name))];
   const lists: Manifest[][] = [];
   for (const resource of resourcesUsedBy(graphs)) {
-    lists.push(
-      ...(await Promise.all(
-        namespacesToRead(graphs).map((namespace) => source.graphObjects(resource, namespace, names)),
-      )),
-    );
+    const reads = namespacesToRead(graphs).map((namespace) => source.graphObjects(resource, namespace, names));
+    lists.push(...(await Promise.all(reads)));
   }
   return groupByGraph(lists.flat());
 }

@@ -1,5 +1,4 @@
-import type { Manifest } from '../../generators/kube/manifest.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName, type Manifest } from '../../generators/kube/manifest.js';
 import { backoff, delay } from '../system/delay.js';
 import {
   hasStatus,
@@ -30,10 +29,6 @@ export interface WatchedObjects {
 const SHORT_WATCH_MS = 1000;
 const NOT_SERVED: ObjectList = { items: [], resourceVersion: '' };
 
-function keyOf({ metadata }: Manifest): string {
-  return namespacedName(metadata);
-}
-
 /** Lists, then follows changes until `signal` aborts. Only a failure of the first list is thrown. */
 export async function watchResource(
   cluster: Cluster,
@@ -44,14 +39,14 @@ export async function watchResource(
   const list = async (): Promise<ObjectList> =>
     options.ifServed && !(await cluster.serves(resource)) ? NOT_SERVED : cluster.snapshot(resource, options);
   const first = await list();
-  let objects = new Map(first.items.map((object) => [keyOf(object), object]));
+  let objects = new Map(first.items.map((object) => [namespacedName(object.metadata), object]));
   let { resourceVersion } = first;
   let current = true;
 
   function apply({ type, object }: WatchEvent): void {
     resourceVersion = String(object.metadata.resourceVersion);
     if (type === 'BOOKMARK' || signal.aborted) return;
-    const key = keyOf(object);
+    const key = namespacedName(object.metadata);
     const previous = objects.get(key);
     if (type === 'DELETED') objects.delete(key);
     else objects.set(key, object);
@@ -61,7 +56,7 @@ export async function watchResource(
   async function relist(): Promise<void> {
     const snapshot = await list();
     const before = objects;
-    objects = new Map(snapshot.items.map((object) => [keyOf(object), object]));
+    objects = new Map(snapshot.items.map((object) => [namespacedName(object.metadata), object]));
     resourceVersion = snapshot.resourceVersion;
     current = true;
     for (const key of new Set([...before.keys(), ...objects.keys()])) {

@@ -3,8 +3,7 @@ import { Option, type Command } from 'commander';
 import { objectsToLetGo } from '../../generators/adopt/hand-back.js';
 import { formatDiagnostic, InputError } from '../../generators/base/diagnostics.js';
 import { Backend } from '../../generators/config/config.js';
-import { kindAndName } from '../../generators/kube/manifest.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { kindAndName, namespacedName } from '../../generators/kube/manifest.js';
 import { planAdoption, type AdoptionPlan } from '../adopt/adoption-plan.js';
 import { openDestination, type Destination } from '../adopt/destination.js';
 import { detach } from '../adopt/detach.js';
@@ -16,16 +15,14 @@ import { finishDetaching, isAttached, pruneHazard, staysWithOperator } from '../
 import { connect, type ClusterAccess } from '../cluster/client.js';
 import type { WorkspaceOptions } from '../git/workspace.js';
 import { print, say, sayWarnings, withoutControls, withoutCredentials } from '../system/terminal.js';
-import { argoNamespaceOption, committingCommand, contextOption, graphOption } from './options.js';
+import { committingCommand, graphOption, withClusterOptions, type ClusterFlags } from './options.js';
 
-interface AdoptOptions extends WorkspaceOptions {
+interface AdoptOptions extends WorkspaceOptions, ClusterFlags {
   readonly detach?: boolean;
   readonly handBack?: boolean;
   readonly graph?: string[];
   readonly target?: Backend;
   readonly namespace?: string;
-  readonly argocdNamespace: string;
-  readonly context?: string;
 }
 
 function show({ adoptions, absent, ledgerFaults, project }: AdoptionPlan): void {
@@ -103,22 +100,15 @@ async function adopt(path: string, options: AdoptOptions): Promise<void> {
 }
 
 export function define(program: Command): void {
-  committingCommand(
-    program,
-    'adopt',
-    "build the ledger from what runs: an operator's workers, or ours after a lost ledger",
-  )
+  const description = "build the ledger from what runs: an operator's workers, or ours after a lost ledger";
+  const handBack = new Option('--hand-back', "give a graph that asks for the operator target to Dynamo's operator");
+  const command = committingCommand(program, 'adopt', description)
     .option('--detach', "take the graph from Dynamo's operator: delete its DGD and DCDs, and keep all that they own")
-    .addOption(
-      new Option('--hand-back', "give a graph that asks for the operator target to Dynamo's operator").conflicts(
-        'detach',
-      ),
-    )
+    .addOption(handBack.conflicts('detach'))
     .addOption(graphOption())
     .addOption(new Option('--target <target>', 'the target, for a new wavegate.yaml').choices(Backend.options))
-    .option('--namespace <name>', 'the namespace of objects that name none, for a new wavegate.yaml')
-    .addOption(argoNamespaceOption())
-    .addOption(contextOption())
+    .option('--namespace <name>', 'the namespace of objects that name none, for a new wavegate.yaml');
+  withClusterOptions(command)
     .addHelpText(
       'after',
       '\nThe ledger is written in the work tree. With --push, --branch, --ref or --out it is committed instead.',

@@ -5,17 +5,15 @@ import { advanceAndWatch, advanceOnce } from '../controller/advance.js';
 import { BranchProjects } from '../controller/branch-projects.js';
 import { clockOfBranch } from '../controller/step-clock.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
-import { shutdownSignal } from '../system/shutdown.js';
-import { argoNamespaceOption, committingCommand, contextOption, fetchIntervalOption } from './options.js';
+import { shutdownSignal } from '../system/delay.js';
+import { committingCommand, fetchIntervalOption, withClusterOptions, type ClusterFlags } from './options.js';
 
-interface AdvanceOptions extends WorkspaceOptions {
+interface AdvanceOptions extends WorkspaceOptions, ClusterFlags {
   readonly watch?: boolean;
   readonly untilDone?: boolean;
   readonly recursive?: boolean;
   readonly fetchInterval: number;
   readonly metricsAddress?: string;
-  readonly argocdNamespace: string;
-  readonly context?: string;
 }
 
 async function advance(path: string, options: AdvanceOptions): Promise<void> {
@@ -45,14 +43,12 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
 }
 
 export function define(program: Command): void {
-  committingCommand(program, 'advance', 'observe the cluster and commit the next step, if there is one')
+  const command = committingCommand(program, 'advance', 'observe the cluster and commit the next step, if there is one')
     .option('--watch', 'keep going, and commit each step as it is earned')
     .addOption(new Option('--until-done', 'watch until every rollout has ended').implies({ watch: true }))
     .option('--recursive', 'work on every Wavegate folder under the path')
     .addOption(new Option('--repo <url>', 'clone this repository, and take the path inside it').implies({ push: true }))
     .addOption(fetchIntervalOption('how often --watch looks for new commits'))
-    .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching')
-    .addOption(argoNamespaceOption())
-    .addOption(contextOption())
-    .action(advance);
+    .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching');
+  withClusterOptions(command).action(advance);
 }

@@ -6,7 +6,7 @@ import { connect } from '../cluster/client.js';
 import { checkGate, waitForGate, type GateResult } from '../nodes/gate.js';
 import { TERMINAL } from '../nodes/output.js';
 import { readGatePlan, taintOfFlag, type GateRecipeFlags } from '../nodes/recipe-gate.js';
-import { shutdownSignal } from '../system/shutdown.js';
+import { shutdownSignal } from '../system/delay.js';
 import { say } from '../system/terminal.js';
 import { collect, secondsUpTo, withRecipeOptions } from './options.js';
 
@@ -62,6 +62,7 @@ async function gate(path: string | undefined, flags: GateFlags): Promise<void> {
 
 export function define(program: Command): void {
   const seconds = secondsUpTo(7 * 24 * 3600);
+  const ofRecipe = ['set', 'data', 'root'];
   withRecipeOptions(program.command('gate'))
     .description('Check that node tuning is complete and its taint is gone. Exit 1 while the gate is closed')
     .option('--wait', 'keep checking until the gate opens')
@@ -70,13 +71,7 @@ export function define(program: Command): void {
       new Option('--timeout <seconds>', 'wait, but no longer than this').argParser(seconds).implies({ wait: true }),
     )
     .optionsGroup('In place of a recipe, as the gate Job runs it:')
-    .addOption(
-      new Option('--operator-namespace <name>', "the NodeWright operator's namespace").conflicts([
-        'set',
-        'data',
-        'root',
-      ]),
-    )
+    .addOption(new Option('--operator-namespace <name>', "the NodeWright operator's namespace").conflicts(ofRecipe))
     .option('--operator-version <version>', "the operator's pinned version")
     .option('--tuning <name>', 'a NodeWright or Skyhook that must be complete; repeat for more', collect)
     .option('--status-only', 'ignore taints, as for tuning without runtimeRequired')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { desiredGenerationId, isRecorded } from '../../generators/project/desired-generation.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { print, sayWarnings } from '../system/terminal.js';

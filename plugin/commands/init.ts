@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
-import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
+import { refuseImpossibleBudgets } from '../../generators/plan/plan-graph.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
 import { desiredGenerationId } from '../../generators/project/desired-generation.js';
 import { holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
-import { firstLedger } from '../../generators/project/record.js';
+import { firstLedger } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
 import {

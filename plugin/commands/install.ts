@@ -107,7 +107,7 @@ function install(flags: InstallFlags): void {
   if (flags.patch) {
     printPatch(settings, flags.patch, flags.output);
   } else {
-    print(printManifests(installObjects(settings, printYaml), flags.output));
+    print(printManifests(installObjects(settings), flags.output));
     sayWhatIsLeft(settings);
   }
   if (image === undefined && flags.patch !== 'health') {

@@ -5,7 +5,7 @@ import { labelNodes } from '../nodes/label.js';
 import { TERMINAL } from '../nodes/output.js';
 import { currentFolderNamesRecipe, readGatePlan, taintOfFlag, type GateRecipeFlags } from '../nodes/recipe-gate.js';
 import { untaintNodes } from '../nodes/untaint.js';
-import { shutdownSignal } from '../system/shutdown.js';
+import { shutdownSignal } from '../system/delay.js';
 import { contextOption, withRecipeOptions } from './options.js';
 
 interface LabelFlags {

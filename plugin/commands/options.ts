@@ -29,8 +29,15 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function argoNamespaceOption(): Option {
-  return new Option('--argocd-namespace <name>', "the namespace of Argo CD's Applications").default('argocd');
+export interface ClusterFlags {
+  readonly argocdNamespace: string;
+  readonly context?: string;
+}
+
+export function withClusterOptions(command: Command): Command {
+  return command
+    .option('--argocd-namespace <name>', "the namespace of Argo CD's Applications", 'argocd')
+    .addOption(contextOption());
 }
 
 /** A command that reads a folder from a commit, and commits to its ledger. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { rollerOf } from '../../generators/project/roller.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { planGraph } from '../../generators/plan/plan-graph.js';
-import { refusalFaults } from '../../generators/plan/refusals.js';
+import { planGraph, refusalFaults } from '../../generators/plan/plan-graph.js';
 import { withSecretsHidden } from '../../generators/preview/secrets.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';

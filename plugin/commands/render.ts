@@ -1,8 +1,7 @@
 import { relative } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Syncer } from '../../generators/config/config.js';
-import { statesAtStep } from '../../generators/plan/projected-step.js';
-import { refuseImpossibleBudgets } from '../../generators/plan/refusals.js';
+import { refuseImpossibleBudgets, statesAtStep } from '../../generators/plan/plan-graph.js';
 import { holdWarnings, ledgerWarnings } from '../../generators/project/project.js';
 import { renderFolder } from '../../generators/render/output.js';
 import { checkDestination, checkoutTop } from '../folder/argocd-plugin.js';
@@ -26,11 +25,8 @@ async function render(path: string, options: RenderOptions): Promise<void> {
   const project = loadProject(path, { ...options, root });
   if (options.argocdPlugin) checkDestination(project);
   // A first install starts at full replicas with no step, so this is its only check.
-  if (project.config.gpuBudget !== undefined)
-    refuseImpossibleBudgets(
-      project,
-      project.graphs.filter(({ ledger }) => !ledger),
-    );
+  const unrecorded = project.graphs.filter(({ ledger }) => !ledger);
+  if (project.config.gpuBudget !== undefined) refuseImpossibleBudgets(project, unrecorded);
   const states = options.step === undefined ? undefined : statesAtStep(project, options.step);
   const outPath = options.out && relative(root ?? '.', options.out);
   const { manifests, subfolders = {} } = renderFolder(project, {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { distinctBy } from '../../generators/base/records.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { holdMessage } from '../../generators/project/absence.js';
 import type { Project, ProjectGraph } from '../../generators/project/project.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';

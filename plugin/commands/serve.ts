@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { readGeneratorConfig, readToken } from '../generator/config.js';
 import { Mirror } from '../generator/mirror.js';
 import { generatorApp } from '../generator/server.js';
+import { shutdownSignal } from '../system/delay.js';
 import { listen } from '../system/http.js';
-import { shutdownSignal } from '../system/shutdown.js';
 import { say } from '../system/terminal.js';
 
 interface ServeFlags {

@@ -19,19 +19,17 @@ import { weighInWorkTree } from '../git/work-tree.js';
 import { Workspace } from '../git/workspace.js';
 import { nextCommand } from '../reports/next-command.js';
 import { statusText } from '../reports/status-text.js';
-import { shutdownSignal } from '../system/shutdown.js';
+import { shutdownSignal } from '../system/delay.js';
 import { print, sayWarnings, withoutControls } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
-import { argoNamespaceOption, contextOption, fetchIntervalOption, outputOption, sourceCommand } from './options.js';
+import { fetchIntervalOption, outputOption, sourceCommand, withClusterOptions, type ClusterFlags } from './options.js';
 
-interface StatusOptions extends LoadOptions {
+interface StatusOptions extends LoadOptions, ClusterFlags {
   readonly output: 'text' | 'json';
   readonly watch?: boolean;
   readonly remote?: boolean;
   readonly branch?: string;
   readonly fetchInterval: number;
-  readonly argocdNamespace: string;
-  readonly context?: string;
 }
 
 /** Where the ledger is read from: the files as they are, or the remote's branch. */
@@ -105,15 +103,17 @@ async function status(path: string, options: StatusOptions): Promise<void> {
 }
 
 export function define(program: Command): void {
-  sourceCommand(program, 'status', 'show progress, what blocks it and what to run next; exit 1 while rolling')
+  const command = sourceCommand(
+    program,
+    'status',
+    'show progress, what blocks it and what to run next; exit 1 while rolling',
+  )
     .addOption(outputOption('text', 'json'))
     .option('--watch', 'follow the rollout until it ends')
     .option('--remote', "read the remote's branch instead of the work tree")
     .addOption(
       new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
     )
-    .addOption(fetchIntervalOption('how often --watch looks for a new ledger'))
-    .addOption(argoNamespaceOption())
-    .addOption(contextOption())
-    .action(status);
+    .addOption(fetchIntervalOption('how often --watch looks for a new ledger'));
+  withClusterOptions(command).action(status);
 }

@@ -1,5 +1,5 @@
 import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { isRefusal } from '../../generators/policy/decide-on-evidence.js';
 import type { Assessment } from '../../generators/rollout/assess.js';
 import { findOrphans } from '../../generators/rollout/orphans.js';

@@ -1,4 +1,4 @@
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { findKustomizationName } from '../../generators/syncer/owner.js';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { LEDGER_FOLDER, type Syncer } from '../../generators/config/config.js';
 import { FLUX_SUBSTITUTE_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
 import type { LedgerChange, ProjectChange } from '../../generators/rollout/next-change.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';

@@ -1,5 +1,5 @@
 import { conditionsOf } from '../../generators/kube/conditions.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { formatTaint } from '../../generators/kube/taint.js';
 import { nodeTaints, someOf } from '../../generators/nodes/node.js';
 import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';

@@ -16,32 +16,19 @@ export async function serveMetrics(address: string): Promise<Metrics> {
   const registers = [registry];
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `wavegate_${name}`, help, labelNames, registers });
+  const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
+    new Counter({ name: `wavegate_${name}`, help, labelNames, registers });
+  const ofGraph = ['namespace', 'graph'];
   const perGraph = {
-    state: gauge(
-      'graph_state',
-      "1 for the graph's state and the reason for it",
-      'namespace',
-      'graph',
-      'state',
-      'reason',
-    ),
-    sequence: gauge('graph_sequence', "The sequence of the graph's ledger", 'namespace', 'graph'),
-    serving: gauge('role_serving_replicas', 'Replicas that serve', 'namespace', 'graph', 'role'),
-    floor: gauge('role_floor_replicas', 'Desired replicas less the unavailable budget', 'namespace', 'graph', 'role'),
+    state: gauge('graph_state', "1 for the graph's state and the reason for it", ...ofGraph, 'state', 'reason'),
+    sequence: gauge('graph_sequence', "The sequence of the graph's ledger", ...ofGraph),
+    serving: gauge('role_serving_replicas', 'Replicas that serve', ...ofGraph, 'role'),
+    floor: gauge('role_floor_replicas', 'Desired replicas less the unavailable budget', ...ofGraph, 'role'),
   };
   const broken = gauge('broken_folders', 'Folders that take no step because of a fault in their files');
   const lastPass = gauge('last_pass_timestamp_seconds', 'When Git and the cluster were last both read');
-  const steps = new Counter({
-    name: 'wavegate_steps_total',
-    help: 'Steps committed',
-    labelNames: ['phase'],
-    registers,
-  });
-  const errors = new Counter({
-    name: 'wavegate_errors_total',
-    help: 'Failures to reach Git or the cluster',
-    registers,
-  });
+  const steps = counter('steps_total', 'Steps committed', 'phase');
+  const errors = counter('errors_total', 'Failures to reach Git or the cluster');
   const { url, close } = await listen(monitoredApp(registry), address);
   say(`serving metrics on ${url}`);
   return {

@@ -34,11 +34,9 @@ export class NamespaceAccess {
         this.#permitted.add(key);
       } catch (error) {
         if (!hasStatus(error, 403)) throw error;
+        const refusal = `takes no step until its namespace may be read: ${messageOf(error)}`;
         for (const { path } of projects.filter((project) => project.graphs.some(isInNamespace)))
-          errors.set(
-            path,
-            new InputError(`${path} takes no step until its namespace may be read: ${messageOf(error)}`),
-          );
+          errors.set(path, new InputError(`${path} ${refusal}`));
       }
     }
     return errors;

@@ -1,4 +1,4 @@
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { Assessment, SyncToEnd } from '../../generators/rollout/assess.js';
 import type { ProjectChange } from '../../generators/rollout/next-change.js';
 import { endOperation, warnUnreadableApplication } from '../cluster/argocd.js';
@@ -48,11 +48,8 @@ export function takePass(branch: BranchProjects, access: ClusterAccess, paths?: 
     const isCommitted = touched.length > 0 && (await branch.commit(touched, changes));
     if (isCommitted || dryRun) sayChanges(changes, dryRun);
     if (isCommitted && changes.length === 0) say(`Committed the rendered output to ${workspace.branch}`);
-    if (isCommitted && push)
-      await announce(
-        access.cluster,
-        assessment.graphs.filter(({ project }) => touchedPaths.has(project.path)),
-      );
+    const graphs = assessment.graphs.filter(({ project }) => touchedPaths.has(project.path));
+    if (isCommitted && push) await announce(access.cluster, graphs);
     return { assessment, committed: isCommitted ? changes : [], moved: isCommitted || isRetry };
   });
 }

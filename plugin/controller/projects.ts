@@ -3,7 +3,7 @@ import { join, posix, relative } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
 import { graphsWithLedgers } from '../folder/ledger-store.js';
@@ -95,10 +95,8 @@ export async function loadProjects(workspace: Workspace, recursive: boolean): Pr
       try {
         const project = checkRenders(workspace, await evidence.weigh(readProject(workspace, path), path));
         projects.push(project);
-        graphsByPath.set(
-          path,
-          project.graphs.filter(({ source, provenance }) => source ?? !provenance?.copyOf),
-        );
+        const own = project.graphs.filter(({ source, provenance }) => source ?? !provenance?.copyOf);
+        graphsByPath.set(path, own);
       } catch (error) {
         if (!(error instanceof InputError) || error instanceof GitFailure) throw error;
         errors.push(error);

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { ledgerPathIn, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { assess, type Assessment } from '../../generators/rollout/assess.js';
 import type { WaitTimes } from '../../generators/rollout/cluster-view.js';
@@ -11,12 +11,9 @@ export type SteppedAt = (graph: ObjectName, projectPath: string) => Promise<numb
 
 /** A ledger holds no time, so that rendering is pure. Git knows when each step was taken, and is asked once a step. */
 export class StepClock {
-  readonly #steppedAt: SteppedAt;
   #waits = new Map<string, WaitTimes & { readonly step: string }>();
 
-  constructor(steppedAt: SteppedAt) {
-    this.#steppedAt = steppedAt;
-  }
+  constructor(private readonly steppedAt: SteppedAt) {}
 
   /** The assessment's statuses, with how long each has waited. */
   async statuses(assessment: Assessment): Promise<readonly GraphStatus[]> {
@@ -29,7 +26,7 @@ export class StepClock {
       const times =
         known?.step === step
           ? known
-          : { step, steppedAt: await this.#steppedAt(graph, project.path), firstSeenAt: Date.now() };
+          : { step, steppedAt: await this.steppedAt(graph, project.path), firstSeenAt: Date.now() };
       this.#waits.set(namespacedName(graph), times);
     }
     const { projects, view, now } = assessment;

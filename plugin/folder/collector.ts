@@ -48,7 +48,7 @@ function isList({ kind, items, metadata }: Fields): boolean {
   return String(kind).endsWith('List') && Array.isArray(items) && !(isFields(metadata) && 'name' in metadata);
 }
 
-/** Turns the texts of one source into its objects. Past a limit it throws, and other faults go to `findings`. */
+/** Turns the texts of one source into its objects. Past a limit it throws, and other faults go to `diagnostics`. */
 export class Collector {
   readonly documents: SourceDocument[] = [];
   readonly recipeResults: RawDocument[] = [];

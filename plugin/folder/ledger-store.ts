@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, type Diagnostics, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
-import type { ObjectName } from '../../generators/kube/object-name.js';
+import type { ObjectName } from '../../generators/kube/manifest.js';
 import {
   CUSTODY_FILE,
   isLedgerFileName,

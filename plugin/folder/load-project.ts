@@ -8,8 +8,7 @@ import {
   type Backend,
   type Config,
 } from '../../generators/config/config.js';
-import { isGraphDocument } from '../../generators/kube/manifest.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
+import { isGraphDocument, namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type FolderProject, type Project } from '../../generators/project/project.js';

@@ -1,15 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { shortHash } from '../../generators/base/digest.js';
@@ -32,8 +22,8 @@ export function isWrittenText(path: string, text: string): boolean {
 }
 
 export function isWrittenFile(path: string): boolean {
-  const isFile = path.endsWith('.yaml') && lstatSync(path, { throwIfNoEntry: false })?.isFile();
-  return isFile === true && isWrittenText(path, readFileSync(path, 'utf8'));
+  const isFile = path.endsWith('.yaml') && fs.lstatSync(path, { throwIfNoEntry: false })?.isFile();
+  return isFile === true && isWrittenText(path, fs.readFileSync(path, 'utf8'));
 }
 
 export function isOutFolder(dir: string): boolean {
@@ -60,35 +50,36 @@ function filesOf(dir: string, manifests: readonly Manifest[], subfolders: string
 
 function refuseOthersFiles(paths: string[]): void {
   const message = 'Wavegate did not write this: move it, or choose another --out folder';
-  const others = paths.filter((path) => lstatSync(path, { throwIfNoEntry: false }) && !isWrittenFile(path));
+  const others = paths.filter((path) => fs.lstatSync(path, { throwIfNoEntry: false }) && !isWrittenFile(path));
   if (others.length > 0) throw new InputError(others.map((file) => ({ origin: { file }, message })));
 }
 
 function earlierSubfolders(dir: string): string[] {
   if (!isOutFolder(dir)) return [];
-  return readFileSync(join(dir, INDEX_FILE), 'utf8')
+  return fs
+    .readFileSync(join(dir, INDEX_FILE), 'utf8')
     .split(/\r?\n/)
     .filter((line) => line.startsWith(SUBFOLDER_NOTE))
     .map((line) => join(dir, line.slice(SUBFOLDER_NOTE.length)))
-    .filter((path) => existsSync(path) && isWithin(confine(dir, {}), confine(path, {})));
+    .filter((path) => fs.existsSync(path) && isWithin(confine(dir, {}), confine(path, {})));
 }
 
 /** A full disk must not leave half a manifest for the syncer to apply. */
 function writeWhole(path: string, text: string): void {
   const draft = join(dirname(path), `.wavegate-${randomUUID()}`);
-  mkdirSync(dirname(path), { recursive: true });
+  fs.mkdirSync(dirname(path), { recursive: true });
   try {
-    writeFileSync(draft, text);
-    renameSync(draft, path);
+    fs.writeFileSync(draft, text);
+    fs.renameSync(draft, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    fs.rmSync(draft, { force: true });
     throw error;
   }
 }
 
 function removeStaleFiles(folder: string, current: ReadonlyMap<string, string>): void {
-  for (const path of readdirSync(folder).map((name) => join(folder, name))) {
-    if (!current.has(path) && isWrittenFile(path)) rmSync(path);
+  for (const path of fs.readdirSync(folder).map((name) => join(folder, name))) {
+    if (!current.has(path) && isWrittenFile(path)) fs.rmSync(path);
   }
 }
 
@@ -108,6 +99,6 @@ export function writeOutFolder(
     const earlier = earlierSubfolders(dir);
     for (const [path, text] of files) writeWhole(path, text);
     for (const folder of [dir, ...earlier]) removeStaleFiles(folder, files);
-    for (const folder of earlier) if (readdirSync(folder).length === 0) rmdirSync(folder);
+    for (const folder of earlier) if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
   });
 }

@@ -2,9 +2,14 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { InputError, parseWith, type Diagnostics, type SourceLocation } from '../../generators/base/diagnostics.js';
 import { compareText, isFields } from '../../generators/base/records.js';
-import type { DataFile, RecipeData } from '../../generators/recipe/data.js';
 import type { Catalog } from '../../generators/recipe/resolve.js';
-import { Overlay, RegistryFile, type Registry } from '../../generators/recipe/schema.js';
+import {
+  Overlay,
+  RegistryFile,
+  type DataFile,
+  type RecipeData,
+  type Registry,
+} from '../../generators/recipe/schema.js';
 import { accessing, confine, displayPath, isWithin, readText, type FileScope } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
 

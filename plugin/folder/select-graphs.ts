@@ -1,5 +1,5 @@
 import { InputError } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 
 /** The graphs that `--graph` names, or all without it. */

@@ -2,10 +2,9 @@ import { posix } from 'node:path';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import { GRAPH_KIND } from '../../generators/kube/manifest.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/object-name.js';
-import { shareAnObject } from '../../generators/ledger/custody.js';
-import { ledgerFolderName, STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import { GRAPH_KIND, namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
+import { ledgerPathIn, STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import { shareAnObject } from '../../generators/ledger/ledger.js';
 import { copyMessage, provenanceOf } from '../../generators/policy/custody.js';
 import { graphsOnlyIn, needsEvidence, weighRemoval, type RemovalEvidence } from '../../generators/policy/removal.js';
 import { hold } from '../../generators/project/absence.js';
@@ -57,17 +56,14 @@ function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Val
 
 /** Asks a repository whose ledgers a folder holds, and why graphs are missing from it. It reads only what it must. */
 export class Evidence {
-  readonly #standpoint: Standpoint;
   readonly #opened: TreeSnapshot[] = [];
   readonly #snapshots = new Map<string, Promise<TreeSnapshot>>();
   readonly #folders = new Map<string, Promise<FolderAt | undefined>>();
   #tree?: Promise<string>;
-  /** By the name of a ledger's folder, the Wavegate folders that hold one. */
-  #holders?: Map<string, string[]>;
+  /** The ledgers' state files, by the name of their folder. */
+  #states?: Map<string, string[]>;
 
-  constructor(standpoint: Standpoint) {
-    this.#standpoint = standpoint;
-  }
+  constructor(private readonly standpoint: Standpoint) {}
 
   /** The project of the folder at `path`, with each graph's provenance and absence. */
   async weigh<Weighed extends Project>(project: Weighed, path: string): Promise<Weighed> {
@@ -95,17 +91,18 @@ export class Evidence {
   /** A ledger with nothing beside it was left behind by a move, and is nobody's twin. */
   async #twinsOf(graph: ObjectName, path: string): Promise<Twin[]> {
     const snapshot = await this.#snapshot();
-    this.#holders ??= holdersIn(snapshot);
+    this.#states ??= groupBy(
+      [...snapshot.files.keys()].filter((file) => file.endsWith(`/${STATE_FILE}`)),
+      (file) => file.split('/').slice(-3, -1).join('/'),
+    );
     const twins: Twin[] = [];
-    for (const folder of this.#holders.get(ledgerFolderName(graph)) ?? []) {
+    for (const file of this.#states.get(ledgerPathIn('.', graph)) ?? []) {
+      const folder = posix.dirname(posix.dirname(posix.dirname(file)));
       if (folder === path) continue;
       const found = await this.#folder(folder);
       if (isSound(found) && !found.build.hasConfig && !builds(found, graph)) continue;
-      const ledgers = readLedgers(
-        posix.join(snapshot.dir, ledgerFolderOf(folder)),
-        { root: snapshot.dir },
-        new Diagnostics(),
-      );
+      const root = snapshot.dir;
+      const ledgers = readLedgers(posix.join(root, ledgerFolderOf(folder)), { root }, new Diagnostics());
       const custody = ledgers.find((ledger) => namespacedName(ledger) === namespacedName(graph))?.custody;
       twins.push({ folder, custody, builds: builds(found, graph) });
     }
@@ -121,7 +118,7 @@ export class Evidence {
     if (!isSound(now)) return undefined;
     const found = await this.#findDeparture(graph, path, now);
     const [before, after = now] = typeof found === 'string' ? [] : found;
-    const untracked = (await this.#standpoint.untrackedIn?.(path)) ?? [];
+    const untracked = (await this.standpoint.untrackedIn?.(path)) ?? [];
     const elsewhere = [...untracked].flatMap(([file, text]) =>
       mayBeSource(file) && mayDefine(file, text, graph) ? `${file}, which is not committed,` : [],
     );
@@ -177,11 +174,8 @@ export class Evidence {
     path: string,
     now: SoundFolder,
   ): Promise<[SoundFolder, SoundFolder] | 'never' | 'unknown'> {
-    const {
-      repository: { git },
-      tip,
-      completeHistory,
-    } = this.#standpoint;
+    const { tip, completeHistory } = this.standpoint;
+    const { git } = this.standpoint.repository;
     if (!tip) return 'never';
     await completeHistory?.();
     const inputs = [...now.snapshot.inputsOf(path)].map((input) => `:(literal)${input}`);
@@ -204,9 +198,9 @@ export class Evidence {
   }
 
   async #snapshot(revision?: string): Promise<TreeSnapshot> {
-    const tree = revision ?? (await (this.#tree ??= this.#standpoint.tree()));
+    const tree = revision ?? (await (this.#tree ??= this.standpoint.tree()));
     return memoized(this.#snapshots, tree, async () => {
-      const snapshot = new TreeSnapshot(this.#standpoint.repository, tree);
+      const snapshot = new TreeSnapshot(this.standpoint.repository, tree);
       this.#opened.push(snapshot);
       await snapshot.open();
       return snapshot;
@@ -225,15 +219,4 @@ export async function withEvidence<Result>(
 ): Promise<Result> {
   const evidence = new Evidence(standpoint);
   return work(evidence).finally(() => evidence.dispose());
-}
-
-function holdersIn({ files }: TreeSnapshot): Map<string, string[]> {
-  const ledgers = [...files.keys()]
-    .filter((file) => posix.basename(file) === STATE_FILE)
-    .map((file) => posix.dirname(file))
-    .filter((ledger) => posix.basename(posix.dirname(ledger)) === LEDGER_FOLDER);
-  const byName = groupBy(ledgers, (ledger) => posix.basename(ledger));
-  return new Map(
-    [...byName].map(([name, paths]) => [name, paths.map((ledger) => posix.dirname(posix.dirname(ledger)))]),
-  );
 }

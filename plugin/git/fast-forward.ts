@@ -4,8 +4,8 @@ import { InputError } from '../../generators/base/diagnostics.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
 import { say } from '../system/terminal.js';
 import { entriesOf, GitFailure, type Git } from './git.js';
-import { OWNER, ownerOf } from './owner.js';
 import { contains, resolveCommit, uncommittedFiles, type Repository } from './repository.js';
+import { OWNER, ownerOf } from './scratch.js';
 
 /** Git writes the files, then the index, then the branch. A note of the commit lets the next run tell them from edits. */
 const NOTE_PREFIX = 'wavegate-forward-';

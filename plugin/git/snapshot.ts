@@ -22,18 +22,12 @@ export function withAncestors(path: string): string[] {
   return path === '.' ? [path] : [path, ...withAncestors(posix.dirname(path))];
 }
 
-function append<Value>(map: Map<string, Value[]>, key: string, value: Value): void {
-  const list = map.get(key);
-  if (list) list.push(value);
-  else map.set(key, [value]);
-}
-
 /** A Git tree, of which only the files that are asked for are written to a temporary folder. */
 export class TreeSnapshot {
   /** By path, the mode and id of each file. */
   readonly files = new Map<string, string>();
   /** By path, where the settings and symlinks at or below it lead. */
-  private readonly references = new Map<string, string[]>();
+  private readonly references = new Map<string, Set<string>>();
   private readonly checkout: Checkout;
 
   constructor(
@@ -113,17 +107,7 @@ export class TreeSnapshot {
 
   async filesMatching(pattern: string, pathspecs: readonly string[] = []): Promise<string[]> {
     try {
-      const found = await this.checkout.git(
-        'grep',
-        '-l',
-        '-z',
-        '--no-color',
-        '-E',
-        pattern,
-        this.tree,
-        '--',
-        ...pathspecs,
-      );
+      const found = await this.checkout.git('grep', '-lzE', '--no-color', pattern, this.tree, '--', ...pathspecs);
       return entriesOf(found).map((entry) => entry.slice(this.tree.length + 1));
     } catch (error) {
       if (error instanceof GitFailure && error.exit?.exitCode === 1) return [];
@@ -161,7 +145,8 @@ export class TreeSnapshot {
   private addReference(from: string, target: string): void {
     const path = posix.join(posix.dirname(from), target, '.').replace(/\/$/, '');
     if (posix.isAbsolute(target) || path.split('/')[0] === '..') return;
-    for (const holder of withAncestors(from)) append(this.references, holder, path);
+    for (const holder of withAncestors(from))
+      this.references.set(holder, (this.references.get(holder) ?? new Set<string>()).add(path));
   }
 }
 

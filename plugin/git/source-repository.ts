@@ -42,18 +42,8 @@ async function cloneSourceRepository(
   const gitDir = makeScratch();
   const dispose = (): void => rmSync(gitDir, { recursive: true, force: true });
   try {
-    const branchFlags = ref ? [`--branch=${ref}`] : [];
-    await gitIn('.', {}, abort)(
-      'clone',
-      '--bare',
-      '--progress',
-      '--single-branch',
-      '--origin=origin',
-      ...branchFlags,
-      '--',
-      url,
-      gitDir,
-    );
+    const flags = ['--bare', '--progress', '--single-branch', '--origin=origin', ...(ref ? [`--branch=${ref}`] : [])];
+    await gitIn('.', {}, abort)('clone', ...flags, '--', url, gitDir);
     const repository = { top: gitDir, gitDir, prefix, git: gitIn(gitDir) };
     const sourceBranch = ref ?? (await repository.git('symbolic-ref', '--short', 'HEAD'));
     return { repository, branches: remoteBranches(repository, 'origin', abort), sourceBranch, dispose };

@@ -36,18 +36,14 @@ function outDirOf({ out, branch }: WorkspaceOptions, path: string): string | und
 }
 
 /** Who commits, and whether they sign. `commit-tree` does not read the last for itself. */
-async function committerFlags({
-  repository: { git },
-}: SourceRepository): Promise<{ config: string[]; sign: string[] }> {
+async function committerFlags(git: Git): Promise<{ config: string[]; sign: string[] }> {
   const [name, email, signs] = await Promise.all([
     git('config', '--default=Wavegate', 'user.name'),
     git('config', '--default=wavegate@localhost', 'user.email'),
     git('config', '--default=false', '--type=bool', 'commit.gpgSign'),
   ]);
-  return {
-    config: ['-c', `user.name=${name}`, '-c', `user.email=${email}`],
-    sign: signs === 'true' ? ['--gpg-sign'] : [],
-  };
+  const sign = signs === 'true' ? ['--gpg-sign'] : [];
+  return { config: ['-c', `user.name=${name}`, '-c', `user.email=${email}`], sign };
 }
 
 /**
@@ -169,7 +165,7 @@ export class Workspace {
     }
     const bringsSource = source !== this.#lastCopied;
     const parents = [...(own ? [own] : []), ...(bringsSource ? [source] : [])].flatMap((parent) => ['-p', parent]);
-    const { config, sign } = (this.#committer ??= await committerFlags(this.#sourceRepository));
+    const { config, sign } = (this.#committer ??= await committerFlags(git));
     const follows = this.options.branch ? [sourceTrailer(this.#sourceRepository.sourceBranch, this.path)] : [];
     const trailers = [...follows, attemptTrailer()].join('\n');
     const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, '-m', trailers, tree);

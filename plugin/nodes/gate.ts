@@ -1,7 +1,8 @@
 import { InputError } from '../../generators/base/diagnostics.js';
+import type { Kind } from '../../generators/kube/kinds.js';
 import { formatTaint } from '../../generators/kube/taint.js';
 import type { GatePlan } from '../../generators/nodes/gate-plan.js';
-import { eraOf, NODEWRIGHT_API, SKYHOOK_API, type TuningApi } from '../../generators/nodes/nodewright.js';
+import { eraOf, NODEWRIGHT_API, SKYHOOK_API } from '../../generators/nodes/nodewright.js';
 import { findOperators } from '../../generators/nodes/operator.js';
 import {
   coversNoNode,
@@ -24,11 +25,7 @@ export interface GateResult {
   readonly warnings: readonly string[];
 }
 
-async function discoverApi(
-  cluster: Cluster,
-  pin: string | undefined,
-  warnings: string[],
-): Promise<TuningApi | undefined> {
+async function discoverApi(cluster: Cluster, pin: string | undefined, warnings: string[]): Promise<Kind | undefined> {
   const era = eraOf(pin);
   if (await cluster.serves(NODEWRIGHT_API)) {
     if (era === 'skyhook') {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseLive } from '../../generators/nodes/live-object.js';
+import { parseLive } from '../../generators/nodes/node.js';
 import type { Cluster } from '../cluster/client.js';
 import { PODS, RESOURCE_CLAIMS } from '../cluster/resources.js';
 

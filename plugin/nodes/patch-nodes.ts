@@ -35,7 +35,7 @@ export async function patchNodes<Change extends { readonly node: Manifest }>(
       const patch = patchOf(change);
       try {
         const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
-        onWritten(change, await cluster.patch(NODES, name, undefined, guarded, 'merge'));
+        onWritten(change, await cluster.patch(NODES, { name }, guarded));
       } catch (error) {
         if (hasStatus(error, 409)) conflicts.push(name);
         else if (!hasStatus(error, 404)) faults.push({ message: messageOf(error) });

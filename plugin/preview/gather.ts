@@ -12,7 +12,6 @@ import { Evidence } from '../git/evidence.js';
 import { openRepository, resolveCommit, type Repository } from '../git/repository.js';
 import { ledgerFolderOf, TreeSnapshot, withAncestors } from '../git/snapshot.js';
 import { confine } from '../system/files.js';
-import { printYaml } from '../yaml/print.js';
 import { ABSENT, loadSide } from './load-side.js';
 import { mergedTree } from './merge.js';
 
@@ -138,7 +137,7 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
     return previewOf(
       base,
       head,
-      changes.map((change) => compareFolder(change, { secrets, print: printYaml })),
+      changes.map((change) => compareFolder(change, secrets)),
     );
   } finally {
     for (const opened of [...all, evidence.base, evidence.merged]) opened.dispose();

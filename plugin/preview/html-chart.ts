@@ -1,7 +1,7 @@
 import { roleFloor, type RoleGoal } from '../../generators/planner/goal.js';
 import type { GraphPreview } from '../../generators/preview/report.js';
 import { markup, type Markup } from './html-text.js';
-import { previewSteps, type RoleCounts, type StepView } from './steps.js';
+import { previewSteps, type RoleCounts, type StepView } from './json.js';
 
 const WIDTH = 920;
 const HEIGHT = 150;

@@ -1,4 +1,4 @@
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import {
   isTouched,
   type Callout,
@@ -9,17 +9,7 @@ import {
 import { changeText } from '../reports/change-text.js';
 import { code, fenced, folded, prose } from './markdown-text.js';
 import { CHART_LEGEND, chartLines } from './text.js';
-import {
-  CALLOUT_TITLES,
-  counted,
-  diffTitle,
-  figuresOf,
-  generationsOf,
-  previewHeadline,
-  lowestServingOf,
-  shortId,
-  verdictTitle,
-} from './wording.js';
+import * as wording from './wording.js';
 
 /** GitHub's limit, in characters. The report is measured in bytes, of which there are never fewer. */
 export const COMMENT_LIMIT = 65_536;
@@ -55,14 +45,15 @@ class Room {
       taken.set(item, block);
       this.left = left;
     }
-    if (taken.size < items.length) this.cuts.push(`${items.length - taken.size} of ${counted(items.length, noun)}`);
+    if (taken.size < items.length)
+      this.cuts.push(`${items.length - taken.size} of ${wording.counted(items.length, noun)}`);
     return taken;
   }
 }
 
 function firstOf(items: readonly string[], most: number, noun: string): string[] {
   return items.length > most
-    ? [...items.slice(0, most), `… ${counted(items.length - most, `more ${noun}`)} cut`]
+    ? [...items.slice(0, most), `… ${wording.counted(items.length - most, `more ${noun}`)} cut`]
     : [...items];
 }
 
@@ -72,7 +63,7 @@ function codeList(texts: readonly string[], most: number): string {
 }
 
 function verdictRow(graph: GraphPreview): string {
-  const title = verdictTitle(graph);
+  const title = wording.verdictTitle(graph);
   const cells = [
     code(namespacedName(graph)),
     graph.verdict === 'unchanged' ? title : `**${title}**`,
@@ -80,21 +71,21 @@ function verdictRow(graph: GraphPreview): string {
       graph.causes.map(({ field }) => field),
       MOST.causesInTable,
     ),
-    prose(lowestServingOf(graph).join(', ')),
+    prose(wording.lowestServingOf(graph).join(', ')),
     graph.plan?.projection?.peakGpus ?? '',
   ];
   return `| ${cells.join(' | ')} |`;
 }
 
 function calloutLine({ kind, subject, message, details }: Callout): string {
-  return `> - **${CALLOUT_TITLES[kind]}:** ${code(subject)} ${prose(message)} ${codeList(details, MOST.details)}`.trimEnd();
+  return `> - **${wording.CALLOUT_TITLES[kind]}:** ${code(subject)} ${prose(message)} ${codeList(details, MOST.details)}`.trimEnd();
 }
 
 /** A long plan keeps its start and its end. */
 function chartBlock(graph: GraphPreview): string {
   const lines = chartLines(graph);
   const half = MOST.chartRows / 2;
-  const cut = `  … ${counted(lines.length - MOST.chartRows, 'step')} cut`;
+  const cut = `  … ${wording.counted(lines.length - MOST.chartRows, 'step')} cut`;
   const shown = lines.length > MOST.chartRows ? [...lines.slice(0, half), cut, ...lines.slice(-half)] : lines;
   return fenced('text', [...shown, `  ${CHART_LEGEND}`]);
 }
@@ -102,11 +93,12 @@ function chartBlock(graph: GraphPreview): string {
 function planBlock(graph: GraphPreview): string {
   const { folder, causes, plan, notes } = graph;
   return [
-    `### ${code(namespacedName(graph))}: ${verdictTitle(graph).toLowerCase()}`,
-    `In ${code(folder)}${generationsOf(graph) && `, generation ${code(generationsOf(graph))}`}.`,
+    `### ${code(namespacedName(graph))}: ${wording.verdictTitle(graph).toLowerCase()}`,
+    `In ${code(folder)}${wording.generationsOf(graph) && `, generation ${code(wording.generationsOf(graph))}`}.`,
     causes.length > 0 && fenced('text', firstOf(causes.map(changeText), MOST.causes, 'field')),
     plan && chartBlock(graph),
-    figuresOf(graph)
+    wording
+      .figuresOf(graph)
       .map(([title, figure]) => `${title}: **${prose(figure)}**`)
       .join(' · '),
     ...notes.map(prose),
@@ -116,7 +108,7 @@ function planBlock(graph: GraphPreview): string {
 }
 
 function diffBlock(diff: ObjectDiff): string {
-  return `${code(diffTitle(diff))}\n\n${fenced('diff', firstOf(diff.lines, MOST.diffLines, 'line'))}`;
+  return `${code(wording.diffTitle(diff))}\n\n${fenced('diff', firstOf(diff.lines, MOST.diffLines, 'line'))}`;
 }
 
 /** An object that is added or removed whole says less for its size, so those are the first to be cut. */
@@ -127,7 +119,7 @@ function byWorth(diffs: readonly ObjectDiff[]): ObjectDiff[] {
 function diffSection(diffs: readonly ObjectDiff[], blocks: ReadonlyMap<ObjectDiff, string>): string[] {
   const shown = diffs.flatMap((diff) => blocks.get(diff) ?? []);
   const part = shown.length < diffs.length ? `${shown.length} of ` : '';
-  return shown.length > 0 ? [folded(`Rendered diff: ${part}${counted(diffs.length, 'object')}`, shown)] : [];
+  return shown.length > 0 ? [folded(`Rendered diff: ${part}${wording.counted(diffs.length, 'object')}`, shown)] : [];
 }
 
 function cutNotice({ cuts }: Room): string[] {
@@ -159,14 +151,14 @@ export function previewMarkdown(preview: Preview): string {
   const diffs = room.take(byWorth(sections.flatMap(([owner]) => owner.diffs)), 'diff', 1, diffBlock);
   const header = '| Graph | Verdict | Because of | Lowest serving | Peak GPUs |\n| --- | --- | --- | --- | --: |';
   const blocks = [
-    `## Wavegate: ${previewHeadline(preview)}`,
+    `## Wavegate: ${wording.previewHeadline(preview)}`,
     ...ifAny(rows, (lines) => [header, ...lines].join('\n')),
     ...ifAny(errors, (lines) => ['**The merge result cannot be rolled out:**', '', ...lines].join('\n')),
     ...ifAny(callouts, (lines) => ['> [!WARNING]', '>', ...lines].join('\n')),
     ...cutNotice(room),
     ...sections.flatMap(([owner, block]) => [block, ...diffSection(owner.diffs, diffs)]),
-    ...ifAny(warnings, (lines) => folded(counted(preview.warnings.length, 'new warning'), [lines.join('\n')])),
-    `<sub>Merging ${shortId(head)} into ${shortId(base)}. Steps are projected for pods that all become ready.</sub>`,
+    ...ifAny(warnings, (lines) => folded(wording.counted(preview.warnings.length, 'new warning'), [lines.join('\n')])),
+    `<sub>Merging ${wording.shortId(head)} into ${wording.shortId(base)}. Steps are projected for pods that all become ready.</sub>`,
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -1,18 +1,9 @@
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
 import { changeText } from '../reports/change-text.js';
 import { stepTable } from '../reports/step-table.js';
 import { tableOf } from '../reports/table.js';
-import {
-  CALLOUT_TITLES,
-  diffTitle,
-  figuresOf,
-  generationsOf,
-  previewHeadline,
-  shortId,
-  verdictTitle,
-  visible,
-} from './wording.js';
+import * as wording from './wording.js';
 
 export const CHART_LEGEND = '░ old + █ new replicas';
 
@@ -21,7 +12,7 @@ export function chartLines({ plan }: GraphPreview): string[] {
 }
 
 function diffLines(diffs: readonly ObjectDiff[]): string[] {
-  return diffs.flatMap((diff) => ['', `  ${diffTitle(diff)}`, ...diff.lines.map((line) => `  ${line}`)]);
+  return diffs.flatMap((diff) => ['', `  ${wording.diffTitle(diff)}`, ...diff.lines.map((line) => `  ${line}`)]);
 }
 
 function graphLines(graph: GraphPreview): string[] {
@@ -30,7 +21,7 @@ function graphLines(graph: GraphPreview): string[] {
     `${namespacedName(graph)} in ${graph.folder}`,
     ...graph.causes.map((cause) => `  ${changeText(cause)}`),
     ...(graph.plan ? ['', ...chartLines(graph), `  ${CHART_LEGEND}`, ''] : []),
-    ...figuresOf(graph).map(([title, figure]) => `  ${title}: ${figure}`),
+    ...wording.figuresOf(graph).map(([title, figure]) => `  ${title}: ${figure}`),
     ...graph.notes.map((note) => `  Note: ${note}`),
     ...diffLines(graph.diffs),
   ];
@@ -40,15 +31,21 @@ function graphLines(graph: GraphPreview): string[] {
 export function previewText(preview: Preview): string {
   const { base, head, graphs, others, callouts } = preview;
   const lines = [
-    `Merging ${shortId(head)} into ${shortId(base)}: ${previewHeadline(preview)}`,
-    ...tableOf(graphs.map((graph) => [namespacedName(graph), verdictTitle(graph).toLowerCase(), generationsOf(graph)])),
+    `Merging ${wording.shortId(head)} into ${wording.shortId(base)}: ${wording.previewHeadline(preview)}`,
+    ...tableOf(
+      graphs.map((graph) => [
+        namespacedName(graph),
+        wording.verdictTitle(graph).toLowerCase(),
+        wording.generationsOf(graph),
+      ]),
+    ),
     ...callouts.flatMap(({ kind, subject, message, details }) => [
       '',
-      `! ${CALLOUT_TITLES[kind]}: ${subject} ${message}`,
+      `! ${wording.CALLOUT_TITLES[kind]}: ${subject} ${message}`,
       ...details.map((detail) => `    ${detail}`),
     ]),
     ...graphs.filter(isTouched).flatMap(graphLines),
     ...others.flatMap(({ folder, diffs }) => ['', `Other objects in ${folder}`, ...diffLines(diffs)]),
   ];
-  return `${lines.map(visible).join('\n')}\n`;
+  return `${lines.map(wording.visible).join('\n')}\n`;
 }

@@ -1,5 +1,10 @@
-import type { GraphPreview, CalloutKind, ObjectDiff, Preview } from '../../generators/preview/report.js';
-import { VERDICTS } from '../../generators/preview/report.js';
+import {
+  VERDICTS,
+  type CalloutKind,
+  type GraphPreview,
+  type ObjectDiff,
+  type Preview,
+} from '../../generators/preview/report.js';
 import { lowestServingTexts } from '../reports/step-table.js';
 
 export const CALLOUT_TITLES: Record<CalloutKind, string> = {
@@ -13,19 +18,12 @@ export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   unrecorded: 'Not recorded',
 };
 
-const VERDICT_TITLES = {
-  remove: 'Removed',
-  held: 'Held',
-  rollout: 'Rollout',
-  rescale: 'Rescale',
-  install: 'First install',
-};
-const VERDICT_NOUNS = {
-  remove: 'removal',
-  held: 'held graph',
-  rollout: 'rollout',
-  rescale: 'rescale',
-  install: 'first install',
+const VERDICT_WORDS = {
+  remove: { title: 'Removed', noun: 'removal' },
+  held: { title: 'Held', noun: 'held graph' },
+  rollout: { title: 'Rollout', noun: 'rollout' },
+  rescale: { title: 'Rescale', noun: 'rescale' },
+  install: { title: 'First install', noun: 'first install' },
 };
 
 export function counted(count: number, noun: string): string {
@@ -42,14 +40,14 @@ export function shortId(commit: string): string {
 }
 
 export function verdictTitle({ verdict, restartsOthers }: GraphPreview): string {
-  if (verdict !== 'unchanged') return VERDICT_TITLES[verdict];
+  if (verdict !== 'unchanged') return VERDICT_WORDS[verdict].title;
   return restartsOthers ? 'No worker restarts' : 'Nothing restarts';
 }
 
 export function previewHeadline({ graphs, others, errors, callouts }: Preview): string {
   const parts = VERDICTS.flatMap((verdict) => {
     const { length } = graphs.filter((graph) => graph.verdict === verdict);
-    return verdict !== 'unchanged' && length > 0 ? [counted(length, VERDICT_NOUNS[verdict])] : [];
+    return verdict !== 'unchanged' && length > 0 ? [counted(length, VERDICT_WORDS[verdict].noun)] : [];
   });
   if (errors.length > 0) parts.unshift(counted(errors.length, 'error'));
   if (callouts.some(({ kind }) => kind === 'downtime')) parts.push('with downtime');

@@ -1,5 +1,5 @@
 import { COMPONENT_LABEL, GRAPH_LABEL } from '../../generators/kube/keys.js';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 
 function quoted(word: string): string {

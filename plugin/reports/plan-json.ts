@@ -1,23 +1,19 @@
 import { mapValues, type Fields } from '../../generators/base/records.js';
-import type { RolloutState, WorkloadState } from '../../generators/ledger/state.js';
+import type { RolloutState, WorkloadState } from '../../generators/ledger/ledger.js';
 import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
+import type { RoleGoal } from '../../generators/planner/goal.js';
 import type { Projection } from '../../generators/planner/projection.js';
 
 function stateJson({ sequence, phase, paused, desired, generations }: RolloutState): Fields {
-  const workloadJson = ({ replicas, wave, guarded, neverSeen, withdrawnAt }: WorkloadState): Fields => ({
-    replicas,
-    wave,
-    guarded,
-    neverSeen,
-    withdrawnAt,
-  });
-  return {
-    sequence,
-    phase,
-    paused,
-    desired,
-    generations: generations.map(({ id, roles }) => ({ id, roles: mapValues(roles, workloadJson) })),
+  const workloadJson = ({ replicas, wave, guarded, neverSeen, withdrawnAt }: WorkloadState): Fields => {
+    return { replicas, wave, guarded, neverSeen, withdrawnAt };
   };
+  const listed = generations.map(({ id, roles }) => ({ id, roles: mapValues(roles, workloadJson) }));
+  return { sequence, phase, paused, desired, generations: listed };
+}
+
+function budgetsJson({ replicas, surge, unavailable, recreate }: RoleGoal): Fields {
+  return { replicas, surge, unavailable, recreate };
 }
 
 function projectionJson({ steps, lowestServing, peakGpus, rounds, downtime, blocked }: Projection): Fields {
@@ -41,12 +37,7 @@ export function planJson(plan: RolloutPlan): Fields {
     generation: plan.generation,
     predecessor: plan.predecessor,
     causes: plan.causes.map(({ field, before, after }) => ({ field, before, after })),
-    roles: mapValues(plan.roles, ({ replicas, surge, unavailable, recreate }) => ({
-      replicas,
-      surge,
-      unavailable,
-      recreate,
-    })),
+    roles: mapValues(plan.roles, budgetsJson),
     from: stateJson(plan.from),
     projection: plan.projection && projectionJson(plan.projection),
     notes: plan.notes,

@@ -1,5 +1,5 @@
 import { createLogUpdate } from 'log-update';
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { onSay, say, withoutControls } from '../system/terminal.js';
 import { statusLines, statusText } from './status-text.js';

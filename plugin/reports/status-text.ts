@@ -1,4 +1,4 @@
-import { namespacedName } from '../../generators/kube/object-name.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { barOf, tableOf } from './table.js';

@@ -1,4 +1,4 @@
-import type { RolloutState } from '../../generators/ledger/state.js';
+import type { RolloutState } from '../../generators/ledger/ledger.js';
 import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
 import type { Projection } from '../../generators/planner/projection.js';
 import { barOf, tableOf } from './table.js';

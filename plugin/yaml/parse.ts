@@ -71,7 +71,7 @@ function parseSection(section: Section): ParsedDocument[] {
   });
 }
 
-/** The documents that can be read. The faults of the others go to `findings`. */
+/** The documents that can be read. The faults of the others go to `diagnostics`. */
 export function* readableDocuments(text: string, file: string, diagnostics: Diagnostics): Generator<ParsedDocument> {
   for (const section of sectionsOf(text, file)) yield* diagnostics.attempt(() => parseSection(section)) ?? [];
 }

@@ -5,10 +5,7 @@ import type { Manifest } from '../../generators/kube/manifest.js';
 const MANIFESTS_PER_CHUNK = 10;
 const [LIST_START, LIST_END] = ['{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": [', '\n  ]\n}'];
 
-/** Like JSON, it leaves out fields that are undefined. */
-export function printYaml(value: unknown): string {
-  return writeYaml(value);
-}
+export { writeYaml as printYaml };
 
 export function printJson(value: unknown): string {
   return `${JSON.stringify(value, undefined, 2)}\n`;

@@ -38,8 +38,8 @@ describe('the cluster client', () => {
   describe('requests', () => {
     it('creates, gets, patches and removes an object', async () => {
       await cluster.create(CONFIG_MAPS, configMap('a', { text: 'é ✓', gone: 'soon' }));
-      await cluster.patch(CONFIG_MAPS, 'a', namespace, { data: { gone: null } }, 'merge');
-      await cluster.patch(CONFIG_MAPS, 'a', namespace, [{ op: 'add', path: '/data/more', value: '1' }], 'json');
+      await cluster.patch(CONFIG_MAPS, { name: 'a', namespace }, { data: { gone: null } });
+      await cluster.patch(CONFIG_MAPS, { name: 'a', namespace }, [{ op: 'add', path: '/data/more', value: '1' }]);
       assert.deepEqual((await cluster.get(CONFIG_MAPS, 'a', namespace)).data, { text: 'é ✓', more: '1' });
       await assert.rejects(cluster.remove(CONFIG_MAPS, 'a', namespace, { preconditions: { uid: 'x' } }), {
         status: 409,

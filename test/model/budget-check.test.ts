@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkBudgets } from '../../generators/planner/budget-check.js';
-import { firstInstall } from '../../generators/planner/first-install.js';
+import { firstInstall } from '../../generators/planner/next-step.js';
 import { projectRollout } from '../../generators/planner/projection.js';
 import { budget, goalOf } from '../support/simulation/world.js';
 

@@ -1,4 +1,4 @@
-import type { RolloutState } from '../../generators/ledger/state.js';
+import type { RolloutState } from '../../generators/ledger/ledger.js';
 import type { Decision } from '../../generators/planner/decision.js';
 import { pursue } from '../../generators/planner/pursue.js';
 import { joinPlannerView } from '../../generators/planner/view.js';

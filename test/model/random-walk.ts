@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { decide } from '../../generators/planner/decide.js';
 import type { Wait } from '../../generators/planner/decision.js';
-import { firstInstall } from '../../generators/planner/first-install.js';
 import type { Goal, Shapes } from '../../generators/planner/goal.js';
+import { firstInstall } from '../../generators/planner/next-step.js';
 import { calmEvents, disturbances, type Event } from '../support/simulation/events.js';
-import { checkEnd, withTrail } from './explorer.js';
 import { needsLargerBudget, Violation } from '../support/simulation/oracle.js';
 import {
   ask,
@@ -15,6 +14,7 @@ import {
   type Rules,
   type World,
 } from '../support/simulation/world.js';
+import { checkEnd, withTrail } from './explorer.js';
 
 /** Generations d and f rename a role, and e drops one. */
 const ROLES_OF = {

@@ -1,8 +1,8 @@
 import { decide } from '../../generators/planner/decide.js';
-import { firstInstall } from '../../generators/planner/first-install.js';
 import type { Goal, RoleGoal, RoleShape } from '../../generators/planner/goal.js';
-import type { Scenario } from './explorer.js';
+import { firstInstall } from '../../generators/planner/next-step.js';
 import { budget, describeGoal, goalOf, settledWorld, type Rules, type World } from '../support/simulation/world.js';
+import type { Scenario } from './explorer.js';
 
 type Roles = Goal['roles'];
 

@@ -1,8 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyState, passTime, steadyCluster } from '../../generators/planner/cluster-model.js';
-import { ledgerWith } from '../../generators/project/record.js';
-import { resolveRollout } from '../../generators/project/rollout.js';
+import { ledgerWith, resolveRollout } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { nextChange } from '../../generators/rollout/next-change.js';
 import { removeLedger, writeLedger } from '../../plugin/folder/ledger-store.js';

@@ -1,7 +1,6 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ledgerWith } from '../../generators/project/record.js';
-import { resolveRollout } from '../../generators/project/rollout.js';
+import { ledgerWith, resolveRollout } from '../../generators/project/rollout.js';
 import { writeLedger } from '../../plugin/folder/ledger-store.js';
 import { loadProject } from '../../plugin/folder/load-project.js';
 import { gatherPreview } from '../../plugin/preview/gather.js';

@@ -4,7 +4,7 @@ import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
 import { SYNC_OPTIONS_ANNOTATION } from '../../kube/keys.js';
 import { annotated, listIn, type Manifest } from '../../kube/manifest.js';
-import { markFor } from '../../syncer/marks.js';
+import { markFor } from '../../syncer/waves.js';
 import type { RecipeComponent } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';
@@ -101,12 +101,8 @@ export function argoOutput(stack: Stack, stages: readonly Stage[], outPath: stri
     // A new path changes the Application, so that its wave waits for the new content rather than pass on the old.
     const folder = `${name}-${shortDigest(manifests)}`;
     subfolders[folder] = manifests.map((manifest) => placed(manifest, 0, stack));
-    return renderApplication(
-      name,
-      { repoURL, targetRevision: branch, path: posix.join(outPath, folder) },
-      undefined,
-      stack,
-    );
+    const source = { repoURL, targetRevision: branch, path: posix.join(outPath, folder) };
+    return renderApplication(name, source, undefined, stack);
   }
 
   function objectsOf(stage: Stage): readonly Manifest[] {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Fields } from '../../base/records.js';
 import type { Manifest } from '../../kube/manifest.js';
-import { markFor } from '../../syncer/marks.js';
+import { markFor } from '../../syncer/waves.js';
 import type { Chart, RecipeComponent } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';

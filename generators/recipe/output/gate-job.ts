@@ -1,9 +1,10 @@
 import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
 import { CONTAINER_DEFAULTS } from '../../kube/container-defaults.js';
+import type { PolicyRule } from '../../kube/kinds.js';
 import { RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
 import { tolerationOf } from '../../kube/taint.js';
-import { gateArguments, gateRules, type GatePlan, type PolicyRule } from '../../nodes/gate-plan.js';
+import { gateArguments, gateRules, type GatePlan } from '../../nodes/gate-plan.js';
 import { gateTaintsFor } from '../gate.js';
 import type { Stack } from '../stack.js';
 

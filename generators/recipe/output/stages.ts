@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../../base/diagnostics.js';
-import { compareText } from '../../base/records.js';
+import { compareText, words } from '../../base/records.js';
 import { apiGroupOf, identityOf, RBAC_GROUP, type Manifest } from '../../kube/manifest.js';
-import type { RecipeComponent, ComponentManifest } from '../components.js';
+import type { ComponentManifest, RecipeComponent } from '../components.js';
 import { ancestorsOf, depthsOf } from '../dependencies.js';
 import type { Stack } from '../stack.js';
 import { gateManifests, gateNameOf } from './gate-job.js';
@@ -23,14 +23,7 @@ const OFFSETS = { namespaces: -2, prerequisites: -1, release: 0, resources: 1, g
 
 const BUILT_IN_NAMESPACES = new Set(['default', 'kube-system', 'kube-public', 'kube-node-lease']);
 const PREREQUISITE_GROUPS = new Set(['apiextensions.k8s.io', RBAC_GROUP, 'scheduling.k8s.io']);
-const PREREQUISITE_KINDS = new Set([
-  'Namespace',
-  'ConfigMap',
-  'Secret',
-  'ServiceAccount',
-  'ResourceQuota',
-  'LimitRange',
-]);
+const PREREQUISITE_KINDS = words('Namespace ConfigMap Secret ServiceAccount ResourceQuota LimitRange');
 
 /** What a chart's pods may need in order to start. The rest may need the chart's CRDs or webhooks. */
 function isPrerequisite({ manifest: { apiVersion, kind }, early }: ComponentManifest): boolean {

@@ -1,5 +1,5 @@
 import { isWorker, type ComponentSpec } from '../../graph/model.js';
-import type { ComponentContext } from '../placement.js';
+import type { ComponentContext } from '../context.js';
 import { podOf } from '../pod.js';
 import { acceptsFlags, withFlags, withMain } from './command-line.js';
 import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
@@ -23,14 +23,14 @@ function sglangPods({ leader, follower }: GroupPods, nodeCount: number, group: G
 }
 
 /** The pods of one replica, wired to start as one engine. */
-export function groupPodsOf(placement: ComponentContext, group: Group): GroupPods {
-  const { spec } = placement;
+export function groupPodsOf(context: ComponentContext, group: Group): GroupPods {
+  const { spec } = context;
   const { backend, nodeCount = 1 } = spec;
-  const leader = podOf(placement);
+  const leader = podOf(context);
   if (!backend || !isWorker(spec)) return { leader, follower: leader };
   // Only the leader serves Dynamo's health endpoints.
   const pods = { leader, follower: withMain(leader, () => NO_PROBES) };
-  if (backend === 'vllm') return vllmPods(pods, placement, group);
+  if (backend === 'vllm') return vllmPods(pods, context, group);
   return (backend === 'sglang' ? sglangPods : trtllmPods)(pods, nodeCount, group);
 }
 

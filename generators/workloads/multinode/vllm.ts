@@ -1,9 +1,10 @@
 import { gpusOf } from '../../graph/gpus.js';
 import { isWorker, type ComponentSpec } from '../../graph/model.js';
-import { EXECUTOR_ANNOTATION } from '../../kube/dynamo-keys.js';
+import { EXECUTOR_ANNOTATION } from '../../kube/keys.js';
+import { CONFIG_MAP } from '../../kube/kinds.js';
 import type { Manifest } from '../../kube/manifest.js';
+import { graphObject, selectorOf, workloadName, type ComponentContext } from '../context.js';
 import { SYSTEM_PORT } from '../defaults.js';
-import { CONFIG_MAP, graphObject, workloadName, selectorOf, type ComponentContext } from '../placement.js';
 import { fieldRef, type Pod } from '../pod.js';
 import { inShell, shellLine, withFlags, withMain, wordsOf } from './command-line.js';
 import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
@@ -40,13 +41,13 @@ function scriptNameOf(owner: string): string {
 }
 
 /** The ConfigMap of the script that holds followers back, under the name that the DCD controller expects. */
-export function waitScriptFor(placement: ComponentContext, owner: string): Manifest[] {
-  const { graph, spec } = placement;
+export function waitScriptFor(context: ComponentContext, owner: string): Manifest[] {
+  const { graph, spec } = context;
   const isMultinodeVllm = spec.nodeCount && spec.backend === 'vllm' && isWorker(spec);
   // On the dcd target it is the controller that reads the arguments, so any mp worker may turn out to need it.
   if (!isMultinodeVllm || (graph.target === 'dcd' ? executorOf(spec) : vllmLaunchOf(spec)?.mode) !== 'mp') return [];
   const script = graphObject(CONFIG_MAP, scriptNameOf(owner), graph, { data: { [SCRIPT_KEY]: WAIT_FOR_LEADER } });
-  return [{ ...script, metadata: { ...script.metadata, labels: selectorOf(placement) } }];
+  return [{ ...script, metadata: { ...script.metadata, labels: selectorOf(context) } }];
 }
 
 function flagged(pod: Pod, flags: readonly string[]): Pod {
@@ -57,13 +58,13 @@ function after(pod: Pod, ...setUp: string[]): Pod {
   return withMain(pod, (main) => inShell('set -e', ...setUp, `exec ${shellLine(wordsOf(main))}`));
 }
 
-function mpPods({ leader, follower }: GroupPods, placement: ComponentContext, group: Group): GroupPods {
+function mpPods({ leader, follower }: GroupPods, context: ComponentContext, group: Group): GroupPods {
   const flags = [
-    ...['--distributed-executor-backend', 'mp', '--nnodes', String(placement.spec.nodeCount)],
+    ...['--distributed-executor-backend', 'mp', '--nnodes', String(context.spec.nodeCount)],
     ...['--master-addr', group.leader, '--master-port', RENDEZVOUS_PORT, '--node-rank'],
   ];
   const { image, imagePullPolicy, securityContext } = follower.containers[0];
-  const volume = { name: 'wait-leader-script', configMap: { name: scriptNameOf(workloadName(placement)) } };
+  const volume = { name: 'wait-leader-script', configMap: { name: scriptNameOf(workloadName(context)) } };
   const wait = {
     name: 'wait-for-leader-mp',
     image,
@@ -127,8 +128,8 @@ function withSideChannel(pod: Pod): Pod {
   });
 }
 
-export function vllmPods(plain: GroupPods, placement: ComponentContext, group: Group): GroupPods {
-  const { spec } = placement;
+export function vllmPods(plain: GroupPods, context: ComponentContext, group: Group): GroupPods {
+  const { spec } = context;
   const pods =
     executorOf(spec) === 'mp'
       ? { leader: withSideChannel(plain.leader), follower: withSideChannel(plain.follower) }
@@ -136,5 +137,5 @@ export function vllmPods(plain: GroupPods, placement: ComponentContext, group: G
   const launch = vllmLaunchOf(spec);
   if (!launch) return pods;
   if (launch.mode === 'data-parallel') return dataParallelPods(pods, group, launch.localRanks);
-  return launch.mode === 'mp' ? mpPods(pods, placement, group) : rayPods(pods, group, launch.mode === 'elastic');
+  return launch.mode === 'mp' ? mpPods(pods, context, group) : rayPods(pods, group, launch.mode === 'elastic');
 }

@@ -1,7 +1,7 @@
+import type { Report } from '../../base/diagnostics.js';
 import { gpusPerReplica } from '../../graph/gpus.js';
 import { warnOfIdleFields } from '../../graph/idle-fields.js';
 import { isWorker, workersOf, type Component, type Graph } from '../../graph/model.js';
-import type { Report } from '../../graph/report.js';
 import { resolveRuntimeVersion, RUNTIME_FLOOR } from '../../graph/runtime-version.js';
 import { formatTaint, tolerates, type Taint } from '../../kube/taint.js';
 import { unwiredReason } from '../multinode/launch.js';

@@ -2,9 +2,9 @@ import type { Diagnostics } from '../../base/diagnostics.js';
 import { isFields, sortedBy } from '../../base/records.js';
 import { workersOf, type Component, type DynamoContainer, type Graph } from '../../graph/model.js';
 import { dynamoNamespaceOf, fullNameOf } from '../../graph/names.js';
+import { WORKLOAD_KINDS } from '../../kube/kinds.js';
 import type { SourceDocument } from '../../kube/manifest.js';
-import { WORKLOAD_KINDS } from '../../kube/workload-kinds.js';
-import { usesKubernetesDiscovery } from '../placement.js';
+import { usesKubernetesDiscovery } from '../context.js';
 
 interface Registration {
   /** Where peers look, then the Dynamo namespace: sorted, all that a prefix matches lie together. */

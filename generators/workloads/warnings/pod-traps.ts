@@ -1,6 +1,6 @@
+import type { Report } from '../../base/diagnostics.js';
 import { isWorker, type Component, type GraphSettings } from '../../graph/model.js';
 import { DEFAULT_SHARED_MEMORY, SHARED_MEMORY_MOUNT } from '../../graph/normalise.js';
-import type { Report } from '../../graph/report.js';
 import { servedPortOf } from '../defaults.js';
 
 // Pods are put together by the rules of Dynamo's operator, so that every target runs the same ones. These surprise.

@@ -1,13 +1,12 @@
 import * as z from 'zod';
+import type { Report } from '../../base/diagnostics.js';
 import { isFields } from '../../base/records.js';
 import type { Component, GraphSettings } from '../../graph/model.js';
 import { SAMPLE_ID } from '../../graph/names.js';
 import { TextList } from '../../graph/pod-schema.js';
-import type { Report } from '../../graph/report.js';
-import { SELECTOR_LABEL } from '../../kube/dynamo-keys.js';
-import { WORKER_HASH_LABEL } from '../../kube/keys.js';
+import { SELECTOR_LABEL, WORKER_HASH_LABEL } from '../../kube/keys.js';
 import { LabelSelector, selects } from '../../kube/label-selector.js';
-import { podLabelsOf } from '../placement.js';
+import { podLabelsOf } from '../context.js';
 
 const Term = z.object({ matchLabelKeys: TextList, labelSelector: LabelSelector });
 

@@ -1,4 +1,4 @@
-import type { RolloutState } from '../../../generators/ledger/state.js';
+import type { RolloutState } from '../../../generators/ledger/ledger.js';
 import type { Decision } from '../../../generators/planner/decision.js';
 import type { Goal } from '../../../generators/planner/goal.js';
 import {

@@ -1,8 +1,8 @@
-import type { RolloutState } from '../../../generators/ledger/state.js';
+import type { RolloutState } from '../../../generators/ledger/ledger.js';
 import { decide } from '../../../generators/planner/decide.js';
 import type { Decision } from '../../../generators/planner/decision.js';
-import { firstInstall } from '../../../generators/planner/first-install.js';
 import type { Goal, RoleShape } from '../../../generators/planner/goal.js';
+import { firstInstall } from '../../../generators/planner/next-step.js';
 import { calmEvents } from './events.js';
 import { checkRest, Violation } from './oracle.js';
 import { ask, isBroken, settledWorld, type Rules, type World } from './world.js';

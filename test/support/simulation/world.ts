@@ -1,4 +1,4 @@
-import type { RolloutState } from '../../../generators/ledger/state.js';
+import type { RolloutState } from '../../../generators/ledger/ledger.js';
 import type { Decision, PlannerInput } from '../../../generators/planner/decision.js';
 import type { Goal, Shapes } from '../../../generators/planner/goal.js';
 import type { Observation, ObservedReplica } from '../../../generators/planner/observation.js';

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { isRecorded } from '../../../../generators/project/desired-generation.js';
-import { ledgerWith } from '../../../../generators/project/record.js';
-import { resolveRollout } from '../../../../generators/project/rollout.js';
+import { ledgerWith, resolveRollout } from '../../../../generators/project/rollout.js';
 import { adopted, created, dgdOf, named, operated, projectOf, rendered } from '../../../support/adopted-graph.js';
 
 const [A, B] = [dgdOf({ multinode: { nodeCount: 2 } }), dgdOf({ image: 'b:1' })];

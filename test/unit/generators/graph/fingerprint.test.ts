@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { resolveRuntimeVersion } from '../../../../generators/graph/runtime-version.js';
 import { canonicalQuantity } from '../../../../generators/kube/quantity.js';
-import { FINGERPRINT_SCHEME } from '../../../../generators/ledger/generation.js';
+import { FINGERPRINT_SCHEME } from '../../../../generators/ledger/ledger.js';
 import {
   alpha,
   beta,

@@ -2,14 +2,13 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fieldChanges } from '../../../../generators/plan/changes.js';
-import { planGraph } from '../../../../generators/plan/plan-graph.js';
-import { statesAtStep } from '../../../../generators/plan/projected-step.js';
+import { planGraph, statesAtStep } from '../../../../generators/plan/plan-graph.js';
 import { renderProject } from '../../../../generators/render/render-project.js';
 import { changeText } from '../../../../plugin/reports/change-text.js';
 import { planText } from '../../../../plugin/reports/plan-text.js';
-import { alpha, service } from '../../../support/graphs.js';
-import { dgd, load, recordedFolder, render, steps } from '../../../support/folder.js';
 import { tempFolder, writeFiles } from '../../../support/cli.js';
+import { dgd, load, recordedFolder, render, steps } from '../../../support/folder.js';
+import { alpha, service } from '../../../support/graphs.js';
 
 function planOf(folder) {
   const project = load(folder);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { checkBudgets } from '../../../../generators/planner/budget-check.js';
-import { firstInstall } from '../../../../generators/planner/first-install.js';
+import { firstInstall } from '../../../../generators/planner/next-step.js';
 import { projectRollout } from '../../../../generators/planner/projection.js';
 import { playBack } from '../../../support/simulation/playback.js';
 import { budget, goalOf } from '../../../support/simulation/world.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { RolloutState, type WorkloadState } from '../../../../generators/ledger/state.js';
+import { RolloutState, type WorkloadState } from '../../../../generators/ledger/ledger.js';
 import { decide } from '../../../../generators/planner/decide.js';
 import type { PlannerInput, Step, Wait } from '../../../../generators/planner/decision.js';
 import type { Goal, RoleShape } from '../../../../generators/planner/goal.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { firstInstall } from '../../../../generators/planner/first-install.js';
+import { firstInstall } from '../../../../generators/planner/next-step.js';
 import { spell } from '../../../support/simulation/playback.js';
 import { budget, goalOf } from '../../../support/simulation/world.js';
 import { SEQUENCE, situation, stepOf, waitOf } from './situation.js';

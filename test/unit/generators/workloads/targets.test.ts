@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Generation } from '../../../../generators/ledger/generation.js';
+import { Generation } from '../../../../generators/ledger/ledger.js';
 import { dropOrderOf } from '../../../../generators/project/rollout.js';
 import {
   alpha,

@@ -1,8 +1,9 @@
 import { unlessEmpty, type Fields, type StringMap } from '../base/records.js';
 import { isDisaggregated, isWorker, type Component, type ComponentSpec, type GraphSettings } from '../graph/model.js';
 import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, modelHashOf } from '../graph/names.js';
-import * as keys from '../kube/dynamo-keys.js';
+import * as keys from '../kube/keys.js';
 import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
+import type { Kind } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 
 /** A component in its graph and, if it is a worker, in its generation: all that its objects are rendered from. */
@@ -26,9 +27,9 @@ export function componentTypeOf({ graph, spec }: ComponentContext): string | und
 }
 
 /** Matches the pods of this component in this generation, and no others. */
-export function selectorOf(placement: ComponentContext): StringMap {
-  const { graph, name, spec, id } = placement;
-  const type = componentTypeOf(placement);
+export function selectorOf(context: ComponentContext): StringMap {
+  const { graph, name, spec, id } = context;
+  const type = componentTypeOf(context);
   return {
     [GRAPH_LABEL]: graph.name,
     [COMPONENT_LABEL]: name,
@@ -38,11 +39,11 @@ export function selectorOf(placement: ComponentContext): StringMap {
   };
 }
 
-export function workloadLabels(placement: ComponentContext): StringMap {
-  const { graph, spec } = placement;
+export function workloadLabels(context: ComponentContext): StringMap {
+  const { graph, spec } = context;
   return {
     ...spec.labels,
-    ...selectorOf(placement),
+    ...selectorOf(context),
     ...(isDisaggregated(spec) && { [keys.SUB_TYPE_LABEL]: spec.type }),
     ...(graph.hasEpp && isWorker(spec) && { [keys.CLASS_LABEL]: 'worker' }),
   };
@@ -53,10 +54,10 @@ export function discoveryLabelsOf(spec: ComponentSpec): StringMap {
   return { [keys.DISCOVERY_BACKEND]: 'kubernetes', 'nvidia.com/dynamo-discovery-enabled': 'true' };
 }
 
-export function podLabelsOf(placement: ComponentContext): StringMap {
-  const { spec } = placement;
+export function podLabelsOf(context: ComponentContext): StringMap {
+  const { spec } = context;
   return {
-    ...workloadLabels(placement),
+    ...workloadLabels(context),
     ...discoveryLabelsOf(spec),
     ...(spec.annotations?.[keys.METRICS_ANNOTATION] !== 'false' && { 'nvidia.com/metrics-enabled': 'true' }),
     ...(spec.modelRef && { [keys.MODEL_HASH_LABEL]: modelHashOf(spec.modelRef.name) }),
@@ -73,36 +74,19 @@ export function annotationsOf({ spec }: ComponentContext): StringMap | undefined
   });
 }
 
-interface Kind {
-  readonly apiVersion: string;
-  readonly kind: string;
-}
-
 /** An object of one component. As under the operator, it carries the labels and annotations of the pods. */
 export function componentObject(
   { apiVersion, kind }: Kind,
   name: string,
-  placement: ComponentContext,
+  context: ComponentContext,
   spec: Fields,
   labels?: StringMap,
 ): Manifest {
-  const { namespace } = placement.graph;
-  const metadata = {
-    name,
-    namespace,
-    labels: { ...workloadLabels(placement), ...labels },
-    annotations: annotationsOf(placement),
-  };
-  return { apiVersion, kind, metadata, spec };
+  const marks = { labels: { ...workloadLabels(context), ...labels }, annotations: annotationsOf(context) };
+  return { apiVersion, kind, metadata: { name, namespace: context.graph.namespace, ...marks }, spec };
 }
 
 export function graphObject({ apiVersion, kind }: Kind, name: string, graph: GraphSettings, fields?: Fields): Manifest {
-  return {
-    apiVersion,
-    kind,
-    metadata: { name, namespace: graph.namespace, labels: { [GRAPH_LABEL]: graph.name } },
-    ...fields,
-  };
+  const metadata = { name, namespace: graph.namespace, labels: { [GRAPH_LABEL]: graph.name } };
+  return { apiVersion, kind, metadata, ...fields };
 }
-
-export const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
