@@ -19,9 +19,10 @@ export const advanceOnce = (s, env = {}, ...args) =>
     env: { KUBECONFIG: s.world.plane.kubeconfig, ...env },
   });
 
+/** A commit that only takes a note is no step. */
 export async function assertEachStepOnce(s) {
   const log = await git(s.repository.remote, 'log', '--reverse', '--format=%b', 'main');
-  const sequences = [...log.matchAll(/\(sequence (\d+)\)/g)].map((match) => Number(match[1]));
+  const sequences = [...log.matchAll(/^(?!.*: note ).*\(sequence (\d+)\)$/gm)].map((match) => Number(match[1]));
   assert.ok(sequences.length > 0);
   assert.deepEqual(
     sequences,
