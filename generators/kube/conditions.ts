@@ -6,6 +6,7 @@ export const Condition = z.object({
   status: z.string(),
   reason: z.string().optional(),
   message: z.string().optional(),
+  observedGeneration: z.number().optional(),
   lastTransitionTime: z.string().nullish(),
 });
 

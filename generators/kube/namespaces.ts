@@ -5,7 +5,8 @@ import type { Manifest } from './manifest.js';
 const CLUSTER_SCOPED = words(`
   APIService CSIDriver ClusterRole ClusterRoleBinding CustomResourceDefinition DeviceClass GatewayClass IngressClass
   MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass RuntimeClass StorageClass
-  ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration`);
+  ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration
+  ClusterIssuer ClusterPolicy ClusterQueue ClusterTrainingRuntime NicClusterPolicy NVIDIADriver ResourceFlavor`);
 
 export function lacksNamespace({ kind, metadata }: Manifest): boolean {
   return !metadata.namespace && !CLUSTER_SCOPED.has(kind);

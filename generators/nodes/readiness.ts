@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { groupBy } from '../base/records.js';
+import { Condition } from '../kube/conditions.js';
 import { LabelSelector, selects } from '../kube/label-selector.js';
 import type { Manifest } from '../kube/manifest.js';
 import { distinctTaints, formatTaint, isSameTaint, type Taint } from '../kube/taint.js';
@@ -10,13 +11,22 @@ import { liveTaintOf, type Operator } from './operator.js';
 
 const Tuning = z.object({
   metadata: z.object({ name: z.string(), generation: z.number().default(0), deletionTimestamp: z.string().optional() }),
-  spec: z.object({ runtimeRequired: z.boolean().optional(), nodeSelectors: LabelSelector.optional() }).optional(),
+  spec: z
+    .object({
+      runtimeRequired: z.boolean().optional(),
+      nodeSelectors: LabelSelector.optional(),
+      packages: z.record(z.string(), z.object({ version: z.string().optional() })).optional(),
+    })
+    .optional(),
   status: z
     .object({
       status: z.string().optional(),
       observedGeneration: z.number().optional(),
       completeNodes: z.string().optional(),
       nodeStatus: z.record(z.string(), z.string()).optional(),
+      /** By node, and then by `package|version`. */
+      nodeState: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
+      conditions: z.array(Condition).optional(),
     })
     .optional(),
 });
@@ -49,21 +59,41 @@ export function liveGateTaints(plan: GatePlan, operators: readonly Operator[]): 
   return { taints, removable: removable[eraOf(operatorVersion)], drift };
 }
 
+/** The conditions that say, while they are true, what keeps a tuning from its nodes. */
+const OBSTACLES = /(^|\/)(TaintNotTolerable|NodesIgnored|Blocked|DeploymentPolicyNotFound|NodeStateMalformed)$/;
+
+/**
+ * `complete` outlasts an edit, and `status.observedGeneration` moves only when the status turns `complete` anew, which
+ * an edit that needs no node work never causes. So the conditions tell whether it speaks of this spec.
+ */
+function whyStale({ metadata: { generation }, spec, status = {} }: Tuning): string | undefined {
+  const { conditions = [], nodeState = {}, observedGeneration = generation } = status;
+  const ready = conditions.find(({ type }) => type === 'Ready');
+  const seen =
+    ready?.observedGeneration ??
+    Math.max(observedGeneration, ...conditions.map((each) => each.observedGeneration ?? 0));
+  if (seen < generation) return `is at generation ${generation}, but its status is of generation ${seen}`;
+  if (ready) return ready.status === 'True' ? undefined : `is not ready (${ready.message ?? ready.reason})`;
+  // Operators from before the Ready condition.
+  const wanted = Object.entries(spec?.packages ?? {}).map(([name, { version }]) => `${name}|${version}`);
+  const lacking = wanted.find((key) => Object.values(nodeState).some((installed) => !(key in installed)));
+  return lacking && observedGeneration < generation ? `has yet to install ${lacking.replace('|', ' ')}` : undefined;
+}
+
 /** Why a tuning is not complete, as the end of a sentence about it. */
 export function tuningWait(tuning: Tuning | undefined): string | undefined {
   if (!tuning) return 'does not exist';
   const { metadata, status } = tuning;
   if (metadata.deletionTimestamp) return 'is being deleted';
   if (!status?.status) return 'has no status yet';
-  const { observedGeneration = metadata.generation, completeNodes, nodeStatus = {} } = status;
-  if (observedGeneration < metadata.generation) {
-    return `is at generation ${metadata.generation}, but its status is of generation ${observedGeneration}`;
-  }
-  if (status.status === 'complete') return undefined;
+  if (status.status === 'complete') return whyStale(tuning);
+  const { completeNodes, nodeStatus = {}, conditions = [] } = status;
   const pending = Object.entries(nodeStatus).filter(([, state]) => state !== 'complete');
+  const obstacles = conditions.filter((condition) => condition.status === 'True' && OBSTACLES.test(condition.type));
   const details = [
     completeNodes && `${completeNodes} nodes complete`,
     someOf(pending.map(([node, state]) => `${node} ${state}`)),
+    ...new Set(obstacles.map(({ message }) => message)),
   ].filter(Boolean);
   return details.length > 0 ? `is ${status.status} (${details.join('; ')})` : `is ${status.status}`;
 }

@@ -21,8 +21,10 @@ local function contains(whole, part)
   return true
 end
 local function essence(source)
+  local helm, kustomize = source.helm or {}, source.kustomize or {}
   return { source.repoURL or "", source.chart or "", source.path or "", source.targetRevision or "",
-    (source.helm or {}).valuesObject or {}, (source.kustomize or {}).patches or {} }
+    helm.valuesObject or {}, helm.values or "", helm.valueFiles or {}, helm.parameters or {},
+    kustomize.patches or {}, kustomize.images or {} }
 end
 local function isCurrent(source)
   local wanted = (obj.spec or {}).source
@@ -42,8 +44,12 @@ end
 if health.status == "Degraded" and (attempted or sync.status ~= "OutOfSync") then
   return { status = "Degraded", message = health.message or "A resource is degraded" }
 end
--- A chart that never diffs clean passes once its sync has succeeded.
-if sync.status ~= "Synced" and not (attempted and sync.status == "OutOfSync") then
+-- A chart that never diffs clean passes once its sync has succeeded, and its health has been judged since.
+local judged = attempted and (status.reconciledAt or "") >= (operation.finishedAt or "")
+-- Nothing that a parent waits for will sync a child on manual sync.
+local automated = ((obj.spec or {}).syncPolicy or {}).automated
+local manual = (automated == nil or automated.enabled == false) and operation.phase == "Succeeded" and not attempted
+if sync.status ~= "Synced" and not ((judged or manual) and sync.status == "OutOfSync") then
   return progressing("Waiting for it to sync")
 end
 if health.status == "Healthy" or health.status == "Suspended" then
@@ -52,10 +58,27 @@ end
 return progressing(health.message or "Waiting for its resources")
 `;
 
+/** The same judgement as `tuningWait`. An error from before the latest spec must not fail the sync of its fix. */
 const TUNING_LUA = `local status = obj.status or {}
 local state = status.status
-if state == nil or (status.observedGeneration or 0) < (obj.metadata.generation or 0) then
+local generation = obj.metadata.generation or 0
+local stamped = status.observedGeneration or 0
+local seen, ready = stamped, nil
+for _, condition in ipairs(status.conditions or {}) do
+  if condition.type == "Ready" then ready = condition end
+  if (condition.observedGeneration or 0) > seen then seen = condition.observedGeneration end
+end
+if ready ~= nil then seen = ready.observedGeneration or seen end
+if state == nil or seen < generation then
   return { status = "Progressing", message = "Waiting for the operator to see the latest spec" }
+end
+if state == "complete" and ready ~= nil and ready.status ~= "True" then state = "not ready" end
+if state == "complete" and ready == nil and stamped < generation then
+  for name, wanted in pairs((obj.spec or {}).packages or {}) do
+    for _, installed in pairs(status.nodeState or {}) do
+      if installed[name .. "|" .. (wanted.version or "")] == nil then state = "yet to install " .. name end
+    end
+  end
 end
 local verdicts = { complete = "Healthy", erroring = "Degraded", paused = "Suspended", disabled = "Suspended" }
 local message = "Tuning is " .. state

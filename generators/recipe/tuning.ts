@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { InputError, parseWith, type Diagnostics, type Origin } from '../base/diagnostics.js';
+import { fieldsOf, isFields, mapValues } from '../base/records.js';
 import { apiGroupOf, type Manifest, type SourceDocument } from '../kube/manifest.js';
+import { canonicalQuantity } from '../kube/quantity.js';
 import { eraOf, NODEWRIGHT_API, SKYHOOK_API, tuningApiOf } from '../nodes/nodewright.js';
 
 const Package = z.looseObject({ interrupt: z.looseObject({ type: z.string().nullish() }).nullish() });
@@ -87,4 +89,18 @@ export function gpuOperatorLabelsOf({ spec }: Tuning): string[] {
   return [...Object.keys(matchLabels ?? {}), ...required.map(({ key }) => key)].filter((key) =>
     GPU_OPERATOR_LABEL.test(key),
   );
+}
+
+/**
+ * The operator compares a package's quantities with its pod's as they are spelled, and the API server respells a pod's.
+ * It deletes a pod that differs, again and again. It respells the spec too, but a syncer would undo that.
+ */
+export function withCanonicalQuantities(manifest: Manifest): Manifest {
+  const spec = fieldsOf(manifest.spec);
+  if (!isTuning(manifest) || !isFields(spec.packages)) return manifest;
+  const packages = mapValues(spec.packages, (item) => {
+    if (!isFields(item) || !isFields(item.resources)) return item;
+    return { ...item, resources: mapValues(item.resources, (amount) => canonicalQuantity(String(amount)) ?? amount) };
+  });
+  return { ...manifest, spec: { ...spec, packages } };
 }

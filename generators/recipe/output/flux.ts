@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
+import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
 import type { Manifest } from '../../kube/manifest.js';
 import { markFor } from '../../syncer/waves.js';
 import type { Chart, RecipeComponent } from '../components.js';
 import type { RecipeOutput } from '../loaded-recipe.js';
 import type { Stack } from '../stack.js';
+import { isTuning } from '../tuning.js';
 import { holdsOtherObjects, nearestDependencies, type Stage } from './stages.js';
 
 const SOURCE_API = 'source.toolkit.fluxcd.io/v1';
@@ -61,8 +63,11 @@ function helmObjectsOf(name: string, component: RecipeComponent, chart: Chart, s
 }
 
 function renderKustomization(stage: Stage, content: Fields, stack: Stack): Manifest {
-  const timing = { interval: '10m', retryInterval: '1m', timeout: '10m' };
-  const spec = { ...timing, ...content, prune: true, wait: true, ...dependsOn(stage.dependsOn) };
+  // A timeout only means "try again". Until it ends, a fix is not applied, and one of Flux's few workers is taken.
+  const timing = { interval: '10m', retryInterval: '10s', timeout: '1m' };
+  // Flux would wait for a tuning's `status.observedGeneration`, which may never catch up. The gate waits instead.
+  const wait = !stage.manifests.some(isTuning);
+  const spec = { ...timing, ...content, prune: true, wait, ...dependsOn(stage.dependsOn) };
   return fluxObject('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', stage.name, spec, stack);
 }
 
@@ -97,8 +102,10 @@ export function fluxOutput(stack: Stack, namespaces: Stage, stages: readonly Sta
     }
     const contents =
       component && release?.type === 'Helm' ? helmObjectsOf(name, component, release, stack) : stage.manifests;
-    subfolders[name] = contents.map(marked);
-    return [renderKustomization(stage, { sourceRef, path: `./${posix.join(outPath, name)}` }, stack)];
+    // A stage that has not been told of a new dependency, as when its parent is suspended, must not find its new content.
+    const folder = stage.dependsOn.length > 0 ? `${name}-${shortDigest(stage.dependsOn)}` : name;
+    subfolders[folder] = contents.map(marked);
+    return [renderKustomization(stage, { sourceRef, path: `./${posix.join(outPath, folder)}` }, stack)];
   }
 
   return { manifests: [...namespaces.manifests, ...objects, ...stages.flatMap(objectsOf)].map(marked), subfolders };

@@ -4,6 +4,7 @@ import { apiGroupOf, identityOf, RBAC_GROUP, type Manifest } from '../../kube/ma
 import type { ComponentManifest, RecipeComponent } from '../components.js';
 import { ancestorsOf, depthsOf } from '../dependencies.js';
 import type { Stack } from '../stack.js';
+import { withCanonicalQuantities } from '../tuning.js';
 import { gateManifests, gateNameOf } from './gate-job.js';
 
 /** A step that a syncer applies, and waits for, as a whole: a component's release, or some manifests. */
@@ -65,7 +66,8 @@ function stageSteps(
   name: string,
   wave: number,
 ): StageStep[] {
-  const manifestsOf = (chosen: readonly ComponentManifest[]): Manifest[] => chosen.map(({ manifest }) => manifest);
+  const manifestsOf = (chosen: readonly ComponentManifest[]): Manifest[] =>
+    chosen.map(({ manifest }) => withCanonicalQuantities(manifest));
   const early = documents.filter((document) => (component.release ? isPrerequisite(document) : document.early));
   const late = manifestsOf(documents.filter((document) => !early.includes(document)));
   const main: StageStep[] = component.release

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { writeOutFolder } from '../../../plugin/folder/out-folder.js';
 import { parseDocuments } from '../../../plugin/yaml/parse.js';
 import { printYaml } from '../../../plugin/yaml/print.js';
@@ -29,7 +29,7 @@ describe("a recipe's output for Flux", () => {
       const bodiesOf = (objects) => Object.fromEntries(objects.map(({ kind, spec, data }) => [kind, spec ?? data]));
       assert.deepEqual(
         bodiesOf(parseDocuments(built.stdout, 'flux').map(({ value }) => value)),
-        bodiesOf(output.subfolders[name]),
+        bodiesOf(output.subfolders[basename(spec.path)]),
         built.stderr,
       );
     }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { parseTunings, tuningWait } from '../../../../generators/nodes/readiness.js';
 import { RECIPE_HEALTH_CHECKS } from '../../../../generators/recipe/health.js';
 import { runLua } from '../../../support/health-evaluators.js';
 
@@ -49,6 +50,21 @@ describe('the health checks that make recipe waves wait', () => {
     ['running its hooks', status('Synced', 'Healthy', 'Running'), 'Progressing'],
     ['whose pods are starting', status('Synced', 'Progressing', 'Succeeded'), 'Progressing'],
     ['whose chart never diffs clean', status('OutOfSync', 'Healthy', 'Succeeded'), 'Healthy'],
+    ...[
+      ['before', '11:59:58', 'Progressing'],
+      ['after', '12:00:01', 'Healthy'],
+    ].map(([when, time, expected]): [string, any, string] => {
+      const stale = status('OutOfSync', 'Healthy', 'Succeeded');
+      stale.operationState.finishedAt = '2026-03-02T12:00:00Z';
+      return [`judged ${when} its sync ended`, { ...stale, reconciledAt: `2026-03-02T${time}Z` }, expected!];
+    }),
+    [
+      'healthy on other parameters',
+      status('Synced', 'Healthy', 'Succeeded', {
+        compared: { ...source, helm: { ...source.helm, parameters: [{ name: 'a', value: 'b' }] } },
+      }),
+      'Progressing',
+    ],
     ['whose sync failed', status('OutOfSync', 'Healthy', 'Failed'), 'Degraded'],
     ['degraded', status('Synced', 'Degraded', 'Succeeded'), 'Degraded'],
     [
@@ -59,7 +75,50 @@ describe('the health checks that make recipe waves wait', () => {
   ];
   for (const [title, status, expected] of APPLICATIONS) {
     it(`an Application ${title} is ${expected}`, async () =>
-      assert.equal(await healthOf('Application', { spec: { source }, status }), expected));
+      assert.equal(
+        await healthOf('Application', { spec: { source, syncPolicy: { automated: {} } }, status }),
+        expected,
+      ));
+  }
+
+  it('does not wait for a child on manual sync to be synced again', async () => {
+    const behind = status('OutOfSync', 'Healthy', 'Succeeded', { synced: olderChart });
+    assert.equal(await healthOf('Application', { spec: { source }, status: behind }), 'Healthy');
+  });
+
+  /** At generation 3. The operator stamped generation 2, when it last turned complete. */
+  const ready = (holds, observedGeneration = 3) => [{ type: 'Ready', status: holds, observedGeneration, message: 'm' }];
+  const older = (version) => ({
+    conditions: [{ type: 'skyhook.nvidia.com/Transition', status: 'True', observedGeneration: 3 }],
+    nodeState: { a: { [`tune|${version}`]: {} } },
+  });
+  const untolerated = { type: 'TaintNotTolerable', status: 'True', message: 'Node a has a taint' };
+  const TUNINGS: [string, string, object, string, RegExp][] = [
+    ['after an edit that needs no node work', 'complete', { conditions: ready('True') }, 'Healthy', /^open$/],
+    ['before the operator sees an edit', 'complete', { conditions: ready('True', 2) }, 'Progressing', /generation 2/],
+    ['just after a new version', 'complete', { conditions: ready('False') }, 'Progressing', /is not ready/],
+    ['that fails in an upgrade', 'erroring', { conditions: ready('False') }, 'Degraded', /is erroring/],
+    ['that is paused in an upgrade', 'paused', { conditions: ready('False') }, 'Suspended', /is paused/],
+    [
+      'that is blocked',
+      'blocked',
+      { conditions: [...ready('False'), untolerated] },
+      'Progressing',
+      /Node a has a taint/,
+    ],
+    ['with no Ready condition, after a harmless edit', 'complete', older('2.0'), 'Healthy', /^open$/],
+    ['with no Ready condition, after a new version', 'complete', older('1.0'), 'Progressing', /install tune 2.0/],
+  ];
+  for (const [title, status, more, health, wait] of TUNINGS) {
+    it(`a tuning ${title} is ${health}, and the gate agrees`, async () => {
+      const tuning: any = {
+        metadata: { name: 'm', generation: 3 },
+        spec: { packages: { tune: { version: '2.0' } } },
+        status: { status, observedGeneration: 2, ...more },
+      };
+      assert.equal(await healthOf('Skyhook', tuning), health);
+      assert.match(tuningWait(parseTunings([tuning])[0]) ?? 'open', wait);
+    });
   }
 
   it("judges another team's Application with several sources", async () => {

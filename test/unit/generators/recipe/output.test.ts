@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { identityOf } from '../../../../generators/kube/manifest.js';
-import { assertRefused, everything, find, load, render, waveOf, WITH_MANIFESTS } from '../../../support/recipes.js';
+import {
+  assertRefused,
+  everything,
+  find,
+  load,
+  render,
+  TUNING_FILE,
+  tuningText,
+  waveOf,
+  WITH_MANIFESTS,
+} from '../../../support/recipes.js';
 
 const optionsOf = ({ metadata }) => metadata.annotations['argocd.argoproj.io/sync-options'].split(',');
 const dependenciesOf = (objects, kind) =>
@@ -152,7 +162,11 @@ describe("a recipe's output for Flux", () => {
       'dynamo-platform': ['dynamo-crds', 'gpu-operator', 'nodewright-customizations', 'wavegate-gate'],
       lws: ['gpu-operator', 'nodewright-customizations', 'wavegate-gate'],
     });
-    assert.ok(output.manifests.every(({ kind, spec }) => kind !== 'Kustomization' || spec.wait));
+    const hasty = output.manifests.filter(({ kind, spec }) => kind === 'Kustomization' && !spec.wait);
+    assert.deepEqual(
+      hasty.map(({ metadata }) => metadata.name),
+      ['nodewright-customizations'],
+    );
     assert.deepEqual(dependenciesOf(everything(output), 'HelmRelease')['gpu-operator'], [
       'cert-manager',
       'nodewright-operator',
@@ -170,13 +184,36 @@ describe("a recipe's output for Flux", () => {
     });
   });
 
+  it('moves a stage that gains a dependency, out of reach of its earlier definition', () => {
+    const pathOf = (setup) => find(render(setup, 'flux'), 'Kustomization', 'gpu-operator').spec.path;
+    assert.equal(pathOf({ recipe: { set: ['gpu-operator:driver.version=1'] } }), pathOf({}));
+    assert.notEqual(pathOf({ recipe: { set: ['nodewright-customizations:enabled=false'] } }), pathOf({}));
+  });
+
+  it("spells a tuning's quantities as the API server does", () => {
+    const resources = { cpuLimit: '4000m', cpuRequest: 0.5, memoryLimit: '8192Mi', memoryRequest: '4Gi' };
+    const files = { [TUNING_FILE]: tuningText({ packages: { tune: { resources } } }) };
+    for (const syncer of ['flux', 'argocd']) {
+      const { spec } = find(render({ files }, syncer), 'NodeWright');
+      assert.deepEqual(Object.values(spec.packages.tune.resources), ['4', '500m', '8Gi', '4Gi']);
+    }
+  });
+
+  it('gives a ClusterTrainingRuntime no namespace', () => {
+    const files = {
+      'r.yaml': 'apiVersion: trainer.kubeflow.org/v1alpha1\nkind: ClusterTrainingRuntime\nmetadata: {name: r}',
+    };
+    const output = render({ files, refs: [{ name: 'cert-manager', manifestFiles: ['r.yaml'] }] }, 'flux');
+    assert.equal(find(output, 'ClusterTrainingRuntime').metadata.namespace, undefined);
+  });
+
   it('finds its folders in the source and at the path that the user names', () => {
-    const specOf = (recipe) => find(load({ recipe }).render('flux', 'out/gpu'), 'Kustomization', 'wavegate-gate').spec;
-    assert.deepEqual([specOf({}).path, specOf({}).sourceRef.name], ['./out/gpu/wavegate-gate', 'flux-system']);
+    const specOf = (recipe) => find(load({ recipe }).render('flux', 'out/gpu'), 'Kustomization', 'cert-manager').spec;
+    assert.deepEqual([specOf({}).path, specOf({}).sourceRef.name], ['./out/gpu/cert-manager', 'flux-system']);
     const named = specOf({ path: './clusters/a/', flux: { sourceRef: { name: 'fleet' } } });
     assert.deepEqual(
       [named.path, named.sourceRef],
-      ['./clusters/a/wavegate-gate', { kind: 'GitRepository', name: 'fleet' }],
+      ['./clusters/a/cert-manager', { kind: 'GitRepository', name: 'fleet' }],
     );
     const recipe = { repoURL: 'https://git.example.com/fleet.git', branch: 'rendered' };
     const { spec } = find(render({ recipe }, 'flux'), 'GitRepository', specOf(recipe).sourceRef.name);
