@@ -31,11 +31,13 @@ await Promise.all([
       // Its build for Node looks up LOG_TOKENS for each token, which is slow, and prints the input if that is set.
       yaml: './node_modules/yaml/browser/index.js',
     },
-    external: ['./kubeconfig.cjs', 'express', 'prom-client', 'simple-git'],
+    external: ['./kubeconfig.cjs', 'express', 'prom-client', 'simple-git', 'undici'],
   }),
   // Of the Kubernetes client, only KubeConfig is used. Alone it loads five times faster than the whole package.
   build({
     ...BUNDLE,
+    // Node's own copy, which one of its dependencies asks for, prints a warning.
+    alias: { punycode: 'punycode/punycode.js' },
     stdin: { contents: "export { KubeConfig } from '@kubernetes/client-node/dist/config.js';", resolveDir: '.' },
     outfile: 'dist/kubeconfig.cjs',
   }),

@@ -1,8 +1,11 @@
+import type { Passing } from '../system/retry.js';
+
 /** A request that failed. `status` is the HTTP status, or undefined if no answer came. */
-export class ClusterError extends Error {
+export class ClusterError extends Error implements Passing {
   constructor(
     message: string,
     readonly status?: number,
+    readonly retryAfterSeconds?: number,
   ) {
     super(message);
     this.name = 'ClusterError';

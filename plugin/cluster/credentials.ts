@@ -15,10 +15,10 @@ export interface Credentials {
 
 /** Keeps credentials fresh for as long as the process lives, without running an exec plugin for each request. */
 export async function openCredentials(options: ConnectOptions): Promise<Credentials> {
-  let config = await loadKubeconfig(options);
-  const server = config.getCurrentCluster()?.server ?? '';
+  let loaded = await loadKubeconfig(options);
+  const server = loaded.config.getCurrentCluster()?.server ?? '';
   // A later `kubectl config use-context` must not move a running command to another cluster.
-  const pinned = { ...options, context: config.currentContext };
+  const pinned = { ...options, context: loaded.config.currentContext };
   let cached: { options: Promise<RequestOptions>; expiresAt: number } | undefined;
   let refused = false;
 
@@ -26,19 +26,24 @@ export async function openCredentials(options: ConnectOptions): Promise<Credenti
     try {
       if (refused) {
         const reloaded = await loadKubeconfig(pinned);
-        if (reloaded.getCurrentCluster()?.server !== server) throw new Error('the context now names another server');
-        config = reloaded;
+        if (reloaded.config.getCurrentCluster()?.server !== server)
+          throw new Error('the context now names another server');
+        loaded = reloaded;
         refused = false;
       }
-      const request: RequestOptions = {};
-      await config.applyToHTTPSOptions(request);
+      // A cluster's CA may hang off a company's root, which its bundle then lacks.
+      const request: RequestOptions = { allowPartialTrustChain: true };
+      await loaded.config.applyToHTTPSOptions(request);
+      const groups = loaded.impersonatedGroups;
+      if (groups.length > 0) request.headers = { ...request.headers, 'Impersonate-Group': [...groups] };
       // The library's agent would pay for a TLS handshake on every request.
       Object.assign(request.agent ?? {}, { keepAlive: true });
       return request;
     } catch (error) {
       // A JSON error quotes the plugin's output, which may hold a token.
       const reason = error instanceof SyntaxError ? 'the credential plugin did not print JSON' : messageOf(error);
-      throw new ClusterError(`cannot get credentials: ${reason}`);
+      const hint = (error as NodeJS.ErrnoException).code === 'ENOENT' && loaded.installHint;
+      throw new ClusterError(`cannot get credentials: ${reason}${hint ? `\n${hint}` : ''}`);
     }
   }
 

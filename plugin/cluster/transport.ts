@@ -2,13 +2,12 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isFields } from '../../generators/base/records.js';
-import { messageOf } from '../system/terminal.js';
-import { ClusterError } from './cluster-error.js';
+import { secondsAskedBy, withRetries } from '../system/retry.js';
+import { describeNetworkFailure, messageOf } from '../system/terminal.js';
+import { ClusterError, hasStatus } from './cluster-error.js';
 import type { Credentials } from './credentials.js';
 
-const MAX_THROTTLED_RETRIES = 5;
 const MAX_RETRY_AFTER_SECONDS = 10;
 
 export interface ApiRequest {
@@ -56,47 +55,43 @@ async function rejectOnAbort(signal: AbortSignal): Promise<never> {
   throw signal.reason;
 }
 
-/** Sends a request and gives a successful response to `read`. Any failure is a ClusterError. */
-export async function send<Result>(
-  credentials: Credentials,
-  request: ApiRequest,
-  read: (response: IncomingMessage) => Promise<Result>,
-): Promise<Result> {
+type Reader<Result> = (response: IncomingMessage) => Promise<Result>;
+
+async function sendOnce<Result>(credentials: Credentials, request: ApiRequest, read: Reader<Result>): Promise<Result> {
   const { action, signal, timeoutSeconds } = request;
-  let renewed = false;
-  let throttled = 0;
-  for (;;) {
-    const attempt = new AbortController();
-    const abort = (): void => attempt.abort();
-    const timer = setTimeout(abort, timeoutSeconds * 1000);
-    signal?.addEventListener('abort', abort);
-    try {
-      signal?.throwIfAborted();
-      const options = await Promise.race([credentials.current(), rejectOnAbort(attempt.signal)]);
-      const response = await open(urlOf(credentials.server, request), { ...options, signal: attempt.signal }, request);
-      const status = response.statusCode ?? 0;
-      if (status < 300) return await read(response);
-      const refusal = await describeApiRefusal(response);
-      clearTimeout(timer);
-      if (status === 401 && !renewed) {
-        renewed = true;
-        credentials.discard();
-      } else if (status === 429 && throttled++ < MAX_THROTTLED_RETRIES) {
-        const asked = Number(response.headers['retry-after']);
-        await sleep(Math.min(asked >= 0 ? asked : 1, MAX_RETRY_AFTER_SECONDS) * 1000, undefined, { signal });
-      } else {
-        throw new ClusterError(`cannot ${action}: ${refusal} (HTTP ${status})`, status);
-      }
-    } catch (error) {
-      if (error instanceof ClusterError) throw error;
-      const timedOut = attempt.signal.aborted && !signal?.aborted;
-      // A host with several addresses fails with one error for each, and no message of its own.
-      const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-      const reason = timedOut ? `no answer within ${timeoutSeconds} s` : messageOf(cause);
-      throw new ClusterError(messageOf(`cannot ${action} at ${credentials.server}: ${reason}`));
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
-    }
+  const attempt = new AbortController();
+  const abort = (): void => attempt.abort();
+  const timer = setTimeout(abort, timeoutSeconds * 1000);
+  signal?.addEventListener('abort', abort);
+  try {
+    signal?.throwIfAborted();
+    const options = await Promise.race([credentials.current(), rejectOnAbort(attempt.signal)]);
+    const response = await open(urlOf(credentials.server, request), { ...options, signal: attempt.signal }, request);
+    const status = response.statusCode ?? 0;
+    if (status < 300) return await read(response);
+    const asked = response.headers['retry-after'];
+    const wait =
+      status === 429 || (status >= 500 && asked) ? secondsAskedBy(asked, MAX_RETRY_AFTER_SECONDS) : undefined;
+    throw new ClusterError(`cannot ${action}: ${await describeApiRefusal(response)} (HTTP ${status})`, status, wait);
+  } catch (error) {
+    if (error instanceof ClusterError) throw error;
+    const timedOut = attempt.signal.aborted && !signal?.aborted;
+    // A host with several addresses fails with one error for each, and no message of its own.
+    const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
+    const reason = timedOut ? `no answer within ${timeoutSeconds} s` : describeNetworkFailure(cause);
+    throw new ClusterError(messageOf(`cannot ${action} at ${credentials.server}: ${reason}`));
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
   }
+}
+
+/** Sends a request and gives a successful response to `read`. Any failure is a ClusterError. */
+export function send<Result>(credentials: Credentials, request: ApiRequest, read: Reader<Result>): Promise<Result> {
+  const patiently = (): Promise<Result> => withRetries(() => sendOnce(credentials, request, read), request.signal);
+  return patiently().catch((error: unknown) => {
+    if (!hasStatus(error, 401)) throw error;
+    credentials.discard();
+    return patiently();
+  });
 }

@@ -1,9 +1,15 @@
+import { fetch, ProxyAgent, type Response } from 'undici';
 import * as z from 'zod';
 import { InputError, parseWith } from '../../generators/base/diagnostics.js';
-import { messageOf } from '../system/terminal.js';
+import { fieldsOf } from '../../generators/base/records.js';
+import { proxyFor } from '../system/proxy.js';
+import { secondsAskedBy, withRetries, type Passing } from '../system/retry.js';
+import { describeNetworkFailure } from '../system/terminal.js';
 
 const PAGE_SIZE = 100;
 const TIMEOUT_MS = 30_000;
+const MAX_RETRY_AFTER_SECONDS = 60;
+const MAX_MESSAGE_LENGTH = 300;
 
 const Account = z.object({ id: z.number(), type: z.string().optional() });
 const Comment = z.object({
@@ -21,6 +27,7 @@ export interface Thread {
   readonly edit: { readonly method: string; readonly path: string };
   /** What a refusal most likely means. */
   readonly permission: string;
+  readonly hasApps?: boolean;
 }
 
 function variable(name: string): string {
@@ -39,6 +46,7 @@ export const THREADS = {
       comments: `${issues}/${number}/comments`,
       edit: { method: 'PATCH', path: `${issues}/comments` },
       permission: 'the token needs "pull-requests: write", which a pull request from a fork does not get',
+      hasApps: true,
     };
   },
   gitlab(number: number): Thread {
@@ -53,31 +61,55 @@ export const THREADS = {
   },
 };
 
-async function send({ api, token }: Thread, method: string, path: string, body?: string): Promise<Response> {
-  return fetch(`${api}/${path}`, {
+class ForgeError extends InputError implements Passing {
+  constructor(
+    message: string,
+    readonly status?: number,
+    readonly retryAfterSeconds?: number,
+  ) {
+    super(message);
+  }
+}
+
+async function refusalOf(response: Response, request: string, { permission, token }: Thread): Promise<ForgeError> {
+  const { status, headers } = response;
+  const { message } = fieldsOf(await response.json().catch(() => undefined));
+  const words = typeof message === 'string' ? message.replaceAll(token, '***').slice(0, MAX_MESSAGE_LENGTH) : '';
+  const isLimited =
+    headers.has('retry-after') || headers.get('x-ratelimit-remaining') === '0' || /rate limit/i.test(words);
+  const willPass = status >= 500 || status === 429 || (status === 403 && isLimited);
+  const hint = !willPass && [401, 403, 404].includes(status) ? `: ${permission}` : '';
+  const wait = willPass ? secondsAskedBy(headers.get('retry-after'), MAX_RETRY_AFTER_SECONDS) : undefined;
+  return new ForgeError(`${request} gave HTTP ${status}${words && ` (${words})`}${hint}`, status, wait);
+}
+
+async function call(thread: Thread, method: string, path: string, body?: string): Promise<unknown> {
+  const { api, token } = thread;
+  const proxy = proxyFor(api);
+  const response = await fetch(`${api}/${path}`, {
     method,
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
     body: body && JSON.stringify({ body }),
     signal: AbortSignal.timeout(TIMEOUT_MS),
+    dispatcher: proxy ? new ProxyAgent(proxy) : undefined,
   }).catch((error: Error) => {
-    throw new InputError(`${method} ${api}/${path}: ${messageOf(error.cause ?? error).replaceAll(token, '***')}`);
+    throw new InputError(
+      `${method} ${api}/${path}: ${describeNetworkFailure(error.cause ?? error).replaceAll(token, '***')}`,
+    );
   });
-}
-
-async function call(thread: Thread, method: string, path: string, body?: string): Promise<unknown> {
-  const response = await send(thread, method, path, body);
   if (response.ok) return response.json();
-  const hint = [401, 403, 404].includes(response.status) ? `: ${thread.permission}` : '';
-  throw new InputError(`${method} ${thread.api}/${path} gave HTTP ${response.status}${hint}`);
+  throw await refusalOf(response, `${method} ${api}/${path}`, thread);
 }
 
 /** Anyone can write the marker, so the author counts too. A GitHub App's token may not ask who it is, but is a bot. */
 async function findOwnComment(thread: Thread, marker: string): Promise<number | undefined> {
   const origin = { file: thread.api };
-  const response = await send(thread, 'GET', 'user');
-  // Any other failure must not pass for "no comment yet", which would post a second one.
-  if (response.status >= 500) throw new InputError(`GET ${thread.api}/user gave HTTP ${response.status}`);
-  const self = response.ok ? parseWith(Account, await response.json(), origin) : undefined;
+  const account = await call(thread, 'GET', 'user').catch((error: unknown) => {
+    // Any other failure must not pass for "no comment yet", which would post a second one.
+    const isApp = error instanceof ForgeError && error.status === 403 && error.retryAfterSeconds === undefined;
+    if (!isApp || !thread.hasApps) throw error;
+  });
+  const self = parseWith(Account.optional(), account, origin);
   for (let page = 1; ; page++) {
     const listed = await call(thread, 'GET', `${thread.comments}?per_page=${PAGE_SIZE}&page=${page}`);
     const comments = parseWith(z.array(Comment), listed, origin);
@@ -88,10 +120,12 @@ async function findOwnComment(thread: Thread, marker: string): Promise<number | 
   }
 }
 
-/** Edits the comment that starts with `marker`, or else posts it. */
-export async function keepComment(thread: Thread, marker: string, body: string): Promise<'Updated' | 'Posted'> {
-  const id = await findOwnComment(thread, marker);
-  if (id === undefined) await call(thread, 'POST', thread.comments, body);
-  else await call(thread, thread.edit.method, `${thread.edit.path}/${id}`, body);
-  return id === undefined ? 'Posted' : 'Updated';
+/** Edits the comment that starts with `marker`, or else posts it. A retry looks again, since a failed post may have landed. */
+export function keepComment(thread: Thread, marker: string, body: string): Promise<'Updated' | 'Posted'> {
+  return withRetries(async () => {
+    const id = await findOwnComment(thread, marker);
+    if (id === undefined) await call(thread, 'POST', thread.comments, body);
+    else await call(thread, thread.edit.method, `${thread.edit.path}/${id}`, body);
+    return id === undefined ? 'Posted' : 'Updated';
+  });
 }

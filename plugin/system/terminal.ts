@@ -47,6 +47,11 @@ export function say(line: string): void {
   write(process.stderr, `${withoutControls(withoutCredentials(line))}\n`);
 }
 
+/** For what a long-running command does, or finds. */
+export function log(line: string): void {
+  say(`${new Date().toISOString().replace(/\.\d+/, '')} ${line}`);
+}
+
 export function sayError(error: unknown): void {
   if (error instanceof InputError) for (const diagnostic of error.faults) say(`error: ${formatDiagnostic(diagnostic)}`);
   else say(`error: ${process.env.WAVEGATE_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);
@@ -66,4 +71,10 @@ export function sayOnce(line: string): void {
 
 export function sayWarningsOnce(warnings: readonly Diagnostic[]): void {
   for (const warning of warnings) sayOnce(`warning: ${formatDiagnostic(warning)}`);
+}
+
+export function describeNetworkFailure(error: unknown): string {
+  const message = messageOf(error);
+  const isUntrusted = /self-signed certificate|unable to (get|verify) .*certificate/.test(message);
+  return isUntrusted ? `${message}: if its CA is your own, name that file in NODE_EXTRA_CA_CERTS` : message;
 }

@@ -3,8 +3,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { parseDocuments } from '../../../plugin/yaml/parse.js';
 import { git, PROJECT, run, tempFolder, WAVEGATE, wavegate } from '../../support/cli.js';
-import { startCommentsApi, TOKEN } from './comments-api.js';
 import { commit, folderOf, propose, repositoryOf, upgraded } from '../../support/pull-request.js';
+import { startCommentsApi, TOKEN } from './comments-api.js';
 
 const yamlOf = (path): any => parseDocuments(readFileSync(join(PROJECT, path), 'utf8'), path)[0]!.value;
 
@@ -108,6 +108,7 @@ describe('the GitLab job', () => {
       PATH: bin + delimiter + process.env.PATH,
       GITLAB_TOKEN: TOKEN,
       CI_API_V4_URL: api.url,
+      CI_PROJECT_ID: '42',
       CI_MERGE_REQUEST_PROJECT_ID: '42',
       CI_MERGE_REQUEST_IID: '7',
       CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main',
@@ -123,6 +124,18 @@ describe('the GitLab job', () => {
         ['## Wavegate: 1 removal'],
       );
       assert.match(readFileSync(join(cwd, job.artifacts.paths[0]), 'utf8'), /^<!doctype html>/);
+
+      // In a fork, whose own main is of no use.
+      const target = join(tempFolder(), 'target');
+      await git(cwd, 'clone', '--bare', await git(cwd, 'remote', 'get-url', 'origin'), `${target}.git`);
+      await git(cwd, 'remote', 'remove', 'origin');
+      Object.assign(env, {
+        CI_PROJECT_ID: '43',
+        CI_MERGE_REQUEST_PROJECT_URL: target,
+        SYNCER: 'flux',
+        LEDGER_BRANCH: 'main',
+      });
+      assert.match((await runJob()).stderr, /fails --fail-on downtime/);
     } finally {
       api.stop();
     }
