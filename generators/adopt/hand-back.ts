@@ -2,6 +2,7 @@ import { GRAPH_LABEL, HANDED_BACK_ANNOTATION } from '../kube/keys.js';
 import { isWorkload } from '../kube/kinds.js';
 import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
 import { roleFloor, type RoleGoal } from '../planner/goal.js';
+import { isProgressConfigMap } from '../syncer/progress.js';
 import type { AdoptionInput } from './adoption.js';
 import { hasBeenSynced, isDcd, isOwnedBy, metadataOf, type LiveGraph } from './live-graph.js';
 import { roleOf, stemOf } from './live-workload.js';
@@ -19,7 +20,7 @@ export function objectsToLetGo({ project, graph, live }: AdoptionInput): Manifes
   function isOfGraph(object: Manifest): boolean {
     if (isWorkload(object)) return workloads.includes(object);
     if (object.metadata.labels?.[GRAPH_LABEL] === live.name)
-      return object !== live.sequenceConfigMap && object !== live.dgd;
+      return object !== live.sequenceConfigMap && object !== live.dgd && !isProgressConfigMap(object);
     return used.has(kindAndName(object)) && isTrackedWith(object, live);
   }
   const objects = live.objects.filter(

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { isFields, visitFields } from '../base/records.js';
+import { filterKeys, isFields, visitFields } from '../base/records.js';
 import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION } from '../kube/keys.js';
-import { POD_CLIQUE_SET } from '../kube/kinds.js';
+import { LEADER_WORKER_SET, POD_CLIQUE_SET } from '../kube/kinds.js';
 import { kindAndName, type Manifest } from '../kube/manifest.js';
 import { GenerationId } from '../ledger/ledger.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
@@ -9,6 +9,8 @@ import { hasBeenSynced, hasHoldFinalizer, isOwnedBy, isTerminating, metadataOf, 
 import { isUpdatingInPlace, podHashOf, podLabelOf, roleOf } from './live-workload.js';
 
 const USE_OPERATOR = `leave it to the operator with the operator target (annotate the DGD ${TARGET_ANNOTATION}: operator)`;
+
+const CURRENT_HASH = 'nvidia.com/current-worker-hash';
 
 const Phase = z.object({ phase: z.string().default('') }).prefault({});
 const GraphStatus = z
@@ -32,6 +34,14 @@ function signOfRollout(live: LiveGraph, theirs: readonly Manifest[], running?: C
   return unfinishedWorkOf(live.dgd) ?? (missing && `${missing} has no workload yet`);
 }
 
+/** The operator does not roll a multinode graph. After an edit it runs both generations for good. */
+function abandonedDcds({ dgd, dcds }: LiveGraph, theirs: readonly Manifest[]): Manifest[] {
+  if (!dgd || unfinishedWorkOf(dgd) || !theirs.some(({ kind }) => kind === LEADER_WORKER_SET.kind)) return [];
+  const current = Object.values(filterKeys(dgd.metadata.annotations ?? {}, (key) => key.startsWith(CURRENT_HASH)));
+  const old = theirs.filter((workload) => !current.includes(podHashOf(workload) ?? ''));
+  return old.length < theirs.length ? dcds.filter((dcd) => old.some((workload) => isOwnedBy(workload, [dcd]))) : [];
+}
+
 /** Why the operator's workers cannot be taken over as they are, if they cannot. */
 export function whyNotAdoptable(live: LiveGraph, running: CompiledGraph | undefined): string | undefined {
   const { dgd } = live;
@@ -44,6 +54,10 @@ export function whyNotAdoptable(live: LiveGraph, running: CompiledGraph | undefi
     return 'its DGD is being deleted: wait until it is gone, and run this again';
   if (running?.target === 'operator') {
     return `the live DGD uses a planner, a scaling adapter or another feature that needs it to stay: remove that under the operator first, or ${USE_OPERATOR}`;
+  }
+  const abandoned = abandonedDcds(live, theirs).map(({ metadata }) => metadata.name);
+  if (abandoned.length > 0) {
+    return `the operator has left the workers from before an edit running, as it does for a multinode graph. Once the new ones serve, run \`kubectl delete dynamocomponentdeployments -n ${live.namespace} ${abandoned.join(' ')}\`, and this again`;
   }
   const sign = signOfRollout(live, theirs, running);
   if (sign) return `the operator is in the middle of a rollout (${sign}): wait until it ends, or ${USE_OPERATOR}`;

@@ -38,6 +38,11 @@ function graphFromDcds({ name, namespace, dcds }: LiveGraph): Manifest | undefin
   return { apiVersion: first.apiVersion, kind: GRAPH_KIND, metadata: { name, namespace }, spec };
 }
 
+/** The operator's webhook writes one into each plugin of an EPP that has none. */
+function withoutBlankPluginName(value: unknown, key: string, parentKey: string): unknown {
+  return parentKey === 'plugins' && key === 'name' && value === '' ? undefined : value;
+}
+
 /** The source's other objects, with each ConfigMap as the cluster has it. */
 function surroundingsOf({ passthrough }: Project, { objects }: LiveGraph): SourceDocument[] {
   const live = byIdentity(objects);
@@ -95,7 +100,7 @@ function withoutEpp(graph: CompiledGraph): CompiledGraph {
 /** Compiles the live DGD as the source is compiled, so that only what would change a pod tells the two apart. */
 export function runningSourceOf(project: Project, source: CompiledGraph, live: LiveGraph): RunningSource {
   const unknown = { faults: [], lacksClassLabel: false, injected: { env: {}, imagePullSecrets: [] } };
-  const dgd = live.dgd ? Manifest.parse(cleanObject(live.dgd)) : graphFromDcds(live);
+  const dgd = live.dgd ? tidy(Manifest.parse(cleanObject(live.dgd)), withoutBlankPluginName) : graphFromDcds(live);
   if (!dgd) return unknown;
   const document = { manifest: annotated(dgd, { [TARGET_ANNOTATION]: source.target }), origin: { file: 'live DGD' } };
   const documents = [document, ...surroundingsOf(project, live)];

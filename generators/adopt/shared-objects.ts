@@ -4,6 +4,7 @@ import { annotated, byIdentity, identityOf, kindAndName, type Manifest } from '.
 import { templateDigestOf } from '../project/adopted-objects.js';
 import type { CompiledGraph } from '../project/compiled-graph.js';
 import { findSyncOwner, haveOneSyncOwner } from '../syncer/owner.js';
+import { isProgressConfigMap } from '../syncer/progress.js';
 import { frozenForm } from './freeze-live.js';
 import { isDcd, isOwnedBy, metadataOf, wasRenderedByWavegate, type LiveGraph } from './live-graph.js';
 import { envOf } from './live-workload.js';
@@ -49,6 +50,7 @@ export function sharedCandidatesOf(live: LiveGraph): Manifest[] {
   const isNeeded = (object: Manifest): boolean =>
     needs.has(kindAndName(object)) && (isTrackedWith(object, live) || isOperatorsScript(object));
   return live.objects
+    .filter((object) => !isProgressConfigMap(object))
     .filter(
       (object) => object !== live.sequenceConfigMap && object !== live.dgd && (isOfGraph(object) || isNeeded(object)),
     )

@@ -15,9 +15,10 @@ import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocu
 import type { Taint } from '../kube/taint.js';
 import { FINGERPRINT_SCHEME, type Generation } from '../ledger/ledger.js';
 import { renderGeneration } from '../workloads/generation.js';
+import { checkGrovePods } from '../workloads/grove-checks.js';
 import { graphDeploymentOf } from '../workloads/operator.js';
 import { renderShared } from '../workloads/shared.js';
-import { warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
+import { checkVersions, warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
 import { warnOfAutoscalers, warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
 import type { CompiledGraph } from './compiled-graph.js';
 
@@ -149,6 +150,8 @@ export function compileGraphs(
       if (!declared) return undefined;
       const graph = normalise({ declared, manifest, origin }, target, config, report);
       checkGraph(graph, report);
+      checkGrovePods(graph, report);
+      checkVersions(graph, report);
       checkRecordedWorkers(graph, options.recordedRoles?.(namespace, name) ?? [], report);
       const rendersPods = target !== 'operator';
       const rendering = rendersPods ? asWorkloads(graph, find, config, report) : asDgd(graph);

@@ -2,15 +2,14 @@ import { LEADER_WORKER_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { usesKubernetesDiscovery, workloadName, type ComponentContext } from './context.js';
 import { componentDeploymentOf, dcdNameOf } from './dcd.js';
-import { podCliqueSetOf } from './grove.js';
+import { podCliqueSetOf, runsOnGrove } from './grove.js';
 import { waitScriptFor } from './multinode/vllm.js';
 import { deploymentOf, leaderWorkerSetOf } from './native.js';
 import { serviceOf } from './services.js';
 
 function workloadOf(context: ComponentContext): Manifest {
-  const { graph, spec, id } = context;
-  // A frontend is updated in place, which a Deployment does with a surge and Grove does not.
-  if (graph.target === 'grove' && (id !== undefined || spec.nodeCount)) return podCliqueSetOf(context);
+  const { graph, spec } = context;
+  if (runsOnGrove(graph, spec)) return podCliqueSetOf(context);
   return spec.nodeCount ? leaderWorkerSetOf(context) : deploymentOf(context);
 }
 

@@ -1,4 +1,4 @@
-import { filterKeys, unlessEmpty } from '../base/records.js';
+import { filterKeys, unlessEmpty, withoutUndefined } from '../base/records.js';
 import { isWorker, type DynamoContainer } from '../graph/model.js';
 import { undotted } from '../graph/names.js';
 import type { Container } from '../graph/pod-schema.js';
@@ -47,10 +47,13 @@ export function componentDeploymentOf(context: ComponentContext): Manifest {
     eppConfig: declared.eppConfig && { configMapRef: eppConfigRefOf(context.graph, declared.eppConfig) },
     frontendSidecar: sidecar?.name,
     podTemplate: {
-      metadata: unlessEmpty({
-        labels: unlessEmpty({ ...spec.labels, ...generationLabels }),
-        annotations: unlessEmpty({ ...executor, ...annotationsOf(context), ...context.budgetAnnotations }),
-      }),
+      // The API drops an empty mapping, and a syncer would see drift for ever.
+      metadata: unlessEmpty(
+        withoutUndefined({
+          labels: unlessEmpty({ ...spec.labels, ...generationLabels }),
+          annotations: unlessEmpty({ ...executor, ...annotationsOf(context), ...context.budgetAnnotations }),
+        }),
+      ),
       spec: {
         ...spec.pod,
         ...graphPodFieldsOf(context),

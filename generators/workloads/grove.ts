@@ -1,4 +1,5 @@
 import type { Fields } from '../base/records.js';
+import { isWorker, type ComponentSpec, type GraphSettings } from '../graph/model.js';
 import { undotted } from '../graph/names.js';
 import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../kube/keys.js';
 import { POD_CLIQUE_SET } from '../kube/kinds.js';
@@ -49,6 +50,11 @@ function layoutOf(context: ComponentContext, stem: string): { nameCost: number; 
       podCliqueScalingGroups: [{ name: stem, cliqueNames: [leaderName, followerName], replicas: 1, minAvailable: 1 }],
     },
   };
+}
+
+/** A frontend is updated in place, which a Deployment does with a surge and Grove does not. */
+export function runsOnGrove({ target }: GraphSettings, spec: ComponentSpec): boolean {
+  return target === 'grove' && (isWorker(spec) || spec.nodeCount !== undefined);
 }
 
 /** The template is one replica, since Grove ignores later changes to the counts within a template. */

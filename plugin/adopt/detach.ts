@@ -1,7 +1,7 @@
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { isDcd, isOwnedBy, isTerminating, metadataOf } from '../../generators/adopt/live-graph.js';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { filterKeys, type StringMap } from '../../generators/base/records.js';
+import { fieldsOf, filterKeys, type StringMap } from '../../generators/base/records.js';
 import { FINGERPRINT_ANNOTATION, HOLD_FINALIZER, STANDS_FOR_ANNOTATION } from '../../generators/kube/keys.js';
 import { byIdentity, identityOf, type Manifest } from '../../generators/kube/manifest.js';
 import type { Cluster } from '../cluster/client.js';
@@ -74,6 +74,7 @@ export async function dissolveDcd(cluster: Cluster, dcd: Manifest): Promise<void
     const unfinalized = await patchAsRead(cluster, fresh, { finalizers });
     if (!isTerminating(fresh)) await removeAsRead(cluster, unfinalized, 'Orphan');
   });
+  if (cluster.isDryRun) return;
   await waitUntil(
     `the garbage collector to finish with DCD ${dcd.metadata.name}`,
     async () => !(await reread(cluster, dcd)),
@@ -84,9 +85,11 @@ export async function dissolveDcd(cluster: Cluster, dcd: Manifest): Promise<void
 async function makeStandAlone(cluster: Cluster, dcd: Manifest, form: Manifest, dgd: Manifest): Promise<void> {
   const resource = { ...resourceOf(dcd), apiVersion: form.apiVersion };
   await onFresh(cluster, dcd, (fresh) => {
+    // The operator gives a frontend the workers' framework too, and its webhook lets nobody change or remove it.
+    const spec = { ...fieldsOf(form.spec), backendFramework: fieldsOf(fresh.spec).backendFramework };
     const patch = [
       { op: 'replace', path: '/metadata/resourceVersion', value: fresh.metadata.resourceVersion },
-      { op: 'replace', path: '/spec', value: form.spec },
+      { op: 'replace', path: '/spec', value: spec },
       { op: 'add', path: '/metadata/ownerReferences', value: ownersLess(fresh, [dgd]) },
     ];
     return cluster.patch(resource, fresh.metadata, patch);
@@ -108,6 +111,7 @@ async function settleDcds(cluster: Cluster, adoption: Adoption): Promise<void> {
 /** Lets the garbage collector release dependents of kinds that we do not know. */
 async function orphanTheRest(cluster: Cluster, dgd: Manifest): Promise<void> {
   await onFresh(cluster, dgd, (fresh) => removeAsRead(cluster, fresh, 'Orphan'));
+  if (cluster.isDryRun) return;
   await waitUntil(`the garbage collector to finish with DGD ${dgd.metadata.name}`, async () => {
     const fresh = await reread(cluster, dgd);
     return !fresh || !metadataOf(fresh).finalizers.includes('orphan');

@@ -16,10 +16,11 @@ import { kindAndName, namespacedName, type Manifest } from '../../generators/kub
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
 import { describeSyncOwner, findSyncOwner, UNTRACKED } from '../../generators/syncer/owner.js';
 import type { Cluster, ClusterAccess } from '../cluster/client.js';
+import { hasStatus } from '../cluster/cluster-error.js';
 import { PODS } from '../cluster/resources.js';
 import { say } from '../system/terminal.js';
 import { dissolveDcd, releaseHold } from './detach.js';
-import { onFresh, patchAsRead, removeAsRead } from './namespace-objects.js';
+import { onFresh, patchAsRead, removeAsRead, resourceOf } from './namespace-objects.js';
 import { isSyncing } from './syncers.js';
 
 const OWN_ANNOTATION = /^(wavegate\.dev\/|argocd\.argoproj\.io\/sync-|kustomize\.toolkit\.fluxcd\.io\/)/;
@@ -42,8 +43,13 @@ export async function checkSyncerIsStopped(access: ClusterAccess, { live }: Adop
 }
 
 /** Takes the graph's objects out of the syncer's hands, and leaves them running. */
-export async function letGo(cluster: Cluster, { live }: Adoption, objects: readonly Manifest[]): Promise<void> {
+export async function letGo(cluster: Cluster, { graph, live }: Adoption, objects: readonly Manifest[]): Promise<void> {
   if (objects.length === 0) return;
+  // The syncer creates the DGD only later, when nothing manages the pods any more.
+  for (const dgd of cluster.isDryRun ? (graph.source?.shared() ?? []) : [])
+    await cluster
+      .create(resourceOf(dgd), dgd)
+      .catch((error: unknown) => hasStatus(error, 409) || Promise.reject(error));
   // A live DGD takes any DCD with its label for its own, and would scale or delete these.
   const dcds = objects.filter(isDcd);
   const children = live.objects.filter((object) => isOwnedBy(object, dcds));

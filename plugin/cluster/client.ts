@@ -76,7 +76,13 @@ export class Cluster {
   constructor(
     private readonly credentials: Credentials,
     private readonly timeoutSeconds: number,
+    readonly isDryRun = false,
   ) {}
+
+  /** The same cluster, on which writes pass admission and change nothing. */
+  dryRun(): Cluster {
+    return new Cluster(this.credentials, this.timeoutSeconds, true);
+  }
 
   async list(resource: Resource, options: ListOptions = {}): Promise<Manifest[]> {
     return (await this.snapshot(resource, options)).items;
@@ -114,7 +120,7 @@ export class Cluster {
   /** An object that is already gone is no error. */
   async remove(resource: Resource, name: string, namespace?: string, options: RemoveOptions = {}): Promise<void> {
     const address = addressOf('delete', resource, namespace, name);
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', ...options };
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', ...options, ...(this.isDryRun && { dryRun: ['All'] }) };
     await this.#call({ ...address, method: 'DELETE', body }, z.unknown()).catch(unlessNotFound);
   }
 
@@ -167,7 +173,8 @@ export class Cluster {
   }
 
   #call<Answer>(request: Call, schema: z.ZodType<Answer>): Promise<Answer> {
-    return send(this.credentials, { ...request, timeoutSeconds: this.timeoutSeconds }, async (response) => {
+    const query = this.isDryRun && request.method ? { dryRun: 'All' } : request.query;
+    return send(this.credentials, { ...request, query, timeoutSeconds: this.timeoutSeconds }, async (response) => {
       const answer = schema.safeParse(await json(response));
       if (!answer.success) throw new Error('the answer is not that of a Kubernetes API server');
       return answer.data;

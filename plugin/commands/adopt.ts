@@ -12,9 +12,9 @@ import { letGo } from '../adopt/hand-back.js';
 import { LedgerHistory } from '../adopt/history.js';
 import { detachLines, isChanged, reportOf, warningsOf } from '../adopt/report.js';
 import { finishDetaching, isAttached, pruneHazard, staysWithOperator } from '../adopt/taking-over.js';
-import { connect, type ClusterAccess } from '../cluster/client.js';
+import { Cluster, connect, type ClusterAccess } from '../cluster/client.js';
 import type { WorkspaceOptions } from '../git/workspace.js';
-import { print, say, sayWarnings, withoutControls, withoutCredentials } from '../system/terminal.js';
+import { messageOf, print, say, sayWarnings, withoutControls, withoutCredentials } from '../system/terminal.js';
 import { committingCommand, graphOption, withClusterOptions, type ClusterFlags } from './options.js';
 
 interface AdoptOptions extends WorkspaceOptions, ClusterFlags {
@@ -62,11 +62,17 @@ async function adoptOnce(
   if (!options.push && changed.length > 0) await history.checkUpToDate();
   await checkHandBack(access, returning, options);
   show(plan);
+  async function changeCluster(target: Cluster): Promise<void> {
+    if (options.detach) for (const adoption of attached) await detach(target, adoption);
+    for (const adoption of returning) await letGo(target, adoption, objectsToLetGo(adoption));
+  }
   if (options.dryRun) return true;
 
+  await changeCluster(cluster.dryRun()).catch((error: unknown) => {
+    throw new InputError(`nothing was changed, since a dry run failed: ${messageOf(error)}`);
+  });
   // The cluster comes first: a ledger that reached the syncer before this would have it prune what still runs.
-  if (options.detach) for (const adoption of attached) await detach(cluster, adoption);
-  for (const adoption of returning) await letGo(cluster, adoption, objectsToLetGo(adoption));
+  await changeCluster(cluster);
   const hazards = options.detach ? [] : changed.flatMap((adoption) => pruneHazard(adoption) ?? []);
   for (const hazard of hazards) say(hazard);
   if (hazards.length > 0) return false;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beta, envOf, podsOf, render, worker } from '../support/graphs.js';
 import { run, tempFolder, writeFiles } from '../support/cli.js';
+import { beta, envOf, podsOf, render, worker } from '../support/graphs.js';
 
 const LWS = { LWS_LEADER_ADDRESS: 'set-0.set.llm', LWS_WORKER_INDEX: '2' };
 const GROVE = {
@@ -168,6 +168,7 @@ for (const { target, env, leader: host, followers } of PLATFORMS) {
         const mpirun = (await callsOf(leader.containers[0], env)).at(-1)!;
         const after = (flag) => mpirun[mpirun.indexOf(flag) + 1];
         assert.deepEqual([mpirun[0], after('-n'), after('-H')], ['mpirun', '12', [host, ...followers].join()]);
+        assert.match(after('plm_rsh_args')!, / -i \/\S+\/\.ssh\/id_rsa$/);
         assert.ok(mpirun.join(' ').includes('-x DYN_NAMESPACE_WORKER_SUFFIX'));
         assert.deepEqual(await callsOf({ command: mpirun.slice(-3) }, env), [
           ['trtllm-llmapi-launch', 'python3', '-m', 'dynamo.trtllm', ...flags],

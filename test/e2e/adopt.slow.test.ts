@@ -141,15 +141,16 @@ describe("adopting an operator's graph", () => {
       let isFinished = false;
       while (!isFinished) {
         const dying = new Proxy(cluster, {
-          get:
-            (_, method: string) =>
-            async (...args) => {
-              const answer = await cluster[method](...args);
-              const write = [method, args[0].plural, args[1], args[3]?.propagationPolicy].join();
-              if (!['patch', 'remove'].includes(method) || written.has(write)) return answer;
-              written.add(write);
-              throw new Error('killed');
-            },
+          get: (_, method: string) =>
+            typeof cluster[method] !== 'function'
+              ? cluster[method]
+              : async (...args) => {
+                  const answer = await cluster[method](...args);
+                  const write = [method, args[0].plural, args[1].name ?? args[1], args[3]?.propagationPolicy].join();
+                  if (!['patch', 'remove'].includes(method) || written.has(write)) return answer;
+                  written.add(write);
+                  throw new Error('killed');
+                },
         });
         const { adoptions } = await planAdoption(folder, cluster, history, { writesConfig: true });
         const [{ ledger, graph }] = adoptions;
@@ -164,7 +165,7 @@ describe("adopting an operator's graph", () => {
         );
       }
       assert.deepEqual(podUids(s), before);
-      assert.ok(written.size >= 12, `only ${written.size} writes`);
+      assert.ok(written.size >= 12, `only these writes: ${[...written].join(' ')}`);
 
       await s.commit({ llm: decode('a') }, () => adopt(s, ['--detach']));
       await s.advance.start();
@@ -192,6 +193,8 @@ describe("adopting an operator's graph", () => {
       });
       await synced(s);
       assert.deepEqual([podUids(s), operator.live().map(nameOf)], [before, ['DynamoComponentDeployment/llm-frontend']]);
+      // The real operator's webhook refuses to have it changed.
+      assert.equal(operator.live()[0].spec.backendFramework, 'vllm');
 
       await s.advance.start();
       await s.edit(decode('b'));

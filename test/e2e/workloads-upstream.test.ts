@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject } from '../../plugin/folder/load-project.js';
-import { alpha, compile, render, service } from '../support/graphs.js';
 import { describeWithUpstream, PROJECT, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
+import { alpha, compile, render, service } from '../support/graphs.js';
 import { parseAll } from '../support/yaml.js';
 
 const MALFORMED = 'recipes/qwen3.6-35b/deploy/dynamo-fd-ec.yaml';
@@ -52,6 +52,7 @@ const DELIBERATE = {
   'no LWS webhook runs here to fill in its default': /^LeaderWorkerSet.spec.rolloutStrategy$/,
   'multinode vLLM uses mp even with no origin version': /^LeaderWorkerSet.*VLLM_NIXL_SIDE_CHANNEL_HOST$/,
   'an empty resources field is left out': /^(LeaderWorkerSet|PodCliqueSet).*\.main\.resources$/,
+  'an empty mapping, which the API drops, is left out': /^DynamoComponentDeployment.spec.podTemplate.metadata$/,
   'no operator stamped its version': /\.annotations(\.nvidia.com\/dynamo-operator-origin-version)?$/,
   'a stand-alone DCD is told its graph and account': /^DynamoComponentDeployment.*(\.main\.env|\.serviceAccountName)$/,
   "a frontend's DCD has no backend, which could never change again":

@@ -22,7 +22,7 @@ const INSTALL_KEY = [
   'mkdir -p "$HOME/.ssh"',
   'install -m 600 /ssh-pk/private.key "$HOME/.ssh/id_rsa"',
   'install -m 600 /ssh-pk/private.key.pub "$HOME/.ssh/authorized_keys"',
-  `printf '%s\\n' 'Host *' 'Port ${SSH_PORT}' 'IdentityFile ~/.ssh/id_rsa' 'StrictHostKeyChecking no' > "$HOME/.ssh/config"`,
+  `printf '%s\\n' 'Host *' 'Port ${SSH_PORT}' "IdentityFile $HOME/.ssh/id_rsa" 'StrictHostKeyChecking no' > "$HOME/.ssh/config"`,
   'chmod 600 "$HOME/.ssh/config"',
 ];
 
@@ -50,10 +50,9 @@ function mpirun(main: Container, nodeCount: number, group: Group): string[] {
   // Within a script the launcher goes right before Python, so that every rank runs the set-up above it.
   const script = editLaunch(main, 'trtllm', (launch) => `${LAUNCHER} ${launch}`);
   const rankCommand = shellLine(script ? wordsOf(script) : [LAUNCHER, ...wordsOf(main)]);
-  const options = [
-    ...['--mca', 'pml', 'ob1', '--mca', 'plm_rsh_args', `-p ${SSH_PORT} -o StrictHostKeyChecking=no`],
-    ...[...variables].flatMap((name) => ['-x', name]),
-  ];
+  // ssh looks for keys in the home of the passwd entry. For root in Dynamo's image, that is not $HOME.
+  const transport = `--mca pml ob1 --mca plm_rsh_args "-p ${SSH_PORT} -o StrictHostKeyChecking=no -i $HOME/.ssh/id_rsa"`;
+  const options = [...variables].flatMap((name) => ['-x', name]);
   return [
     `hosts=${group.leader}; tries=0`,
     `for host in ${followers.join(' ')}; do`,
@@ -63,7 +62,7 @@ function mpirun(main: Container, nodeCount: number, group: Group): string[] {
     '  hosts="$hosts,$host"',
     'done',
     'as_root=; if [ "$(id -u)" = 0 ]; then as_root=--allow-run-as-root; fi',
-    `exec mpirun $as_root --oversubscribe -n ${nodeCount * Math.max(1, gpusOf(main))} -H "$hosts" ${shellLine([...options, 'bash', '-c', rankCommand])}`,
+    `exec mpirun $as_root --oversubscribe -n ${nodeCount * Math.max(1, gpusOf(main))} -H "$hosts" ${transport} ${shellLine([...options, 'bash', '-c', rankCommand])}`,
   ];
 }
 

@@ -14,7 +14,7 @@ export interface Circumstances {
   hasSecret(name: string): boolean;
 }
 
-function warnOfVersions({ components }: Graph, report: Report): void {
+export function checkVersions({ components, settings }: Graph, report: Report): void {
   const unresolved = components.filter(
     ({ spec, declared }) => !resolveRuntimeVersion(spec.main.image ?? '', declared.runtimeVersionOverride),
   );
@@ -22,9 +22,14 @@ function warnOfVersions({ components }: Graph, report: Report): void {
   const shown = unresolved.find(({ spec }) => isWorker(spec)) ?? unresolved[0];
   if (!shown) return;
   const names = unresolved.map(({ name }) => name).join(', ');
+  const outcome =
+    settings.target === 'operator'
+      ? "Dynamo's operator, from 1.4 on, refuses the DGD when it is new or the image changes"
+      : `one below ${RUNTIME_FLOOR} is assumed`;
+  // No error, since the operator lets a DGD that it already runs stay as it is, and a render cannot tell.
   report.warn(
     [...shown.declared.mainPath, 'image'],
-    `the tag of ${shown.spec.main.image} gives no runtime version, so one below ${RUNTIME_FLOOR} is assumed: set runtimeVersionOverride on ${names}`,
+    `the tag of ${shown.spec.main.image} gives no runtime version, so ${outcome}: set runtimeVersionOverride on ${names}`,
   );
 }
 
@@ -51,7 +56,11 @@ function warnOfMultinode({ name, spec, declared }: Component, { hasSecret }: Cir
 
 /** What renders, but will probably not do what its author meant. */
 export function warnOfGraph(graph: Graph, gateTaints: readonly Taint[], report: Report): void {
-  warnOfVersions(graph, report);
+  const { target, namespace } = graph.settings;
+  if ((target === 'dcd' || target === 'operator') && namespace.includes('ephemeral')) {
+    const message = `Dynamo's operator ignores a namespace with "ephemeral" in its name, so no pod would start in ${namespace}: use another, or the native target`;
+    report.warn(['metadata', 'namespace'], message);
+  }
   for (const worker of workersOf(graph)) warnOfGateTolerations(worker, gateTaints, report);
 }
 

@@ -179,6 +179,17 @@ describe('a source that differs from the live DGD', () => {
   });
 });
 
+describe('an adopted EPP', () => {
+  it("keeps its pods, though the operator's webhook has given its plugins a blank name", () => {
+    const withEpp = (plugin) =>
+      dgdOf({}, {}, component('Epp', 'epp', { replicas: 1, eppConfig: { config: { plugins: [plugin] } } }));
+    const source = withEpp({ type: 'picker' });
+    const objects = operated(withEpp({ type: 'picker', name: '' }));
+    const eppIn = (each) => named(each, 'Deployment', /epp/).spec.template;
+    assert.deepEqual(eppIn(rendered([source], adopted([source], objects).ledger)), eppIn(objects));
+  });
+});
+
 describe('an adopted frontend', () => {
   const objects = operated(dgdOf());
   const adopt = (live = objects) => adopted([dgdOf()], live).ledger;
@@ -245,6 +256,16 @@ describe('a refusal to adopt', () => {
         }),
     ],
   ];
+  it('names the DCD that the operator has left running after an edit of a multinode graph', () => {
+    const [before, after] = ['a:1', 'b:1'].map((image) => dgdOf({ image, multinode: { nodeCount: 2 } }));
+    const left = operated(before).filter(({ metadata }) => metadata.name.includes('decode'));
+    const { name } = named(left, 'DynamoComponentDeployment', /decode/).metadata;
+    assert.throws(
+      () => adopted([after], [...operated(after), ...left]),
+      new RegExp(`kubectl delete dynamocomponentdeployments -n serving ${name}\``),
+    );
+  });
+
   for (const [title, message, damage] of cases) {
     it(`names the operator target for ${title}`, () => {
       const objects = operated(dgdOf());

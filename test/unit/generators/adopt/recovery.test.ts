@@ -3,7 +3,7 @@ import { isRecorded } from '../../../../generators/project/desired-generation.js
 import { ledgerWith, resolveRollout } from '../../../../generators/project/rollout.js';
 import { adopted, created, dgdOf, named, operated, projectOf, rendered } from '../../../support/adopted-graph.js';
 
-const [A, B] = [dgdOf({ multinode: { nodeCount: 2 } }), dgdOf({ image: 'b:1' })];
+const [A, B] = [dgdOf({ multinode: { nodeCount: 2 } }), dgdOf({ image: 'b:1.4.0' })];
 const at = (replicas) => ({ Decode: { replicas, wave: 'cleanup', guarded: true } });
 
 /** Records the source's generation beside those of `before`, with these counts. */
