@@ -24,7 +24,7 @@ function advanceArguments(
 export function advanceDeployment(settings: InstallSettings, repository: FollowedRepository): Manifest {
   const spec = deploymentSpec(settings, {
     component: 'advance',
-    repositoryUrl: repository.url,
+    repository,
     args: advanceArguments(settings, repository),
     podFields: { serviceAccountName: installName(settings, 'advance') },
   });

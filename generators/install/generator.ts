@@ -14,13 +14,13 @@ const CONFIG_KEY = 'generator.json';
 export const TOKEN_KEY = 'token';
 
 /** The ApplicationSet generator. It reads Git alone, so its pod has no access to the cluster. */
-export function generatorObjects(settings: InstallSettings, { url }: FollowedRepository): Manifest[] {
+export function generatorObjects(settings: InstallSettings, repository: FollowedRepository): Manifest[] {
   const object = installObjectMaker(settings, 'generator');
   const name = installName(settings, 'generator');
-  const config = JSON.stringify({ repositories: [{ url }] });
+  const config = JSON.stringify({ repositories: [{ url: repository.url }] });
   const spec = deploymentSpec(settings, {
     component: 'generator',
-    repositoryUrl: url,
+    repository,
     args: [
       'serve',
       `--config=${CONFIG_FOLDER}/${CONFIG_KEY}`,

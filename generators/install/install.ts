@@ -33,9 +33,16 @@ export function installObjects(settings: InstallSettings): Manifest[] {
 
 export function neededSecrets(settings: InstallSettings): NeededSecret[] {
   if (!settings.repository) return [];
-  const { keys } = gitAccessTo(settings.repository.url);
+  const { keys } = gitAccessTo(settings.repository, 'advance');
   const secrets = [{ name: installName(settings, 'advance'), keys, purpose: 'to push to the repository' }];
   if (!hasGenerator(settings)) return secrets;
   const purpose = "to read the repository, and for Argo CD's requests; label it app.kubernetes.io/part-of=argocd";
-  return [...secrets, { name: installName(settings, 'generator'), keys: [...keys, TOKEN_KEY], purpose }];
+  return [
+    ...secrets,
+    {
+      name: installName(settings, 'generator'),
+      keys: [...gitAccessTo(settings.repository, 'generator').keys, TOKEN_KEY],
+      purpose,
+    },
+  ];
 }

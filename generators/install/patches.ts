@@ -2,10 +2,11 @@ import type { Fields } from '../base/records.js';
 import { CONTAINER_DEFAULTS } from '../kube/container-defaults.js';
 import { apiGroupOf } from '../kube/manifest.js';
 import { RECIPE_HEALTH_CHECKS } from '../recipe/health.js';
-import { WORKLOAD_HEALTH_CHECKS } from '../syncer/workload-checks.js';
+import { PROGRESS_CHECK } from '../syncer/progress.js';
+import { WORKLOAD_HEALTH_CHECKS, type HealthCheck } from '../syncer/workload-checks.js';
 import type { InstallSettings } from './settings.js';
 
-const HEALTH_CHECKS = [...WORKLOAD_HEALTH_CHECKS, ...RECIPE_HEALTH_CHECKS];
+export const HEALTH_CHECKS = [PROGRESS_CHECK, ...WORKLOAD_HEALTH_CHECKS, ...RECIPE_HEALTH_CHECKS];
 
 /**
  * A change to an object that belongs to the syncer. It has no apiVersion on purpose: `kubectl patch` and Kustomize
@@ -31,26 +32,34 @@ function sidecarPatch(image: string): Patch {
     ],
   };
   const spec = { containers: [sidecar], volumes: [{ name: 'wavegate-tmp', emptyDir: {} }] };
-  return { kind: 'Deployment', metadata: { name: 'argocd-repo-server' }, spec: { template: { spec } } };
+  // A patch puts its container first, where `kubectl logs` and `exec` would take it.
+  const metadata = { annotations: { 'kubectl.kubernetes.io/default-container': 'argocd-repo-server' } };
+  return { kind: 'Deployment', metadata: { name: 'argocd-repo-server' }, spec: { template: { metadata, spec } } };
 }
 
-function luaPatch(): Patch {
-  const scripts = HEALTH_CHECKS.map(({ apiVersion, kind, lua }) => [
-    `resource.customizations.health.${apiGroupOf(apiVersion)}_${kind}`,
+function luaPatch(checks: readonly HealthCheck[]): Patch {
+  const scripts = checks.map(({ apiVersion, kind, lua }) => [
+    `resource.customizations.health.${[apiGroupOf(apiVersion), kind].filter(Boolean).join('_')}`,
     lua,
   ]);
   return { kind: 'ConfigMap', metadata: { name: 'argocd-cm' }, data: Object.fromEntries(scripts) };
 }
 
 /** Only the user knows the Kustomization's name, so this is for Kustomize, whose `target` overrides the one here. */
-function celPatch(): Patch {
-  const healthCheckExprs = HEALTH_CHECKS.flatMap(({ apiVersion, kind, cel }) =>
-    cel ? [{ apiVersion, kind, ...cel }] : [],
-  );
-  return { kind: 'Kustomization', metadata: { name: 'any' }, spec: { healthCheckExprs } };
+function celPatch(checks: readonly HealthCheck[]): Patch {
+  const healthCheckExprs = checks.flatMap(({ apiVersion, kind, cel }) => (cel ? [{ apiVersion, kind, ...cel }] : []));
+  // Flux applies no later commit while it waits, so a wait for pods that never start must end soon.
+  return {
+    kind: 'Kustomization',
+    metadata: { name: 'any' },
+    spec: { timeout: '30s', retryInterval: '5s', healthCheckExprs },
+  };
 }
 
 /** By the name that `install --patch` takes. */
-export function syncerPatches({ syncer, image }: InstallSettings): Record<string, Patch> {
-  return syncer === 'argocd' ? { sidecar: sidecarPatch(image), health: luaPatch() } : { health: celPatch() };
+export function syncerPatches({ syncer, image, ownChecks }: InstallSettings): Record<string, Patch> {
+  const checks = HEALTH_CHECKS.filter(({ kind }) => !ownChecks.includes(kind));
+  return syncer === 'argocd'
+    ? { sidecar: sidecarPatch(image), health: luaPatch(checks) }
+    : { health: celPatch(checks) };
 }

@@ -1,6 +1,6 @@
 import type { Fields } from '../base/records.js';
 import { CONTAINER_DEFAULTS, UID } from '../kube/container-defaults.js';
-import { installLabels, installName, type InstallSettings } from './settings.js';
+import { installLabels, installName, type FollowedRepository, type InstallSettings } from './settings.js';
 
 export const HTTP_PORT = 8080;
 export const LISTEN_ADDRESS = `0.0.0.0:${HTTP_PORT}`;
@@ -12,31 +12,47 @@ interface GitAccess {
   readonly env: Record<string, string>;
 }
 
-/** Git reads the Secret's files on each use, so a rotated credential needs no restart. */
-export function gitAccessTo(url: string): GitAccess {
-  const origin = /^https?:\/\/[^/]+/.exec(url)?.[0];
-  if (origin) {
-    const keys = ['username', 'password'];
-    const lines = keys.map((key) => `printf '${key}=%s\\n' "$(cat ${SECRET_FOLDER}/${key})"`);
-    const helper = `!f() { ${lines.join('; ')}; }; f`;
-    return {
-      keys,
-      env: { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: `credential.${origin}.helper`, GIT_CONFIG_VALUE_0: helper },
-    };
-  }
+function sshCommand(): string {
   const options = [
     'BatchMode=yes',
     'IdentitiesOnly=yes',
     'StrictHostKeyChecking=yes',
     `UserKnownHostsFile=${SECRET_FOLDER}/known_hosts`,
   ];
-  const command = `ssh -i ${SECRET_FOLDER}/identity ${options.map((option) => `-o ${option}`).join(' ')}`;
-  return { keys: ['identity', 'known_hosts'], env: { GIT_SSH_COMMAND: command } };
+  return `ssh -i ${SECRET_FOLDER}/identity ${options.map((option) => `-o ${option}`).join(' ')}`;
+}
+
+/** Git reads the Secret's files on each use, so a rotated credential needs no restart. */
+export function gitAccessTo(repository: FollowedRepository, component: ServicePod['component']): GitAccess {
+  const { url, hasCa, proxy } = repository;
+  const { name, email, signs }: Partial<FollowedRepository> = component === 'advance' ? repository : {};
+  const origin = /^https?:\/\/[^/]+/.exec(url)?.[0];
+  const login = origin ? ['username', 'password'] : ['identity', 'known_hosts'];
+  const lines = login.map((key) => `printf '${key}=%s\\n' "$(cat ${SECRET_FOLDER}/${key})"`);
+  const settings = Object.entries({
+    ...(origin && { [`credential.${origin}.helper`]: `!f() { ${lines.join('; ')}; }; f` }),
+    ...(hasCa && { 'http.sslCAInfo': `${SECRET_FOLDER}/ca.crt` }),
+    ...(proxy && { 'http.proxy': proxy }),
+    ...(name && { 'user.name': name }),
+    ...(email && { 'user.email': email }),
+    ...(signs && { 'commit.gpgSign': 'true', 'gpg.format': 'ssh', 'user.signingKey': `${SECRET_FOLDER}/signingKey` }),
+  });
+  const numbered = settings.flatMap(([key, value], at) => [
+    [`GIT_CONFIG_KEY_${at}`, key],
+    [`GIT_CONFIG_VALUE_${at}`, value],
+  ]);
+  return {
+    keys: [...login, ...(hasCa ? ['ca.crt'] : []), ...(signs ? ['signingKey'] : [])],
+    env: {
+      ...(settings.length > 0 && { GIT_CONFIG_COUNT: String(settings.length), ...Object.fromEntries(numbered) }),
+      ...(!origin && { GIT_SSH_COMMAND: sshCommand() }),
+    },
+  };
 }
 
 interface ServicePod {
   readonly component: 'advance' | 'generator';
-  readonly repositoryUrl: string;
+  readonly repository: FollowedRepository;
   /** For the image's entry point, which is `wavegate`. */
   readonly args: readonly string[];
   readonly annotations?: Record<string, string>;
@@ -49,7 +65,7 @@ interface ServicePod {
 export function deploymentSpec(settings: InstallSettings, pod: ServicePod): Fields {
   const { component, args, annotations, volumes = [], volumeMounts = [] } = pod;
   const labels = installLabels(settings, component);
-  const env = { HOME: '/tmp', ...gitAccessTo(pod.repositoryUrl).env };
+  const env = { HOME: '/tmp', ...gitAccessTo(pod.repository, component).env };
   const httpGet = { path: '/healthz', port: 'http' };
   const container = {
     name: component,

@@ -24,8 +24,8 @@ const NODE_RULES = [policyRule('', ['nodes'], ['list'])];
 export const SYNCER_RULES: Record<Syncer, readonly PolicyRule[]> = {
   argocd: [policyRule('argoproj.io', ['applications'], [...READ, 'patch'])],
   flux: [
-    policyRule('kustomize.toolkit.fluxcd.io', ['kustomizations'], ['get', 'list']),
-    policyRule('source.toolkit.fluxcd.io', ['gitrepositories'], ['patch']),
+    policyRule('kustomize.toolkit.fluxcd.io', ['kustomizations'], READ),
+    policyRule('source.toolkit.fluxcd.io', ['gitrepositories'], [...READ, 'patch']),
   ],
 };
 

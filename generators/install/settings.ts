@@ -11,6 +11,13 @@ export interface FollowedRepository {
   readonly path: string;
   /** A branch of Wavegate's own for the ledger and the output, when `ref` is not to be written. */
   readonly branch?: string;
+  /** Who commits. */
+  readonly name?: string;
+  readonly email?: string;
+  /** Whether the Secrets hold a key to sign commits with, and the CA of the Git server. */
+  readonly signs?: boolean;
+  readonly hasCa?: boolean;
+  readonly proxy?: string;
 }
 
 export interface InstallSettings {
@@ -26,6 +33,8 @@ export interface InstallSettings {
   readonly graphNamespaces: readonly string[];
   /** Namespaces beside `namespace` that hold Applications, or Kustomizations and their sources. */
   readonly appNamespaces: readonly string[];
+  /** The kinds for which the user keeps a health check of their own. */
+  readonly ownChecks: readonly string[];
   readonly generator: boolean;
   readonly policy: boolean;
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { NamespaceName, type Syncer } from '../../generators/config/config.js';
 import { installObjects, neededSecrets } from '../../generators/install/install.js';
-import { syncerPatches } from '../../generators/install/patches.js';
+import { HEALTH_CHECKS, syncerPatches } from '../../generators/install/patches.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import type { InstallSettings } from '../../generators/install/settings.js';
 import { findConfig, readConfig } from '../folder/read-config.js';
@@ -24,6 +24,12 @@ interface InstallFlags {
   readonly graphNamespace?: string[];
   readonly appNamespace?: string[];
   readonly name: string;
+  readonly gitName?: string;
+  readonly gitEmail?: string;
+  readonly gitSign?: boolean;
+  readonly gitCa?: boolean;
+  readonly gitProxy?: string;
+  readonly skipHealth?: string[];
   readonly generator: boolean;
   readonly policy: boolean;
   readonly patch?: string;
@@ -35,6 +41,12 @@ const DEFAULT_NAMESPACE: Record<Syncer, string> = { argocd: 'argocd', flux: 'flu
 const DEFAULT_BRANCH: Partial<Record<Syncer, string>> = { flux: 'wavegate' };
 
 const Image = z.string().regex(/^\w[\w.:/@[\]-]*$/, 'not an image reference');
+const CheckedKind = z.enum(HEALTH_CHECKS.map(({ kind }) => kind));
+// Kubernetes would expand "$(".
+const Identity = z.string().regex(/^[^$<>\p{Cc}]{1,200}$/u, 'leave out "$", "<", ">" and control characters');
+const ProxyUrl = z
+  .string()
+  .regex(/^(https?|socks5h?):\/\/[\w.:[\]-]+\/?$/, 'write it like http://proxy.example.com:3128, with no credentials');
 const Name = z
   .string()
   .regex(
@@ -65,15 +77,25 @@ function installSettings(flags: InstallFlags, image: string): InstallSettings {
     const message = `past ${MAX_NAMESPACES_READ_APART} namespaces, \`advance\` watches the whole cluster: leave the flag out`;
     diagnostics.error({ origin: { file: '--graph-namespace' }, message });
   }
+  const git = {
+    name: flags.gitName && checked('--git-name', Identity, flags.gitName),
+    email: flags.gitEmail && checked('--git-email', Identity, flags.gitEmail),
+    proxy: flags.gitProxy && checked('--git-proxy', ProxyUrl, flags.gitProxy),
+    signs: flags.gitSign,
+    hasCa: flags.gitCa,
+  };
   const settings = {
     syncer: flags.for,
     name: checked('--name', Name, flags.name),
     namespace: checked('--namespace', NamespaceName, flags.namespace ?? DEFAULT_NAMESPACE[flags.for]),
     image: checked('--image', Image, image),
     repository:
-      flags.repo === undefined ? undefined : { url: checked('--repo', RepositoryUrl, flags.repo), ref, path, branch },
+      flags.repo === undefined
+        ? undefined
+        : { url: checked('--repo', RepositoryUrl, flags.repo), ref, path, branch, ...git },
     graphNamespaces: (flags.graphNamespace ?? []).map((name) => checked('--graph-namespace', NamespaceName, name)),
     appNamespaces: (flags.appNamespace ?? []).map((name) => checked('--app-namespace', NamespaceName, name)),
+    ownChecks: (flags.skipHealth ?? []).map((kind) => checked('--skip-health', CheckedKind, kind)),
     generator: flags.generator,
     policy: flags.policy,
   };
@@ -125,10 +147,16 @@ export function define(program: Command): void {
     .option('--ref <branch>', 'the branch that people merge into', 'main')
     .option('--path <folder>', 'advance every Wavegate folder at or below this one', '.')
     .option('--branch <branch>', 'push to this branch instead of --ref (default for Flux: wavegate)')
+    .option('--git-name <name>', 'who commits the steps (default: Wavegate)')
+    .option('--git-email <address>', 'their address (default: wavegate@localhost)')
+    .option('--git-sign', "sign each commit with the SSH key `signingKey` of advance's Secret")
+    .option('--git-ca', 'trust the CA `ca.crt` of the Secrets for the Git server')
+    .option('--git-proxy <url>', 'reach an HTTP(S) Git server through this proxy')
     .option('--namespace <name>', "the syncer's namespace, where the services run (default: argocd or flux-system)")
     .option('--graph-namespace <name>', 'grant access to this namespace instead of all; repeatable', collect)
     .option('--app-namespace <name>', 'another namespace with Applications or Kustomizations; repeatable', collect)
     .option('--name <name>', "the start of every object's name; use one per repository", 'wavegate')
+    .option('--skip-health <kind>', 'leave out the health check of this kind, to keep your own; repeatable', collect)
     .option('--no-generator', 'leave out the ApplicationSet generator')
     .option('--no-policy', 'leave out the admission policies, which need Kubernetes 1.30')
     .addOption(

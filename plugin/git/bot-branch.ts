@@ -2,11 +2,14 @@ import { posix } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
+import { isWrittenText } from '../folder/out-folder.js';
 import type { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
-import { contains, isShallow } from './repository.js';
+import { contains, isShallow, resolveCommit } from './repository.js';
 
 const SOURCE_TRAILER = 'Wavegate-Source';
+const COPIED_TRAILER = 'Wavegate-Source-Commit';
+const BOTS_OWN = ['--first-parent', '--basic-regexp', `--grep=^${SOURCE_TRAILER}: `];
 const LEDGERS = `:(glob)**/${LEDGER_FOLDER}/**`;
 
 /** The folders of the ledgers that `to` has and `from` lacks. */
@@ -18,17 +21,22 @@ async function ledgersAdded(git: Git, from: string, to: string): Promise<string[
 }
 
 /** Every output folder, whichever `advance` wrote it: one that we dropped would be pruned from its cluster. */
-async function outputFolders(git: Git, lastCopied: string, bot: string): Promise<string[]> {
+async function outputFolders(git: Git, lastCopied: string, bot: string, isGuess: boolean): Promise<string[]> {
   const indexes = ':(glob)*/**/kustomization.yaml';
   const files = entriesOf(
     await git('diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', lastCopied, bot, '--', indexes),
   );
-  return files.map((file) => posix.dirname(file));
+  const folders: string[] = [];
+  for (const file of files) {
+    const isOurs = !isGuess || isWrittenText(file, await git('cat-file', 'blob', `${bot}:${file}`));
+    if (isOurs) folders.push(posix.dirname(file));
+  }
+  return folders;
 }
 
-/** Marks a commit on a bot's branch with the branch and the folder that it follows. */
-export function sourceTrailer(sourceBranch: string, path: string): string {
-  return `${SOURCE_TRAILER}: ${sourceBranch}:${path}`;
+/** Marks a commit on a bot's branch with the branch, the folder and the commit that it follows. */
+export function sourceTrailers(sourceBranch: string, path: string, commit: string): string[] {
+  return [`${SOURCE_TRAILER}: ${sourceBranch}:${path}`, `${COPIED_TRAILER}: ${commit}`];
 }
 
 /** Its files are replaced by the source's, so it must not be somebody's own branch. A few repairs on top are allowed. */
@@ -52,54 +60,57 @@ export async function checkNoBotFollows(git: Git, sourceBranch: string, path: st
   }
 }
 
-/**
- * The commit of the source that the bot's files were last laid over. It is a parent of one of the bot's commits, so it
- * outlives a rewrite of the source's branch.
- */
-async function lastCopiedSource(
-  git: Git,
-  source: string,
-  bot: string,
-): Promise<{ commit: string; isDropped: boolean }> {
-  const ours = ['--first-parent', '--basic-regexp', `--grep=^${SOURCE_TRAILER}: `];
-  const commits = (await git('rev-list', '--parents', ...ours, bot, `^${source}`))
+const TOO_SHALLOW =
+  "this clone is too shallow to tell Wavegate's files from the source's: run git fetch --unshallow, or add --push";
+
+/** Release 0.1.0 names it in no trailer, but makes it a parent. */
+async function copiedAsParent(git: Git, source: string, bot: string): Promise<string> {
+  const commits = (await git('rev-list', '--parents', ...BOTS_OWN, bot, `^${source}`))
     .split('\n')
     .map((line) => line.split(' '));
   const [id, ...parents] = commits.find((ids) => ids.length > 2) ?? commits.at(-1) ?? [];
   // None is listed once the bot's branch has been merged into the source's.
   const copied = id ? parents.at(-1) : source;
-  if (!copied) {
-    throw new InputError(
-      (await isShallow(git))
-        ? "this clone is too shallow to tell Wavegate's files from the source's: run git fetch --unshallow, or add --push"
-        : "--branch names a branch that has lost the history that tells Wavegate's files from the source's: restore it, or run `wavegate adopt` with a new --branch",
-    );
-  }
-  const isDropped = !(await contains(git, source, copied));
   // Someone may have merged a later one by hand.
-  return { commit: isDropped ? copied : await git('merge-base', source, bot), isDropped };
+  if (copied) return (await contains(git, source, copied)) ? git('merge-base', source, bot) : copied;
+  throw new InputError(
+    (await isShallow(git))
+      ? TOO_SHALLOW
+      : "--branch names a branch that has lost the history that tells Wavegate's files from the source's: restore it, or run `wavegate adopt` with a new --branch",
+  );
+}
+
+/** The commit of the source that the bot's files were last laid over, unless a rewrite of the source has taken it. */
+async function lastCopiedSource(git: Git, source: string, bot: string): Promise<string | undefined> {
+  const format = `--format=%(trailers:key=${COPIED_TRAILER},valueonly)`;
+  const named = (await git('log', '-1', '--no-show-signature', ...BOTS_OWN, format, bot)).trim();
+  if (!named) return copiedAsParent(git, source, bot);
+  const commit = await resolveCommit(git, named).catch(() => undefined);
+  if (!commit && (await isShallow(git))) throw new InputError(TOO_SHALLOW);
+  return commit;
 }
 
 /**
  * Lays the bot's ledgers and rendered output over a checkout of the source. A ledger on the source's branch counts only
  * when it is new there, as after `init`: an older one is stale, and would bring back a graph that the bot has removed.
- * Gives the commit of the source that the bot last copied.
  */
-export async function overlayBotFiles({ git }: Checkout, source: string, bot: string): Promise<string> {
+export async function overlayBotFiles({ git }: Checkout, source: string, bot: string): Promise<void> {
   await checkIsBots(git, bot);
-  const { commit: lastCopied, isDropped } = await lastCopiedSource(git, source, bot);
+  const lastCopied = await lastCopiedSource(git, source, bot);
+  const isDropped = !lastCopied || !(await contains(git, source, lastCopied));
   const unknownToBot = new Set(await ledgersAdded(git, bot, source));
   const seeds: string[] = [];
-  for (const folder of await ledgersAdded(git, lastCopied, source)) {
+  for (const folder of lastCopied ? await ledgersAdded(git, lastCopied, source) : unknownToBot) {
     // A rewrite can bring back a ledger that had left both branches.
     const isBack = isDropped && (await git('rev-list', '-1', '--full-history', bot, '--', `:(literal)${folder}`));
     if (unknownToBot.has(folder) && !isBack) seeds.push(folder);
   }
   const ledgers = [LEDGERS, ...seeds.map((folder) => `:(exclude,literal)${folder}`)];
-  const outputs = (await outputFolders(git, lastCopied, bot)).map((folder) => `:(literal)${folder}`);
+  const outputs = (await outputFolders(git, lastCopied ?? source, bot, !lastCopied)).map(
+    (folder) => `:(literal)${folder}`,
+  );
   const restore = (paths: string[]): Promise<string> =>
     git('restore', '--staged', '--worktree', `--source=${bot}`, '--', ...paths);
   if (await git('diff-tree', '-r', '--name-only', source, bot, '--', ...ledgers)) await restore(ledgers);
   if (outputs.length > 0) await restore(outputs);
-  return lastCopied;
 }

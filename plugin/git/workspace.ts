@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import type { Syncer } from '../../generators/config/config.js';
-import { overlayBotFiles, sourceTrailer } from './bot-branch.js';
+import { overlayBotFiles, sourceTrailers } from './bot-branch.js';
 import { Checkout } from './checkout.js';
 import { entriesOf, type Git } from './git.js';
 import { committedAt, contains, type Repository } from './repository.js';
@@ -63,8 +63,6 @@ export class Workspace {
   #committer?: Awaited<ReturnType<typeof committerFlags>>;
   /** The tips of the source's branch and of the one that we commit to. They are one branch without --branch. */
   #tips?: { source: string; own: string | undefined };
-  /** The commit of the source that the branch we commit to was last built on. */
-  #lastCopied?: string;
   #isDirty = false;
 
   static async open(path: string, options: WorkspaceOptions, abort?: AbortSignal): Promise<Workspace> {
@@ -109,6 +107,11 @@ export class Workspace {
     return this.#tips.source;
   }
 
+  /** The commits of both branches at the last sync or commit. */
+  get tips(): string[] {
+    return [this.#tips?.source ?? [], this.#tips?.own ?? []].flat();
+  }
+
   get branch(): string {
     return this.options.branch ?? this.#sourceRepository.sourceBranch;
   }
@@ -131,9 +134,10 @@ export class Workspace {
     this.#isDirty = true;
     await this.#checkout.switchTo(source);
     if (wasDirty) await this.#checkout.clean();
-    const hasOverlay = own && own !== source;
-    if (hasOverlay) await this.completeHistory();
-    this.#lastCopied = hasOverlay ? await overlayBotFiles(this.#checkout, source, own) : own;
+    if (own && own !== source) {
+      await this.completeHistory();
+      await overlayBotFiles(this.#checkout, source, own);
+    }
     this.submodules = await this.#listSubmodules();
     this.#tips = { source, own };
     this.#isDirty = false;
@@ -152,26 +156,37 @@ export class Workspace {
     throw new InputError(`others committed to ${this.branch} first, ${MAX_ATTEMPTS} times in a row: try again`);
   }
 
-  /** Commits what `write` does to the files, and gives false if that is nothing. `write` gives the paths that it touched. */
-  async publish(message: string, write: () => readonly string[]): Promise<boolean> {
+  /** Commits what `write` does. It gives the paths that it touched. False if neither those nor `folders` would change. */
+  async publish(message: string, write: () => readonly string[], folders: readonly string[] = []): Promise<boolean> {
     if (!this.#tips) throw new Error('publish before sync');
     const { source, own } = this.#tips;
     this.#isDirty = true;
-    const tree = await this.#checkout.stage(write());
+    const paths = write();
+    const tree = await this.#checkout.stage(paths);
     const { git } = this.#sourceRepository.repository;
-    if (own && tree === (await git('rev-parse', `${own}^{tree}`))) {
+    // A change elsewhere in the source is not worth a commit on the bot's branch.
+    const pathspecs = [...paths, ...folders].map((path) => `:(literal)${path}`);
+    if (own && !(await git('diff-tree', '-r', '--name-only', own, tree, '--', ...pathspecs))) {
       this.#isDirty = false;
       return false;
     }
-    const bringsSource = source !== this.#lastCopied;
-    const parents = [...(own ? [own] : []), ...(bringsSource ? [source] : [])].flatMap((parent) => ['-p', parent]);
     const { config, sign } = (this.#committer ??= await committerFlags(git));
-    const follows = this.options.branch ? [sourceTrailer(this.#sourceRepository.sourceBranch, this.path)] : [];
-    const trailers = [...follows, attemptTrailer()].join('\n');
-    const commit = await git(...config, 'commit-tree', ...sign, ...parents, '-m', message, '-m', trailers, tree);
+    const isBots = this.options.branch !== undefined;
+    const follows = isBots ? sourceTrailers(this.#sourceRepository.sourceBranch, this.path, source) : [];
+    // The bot's branch is a copy of the source, its CI files included.
+    const paragraphs = [message, ...(isBots ? ['[skip ci]'] : []), [...follows, attemptTrailer()].join('\n')];
+    const commit = await git(
+      ...config,
+      'commit-tree',
+      ...sign,
+      '-p',
+      own ?? source,
+      '-m',
+      paragraphs.join('\n\n'),
+      tree,
+    );
     if (!(await this.#move(commit, own))) throw new PushConflict();
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
-    this.#lastCopied = this.#tips.source;
     this.#isDirty = false;
     await this.#sourceRepository.follow?.(commit);
     return true;

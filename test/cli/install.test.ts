@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { parse } from 'yaml';
-import { run, tempFolder, wavegate, writeFiles } from '../support/cli.js';
-import { parseAll } from '../support/yaml.js';
+import { git, run, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { containerOf, find, IMAGE, installed } from '../support/installed.js';
+import { parseAll } from '../support/yaml.js';
+import { repository } from './git/repository.js';
 
 const HTTPS = 'https://git.example.com/platform/models.git';
 const SSH = 'git@git.example.com:platform/models.git';
@@ -30,6 +32,7 @@ describe('wavegate install', () => {
     assert.deepEqual(
       Object.keys(parse(data.health).data).map((key) => key.replace('resource.customizations.health.', '')),
       [
+        'ConfigMap',
         'leaderworkerset.x-k8s.io_LeaderWorkerSet',
         'grove.io_PodCliqueSet',
         'nvidia.com_DynamoComponentDeployment',
@@ -80,6 +83,36 @@ describe('wavegate install', () => {
     writeFiles(mounted[0], { password: `a %s "$b" \\n'` });
     assert.ok((await fill('git.example.com')).stdout.endsWith(`username=bot\npassword=a %s "$b" \\n'\n`));
     assert.equal((await fill('other.example.com')).stdout, '');
+  });
+
+  it("commits under the given name, signed with the Secret's key, and sets Git's CA and proxy", async () => {
+    const flags = [
+      '--git-name=Rollout Bot',
+      '--git-email=bot@example.com',
+      '--git-sign',
+      '--git-ca',
+      '--git-proxy=http://proxy.test:3128',
+    ];
+    const { env, mounted } = containerOf(await installed('--repo', HTTPS, ...flags), 'wavegate-advance', {});
+    await run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(mounted[0], 'signingKey')]);
+    const { cwd } = await repository();
+    const { code, stderr } = await wavegate(['pause', '--push'], { cwd, env });
+    assert.equal(code, 0, stderr);
+    assert.match(
+      await git(cwd, 'cat-file', 'commit', 'HEAD'),
+      /committer Rollout Bot <bot@example.com>.*\ngpgsig -----BEGIN SSH/,
+    );
+    const { stdout } = await run('git', ['config', '--get-regexp', '^http\\.'], { env });
+    assert.equal(stdout, `http.sslcainfo ${mounted[0]}/ca.crt\nhttp.proxy http://proxy.test:3128\n`);
+  });
+
+  it('leaves out the health check of a kind that the user has one for', async () => {
+    const keysOf = async (...flags) => Object.keys((await installed('--patch', 'health', ...flags))[0].data);
+    const [all, fewer] = [await keysOf(), await keysOf('--skip-health', 'ConfigMap')];
+    assert.deepEqual(
+      all.filter((key) => !fewer.includes(key)),
+      ['resource.customizations.health.ConfigMap'],
+    );
   });
 
   it('lists every bad flag, and repeats no password', async () => {
@@ -144,7 +177,9 @@ patches:
     const built = parseAll(stdout);
     const { data } = find(built, 'ConfigMap', 'argocd-cm');
     assert.ok(data.url === 'mine' && data['resource.customizations.health.grove.io_PodCliqueSet']);
-    const { containers, volumes } = find(built, 'Deployment', 'argocd-repo-server').spec.template.spec;
+    const { template } = find(built, 'Deployment', 'argocd-repo-server').spec;
+    assert.equal(template.metadata.annotations['kubectl.kubernetes.io/default-container'], 'argocd-repo-server');
+    const { containers, volumes } = template.spec;
     assert.deepEqual([...containers, ...volumes].map(({ name }) => name).sort(), [
       'plugins',
       'server',

@@ -197,7 +197,7 @@ describe('what install prints, on a real API server', () => {
     });
 
     it("accepts the examples, and Flux's health checks", async () => {
-      assert.equal((await plane.dryRun([...examples('argocd'), ...examples('flux')])).length, 6);
+      assert.equal((await plane.dryRun([...examples('argocd'), ...examples('flux')])).length, 7);
       const [{ spec }] = await installed('--for', 'flux', '--patch', 'health');
       const sync = example('flux', 'Kustomization');
       await plane.dryRun([{ ...sync, spec: { ...sync.spec, ...spec } }]);

@@ -111,7 +111,14 @@ describe('committing to a ledger', () => {
       assert.deepEqual([await isPaused('main'), await isPaused('live')], [false, true]);
       const frontend = await git(remote, 'show', 'live:rendered/deployment_default_chat-frontend.yaml');
       assert.match(frontend, /substitute: disabled[^]*frontend:1.4.0/);
-      assert.equal(await git(remote, 'merge-base', 'main', 'live'), await git(remote, 'rev-parse', 'main'));
+      const copied = await git(
+        remote,
+        'log',
+        '-1',
+        '--format=%(trailers:key=Wavegate-Source-Commit,valueonly)',
+        'live',
+      );
+      assert.equal(copied.trim(), await git(remote, 'rev-parse', 'main'));
     });
 
     it("takes a ledger that is new on the source's branch, and keeps the output of other folders", async () => {

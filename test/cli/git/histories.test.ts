@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { dgd } from '../../support/folder.js';
 import { git, run, tempFolder, wavegate, writeFiles } from '../../support/cli.js';
+import { dgd } from '../../support/folder.js';
 import { commitAll, inWorkspace, renderOnBot, repository, shallowClone, STATE } from './repository.js';
 
 const ON_BOT = { push: true, branch: 'live' };
 const PAUSE = ['pause', '--push', '--branch', 'live'];
+/** Release 0.1.0 names no commit of the source, and makes it a parent instead. */
+const AS_RELEASED = 'wavegate: a step\n\nWavegate-Source: main:.';
 const OTHER_LEDGER = 'other/.wavegate/default.other';
 
 async function squash(cwd, ...parent) {
@@ -92,6 +94,29 @@ describe("a bot's branch", () => {
     assert.match((await wavegate(PAUSE, { cwd: older })).stderr, /push them first/);
   });
 
+  it('goes on from a merge commit of release 0.1.0', async () => {
+    const repo = await busyRepository();
+    const merge = await git(repo.remote, 'commit-tree', '-p', 'live', '-p', 'main', '-m', AS_RELEASED, 'live:');
+    await git(repo.remote, 'branch', '--force', 'live', merge);
+    await git(repo.cwd, 'rm', '-r', 'base');
+    await repo.publish({});
+    assert.deepEqual(await goOn(repo, repo.cwd), KEPT);
+  });
+
+  it('has no merge, starts no CI, and takes no commit for a change elsewhere', async () => {
+    const { cwd, remote, publish } = await busyRepository();
+    const render = () => renderOnBot(join(cwd, 'third'));
+    await publish({ 'third/graph.yaml': dgd({ name: 'third' }) });
+    assert.ok(await render());
+    await publish({ 'README.md': 'Elsewhere' });
+    assert.equal(await render(), undefined);
+    assert.equal(await git(remote, 'rev-list', '--merges', 'live'), '');
+    assert.equal(
+      await git(remote, 'rev-list', '--invert-grep', '--fixed-strings', '--grep=[skip ci]', 'main..live'),
+      '',
+    );
+  });
+
   it('says what is missing where its own history is cut off, or gone', async () => {
     const { cwd, remote, publish, fail } = await repository();
     await renderOnBot(cwd);
@@ -99,13 +124,7 @@ describe("a bot's branch", () => {
     const clone = await shallowClone(remote);
     await git(clone, 'fetch', '--depth=1', 'origin', 'live:live');
     assert.match((await wavegate(['pause', '--branch', 'live'], { cwd: clone })).stderr, /git fetch --unshallow/);
-    const orphan = await git(
-      remote,
-      'commit-tree',
-      '-m',
-      await git(remote, 'log', '-1', '--format=%B', 'live'),
-      'live:',
-    );
+    const orphan = await git(remote, 'commit-tree', '-m', AS_RELEASED, 'live:');
     await git(remote, 'branch', '--force', 'live', orphan);
     assert.match(await fail(...PAUSE), /has lost the history .* `wavegate adopt`/);
   });
