@@ -9,6 +9,7 @@ metadata:
     - resources-finalizer.argocd.argoproj.io
 spec:
   project: default
+  revisionHistoryLimit: 50 # a rollout takes about 8 syncs
   source:
     repoURL: https://git.example.com/platform/models.git
     targetRevision: main

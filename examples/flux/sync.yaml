@@ -12,6 +12,20 @@ spec:
   secretRef:
     name: models
 ---
+# Optional, and nothing is applied from it. If a Receiver tells it of each push, `advance` starts at once, not at its next fetch.
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata:
+  name: models-source
+  namespace: flux-system
+spec:
+  url: https://git.example.com/platform/models.git
+  ref:
+    branch: main
+  interval: 10m
+  secretRef:
+    name: models
+---
 # One Kustomization for each Wavegate folder, with all its generations.
 # Add no postBuild, images or patches: they would change running generations, and so restart their pods.
 apiVersion: kustomize.toolkit.fluxcd.io/v1

@@ -16,6 +16,9 @@ export const SYNC_OPTIONS_ANNOTATION = 'argocd.argoproj.io/sync-options';
 export const FLUX_PRUNE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/prune';
 export const FLUX_SUBSTITUTE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/substitute';
 
+/** Marks the ConfigMap whose health is that of a graph's whole rollout. */
+export const PROGRESS_LABEL = 'wavegate.dev/progress';
+
 export function sequenceConfigMapName(graph: string): string {
   return `${graph}-wavegate`;
 }

@@ -90,6 +90,8 @@ export const Custody = z.looseObject({
   /** That folder had settings in its wavegate.yaml. */
   hasSettings: z.boolean().optional(),
   removal: Removal.optional(),
+  /** A render has no clock, so this is how it learns of a wait that has passed its deadline. */
+  stall: z.object({ sequence: z.int(), generation: z.string().nullable(), reason: z.string() }).optional(),
 });
 export type Custody = z.infer<typeof Custody>;
 

@@ -9,6 +9,8 @@ export interface ObservedReplica {
   /** Since when all its pods have been ready, in epoch milliseconds. Absent while any is not, and once it terminates. */
   readonly readySince?: number;
   readonly terminating: boolean;
+  /** When it was told to stop, in epoch milliseconds. */
+  readonly terminatingSince?: number;
   /** The scheduler has found no room for it. */
   readonly unschedulable?: boolean;
   /** It has crashed or cannot pull its image, so it is not merely slow to start. */
@@ -40,6 +42,8 @@ export interface Observation {
   readonly roles: readonly ObservedRole[];
   /** The sync of the ledger's current step was held by a wave and has been ended: no more of it will be applied. */
   readonly syncEnded?: boolean;
+  /** The syncer has no waves, so a step that uses them would only cost a commit to leave them. */
+  readonly ignoresWaves?: boolean;
 }
 
 export function countReplicas(replicas: readonly ObservedReplica[]): number {

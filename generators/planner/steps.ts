@@ -1,13 +1,5 @@
 import type { WorkloadState } from '../ledger/ledger.js';
-import {
-  occupiedGpus,
-  occupiedReplicas,
-  proposedCount,
-  serving,
-  survivors,
-  UNCHANGED,
-  type Counts,
-} from './capacity.js';
+import { occupiedGpus, occupiedReplicas, proposedCount, serving, survivors, type Counts } from './capacity.js';
 import type { Step } from './decision.js';
 import type { Move } from './moves.js';
 import { describeCounts, nextStep } from './next-step.js';
@@ -16,19 +8,26 @@ import type { GenerationView, PlannerView, WorkloadView } from './view.js';
 export function moveStep(view: PlannerView, move: Move): Step {
   const { phase, counts, receiver } = move;
   const purpose = receiver === view.desiredGeneration ? '' : ` (consolidating into ${receiver?.id})`;
+  const waveOf = (workload: WorkloadView): WorkloadState['wave'] => chooseStepWave(workload, counts, receiver);
+  // Each wave costs a sleep, and a drain's is of use only behind a check of the new workers.
+  const usesWaves =
+    phase === 'drain' && !view.observation.ignoresWaves && view.workloads.some((each) => waveOf(each) === 'surge');
   return nextStep(view, {
     phase,
     summary: counts.size > 0 ? describeCounts(counts) + purpose : `record ${receiver?.id}`,
     evidence: [liveEvidence(view), ...(phase === 'surge' ? surgeEvidence : drainEvidence)(view, counts)],
     change: (workload) => ({
       replicas: proposedCount(counts, workload),
-      ...(phase === 'drain' && { wave: chooseStepWave(workload, counts, receiver) }),
+      ...(usesWaves && { wave: waveOf(workload) }),
       ...(phase === 'surge' && workload.generation === receiver?.id && { withdrawnAt: undefined }),
     }),
   });
 }
 
-/** A syncer reads the prune guard from the live object, so one commit lifts it and a later one drops the object. */
+/**
+ * A syncer reads the prune guard from the live object, so one commit lifts it and a later one drops the object.
+ * No pod is at stake, so neither needs a wave, and the last drop leaves the graph settled.
+ */
 export function cleanupStep(view: PlannerView): Step | undefined {
   const empty = view.generations.filter(
     (generation) =>
@@ -38,15 +37,15 @@ export function cleanupStep(view: PlannerView): Step | undefined {
   if (empty.length === 0) return undefined;
   const lift = empty.filter(({ workloads }) => workloads.some(({ rendered, entry }) => rendered && entry?.guarded));
   const drop = empty.filter((generation) => !lift.includes(generation));
+  const isLast = view.desiredGeneration !== undefined && drop.length === view.generations.length - 1;
   return nextStep(view, {
-    phase: 'cleanup',
+    phase: isLast ? 'settle' : 'cleanup',
     summary: [...lift.map(({ id }) => `lift the prune guard of ${id}`), ...drop.map(({ id }) => `drop ${id}`)].join(
       ', ',
     ),
     evidence: [liveEvidence(view), ...empty.map(({ id }) => `${id} has no replicas and no pods`)],
     change: (workload) => ({
       replicas: workload.recordedCount,
-      wave: chooseStepWave(workload, UNCHANGED, view.desiredGeneration),
       ...(workload.rendered && lift.some(({ id }) => id === workload.generation) && { guarded: false }),
     }),
     drop,

@@ -31,7 +31,7 @@ export function awaitedSync(view: PlannerView): Wait | undefined {
     gaps.unshift(`the anchor ${liveSequence === undefined ? 'does not exist' : `is at step ${liveSequence}`}`);
   }
   if (gaps.length === 0) return undefined;
-  const message = `Step ${sequence} is not live yet: ${gaps.join('; ')}. If this lasts, check that it was pushed and look for a sync error.`;
+  const message = `Step ${sequence} is not live yet: ${gaps.join('; ')}.`;
   return { kind: 'wait', reason: 'WaitingForSync', message };
 }
 
@@ -46,7 +46,7 @@ export function awaitedPrune({ unrecorded }: PlannerView): Wait | undefined {
 function describeSyncGap(workload: WorkloadView, sequence: number): string | undefined {
   const { live, entry, recordedCount, replicas } = workload;
   const name = describeWorkload(workload);
-  if (!live) return `${name} does not exist (admission may have refused it)`;
+  if (!live) return `${name} does not exist`;
   if (live.sequence !== sequence) return `${name} is at step ${live.sequence}`;
   if (live.replicas !== recordedCount)
     return `${name} was scaled to ${live.replicas} outside Git and needs a sync back to ${recordedCount}`;

@@ -5,8 +5,9 @@ import type { Observation } from '../planner/observation.js';
 import { hasReplicas, holdMessage } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
-import type { Rollout } from '../project/rollout.js';
+import { isAtRest, type Rollout } from '../project/rollout.js';
 import { copyRefusal, isOnOtherCluster, OTHER_CLUSTER, type Sighting } from './custody.js';
+import { gatheringWait } from './gather.js';
 
 /** What only the reader of the cluster and of the other graphs can tell. */
 export interface Surroundings extends Sighting {
@@ -34,14 +35,6 @@ export function isRefusal(decision: Decision): boolean {
   return (
     isMismatch(decision) ||
     (decision.kind === 'wait' && (decision.reason === 'BudgetTooSmall' || decision.reason === 'SourceMissing'))
-  );
-}
-
-function isAtRest({ state, goal }: Rollout): boolean {
-  return state.generations.every(
-    ({ id, roles }) =>
-      id === goal.generation &&
-      Object.entries(goal.roles).every(([role, { replicas }]) => roles[role]?.replicas === replicas),
   );
 }
 
@@ -91,6 +84,7 @@ export function decideOnEvidence(
     (isOnOtherCluster(graph, around.uids) ? otherClusterRefusal(rollout, observation, planned) : undefined) ??
     (isMismatch(planned) ? planned : absenceWait(graph, rollout, around)) ??
     (around.syncerFails ? undefined : unseenGraphRefusal(rollout, observation, planned)) ??
+    gatheringWait(rollout, observation, planned) ??
     planned
   );
 }

@@ -4,6 +4,7 @@ import { isGraphDocument, namespacedName, type Manifest } from '../kube/manifest
 import { firstInstall } from '../planner/next-step.js';
 import { resolveGoal } from '../project/rollout.js';
 import { renderedRecipeOf, renderFolder, type ProjectWithRecipe } from '../render/output.js';
+import { isProgressConfigMap } from '../syncer/progress.js';
 
 /** What a folder renders once all its rollouts have ended. Comparing these leaves out steps that the ledger is at. */
 export interface EndState {
@@ -30,7 +31,8 @@ export function renderEndState(project: ProjectWithRecipe, syncer: Syncer): EndS
     const { kind, metadata } = manifest;
     const name = isGraphDocument(manifest) ? metadata.name : (metadata.labels?.[GRAPH_LABEL] ?? '');
     const isAnchor = kind === 'ConfigMap' && metadata.name === sequenceConfigMapName(name);
-    if (!isAnchor) (owned.get(namespacedName({ namespace: metadata.namespace ?? '', name })) ?? unowned).push(manifest);
+    if (!isAnchor && !isProgressConfigMap(manifest))
+      (owned.get(namespacedName({ namespace: metadata.namespace ?? '', name })) ?? unowned).push(manifest);
   }
   return { project, owned, unowned };
 }

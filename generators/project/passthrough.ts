@@ -2,7 +2,7 @@ import type { Diagnostics } from '../base/diagnostics.js';
 import { SYNC_OPTIONS_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../kube/keys.js';
 import { identityOf, listIn, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import { withCanonicalQuantities } from '../recipe/tuning.js';
-import { defaultWave, LAST_WAVE, type WavedManifest } from '../syncer/waves.js';
+import { inDefaultWave, LAST_WAVE, type WavedManifest } from '../syncer/waves.js';
 
 const HOOK_ANNOTATION = 'argocd.argoproj.io/hook';
 const HELM_HOOK_ANNOTATION = 'helm.sh/hook';
@@ -21,7 +21,8 @@ function ownWaveOf({ metadata }: Manifest): { annotation: string; text: string }
 /** The user's own wave stands. */
 export function placePassthrough(manifest: Manifest): WavedManifest {
   const own = ownWaveOf(manifest);
-  return { manifest: withCanonicalQuantities(manifest), wave: own ? Number(own.text) : defaultWave(manifest) };
+  const rendered = withCanonicalQuantities(manifest);
+  return own ? { manifest: rendered, wave: Number(own.text) } : inDefaultWave(rendered);
 }
 
 /** By annotation, what is wrong with it. */

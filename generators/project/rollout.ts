@@ -85,3 +85,20 @@ export function firstLedger(project: Project, graph: ProjectGraph): Ledger {
   const rollout = resolveRollout(graph, project.config);
   return ledgerWith(project, graph, rollout, { ...rollout.state, sequence: 1 });
 }
+
+/** Whether the ledger asks for nothing but the desired generation, at its desired counts. */
+export function isAtRest({ state, goal }: Pick<Rollout, 'state' | 'goal'>): boolean {
+  return state.generations.every(
+    ({ id, roles }) =>
+      id === goal.generation &&
+      Object.entries(goal.roles).every(([role, { replicas }]) => roles[role]?.replicas === replicas),
+  );
+}
+
+/** The reason that `advance` has noted for a stall, while the step and the source's workers are as they were then. */
+export function notedStall(graph: ProjectGraph, { sequence, paused }: RolloutState): string | undefined {
+  const stall = graph.ledger?.custody?.stall;
+  return !paused && stall?.sequence === sequence && stall.generation === desiredGenerationId(graph)
+    ? stall.reason
+    : undefined;
+}

@@ -1,4 +1,5 @@
 import { isFields } from '../base/records.js';
+import { Syncer } from '../config/config.js';
 import * as keys from '../kube/keys.js';
 import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
 import { formatTaint } from '../kube/taint.js';
@@ -7,7 +8,9 @@ import { desiredGenerationId } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
 import { resolveRollout } from '../project/rollout.js';
-import { defaultWave, LAST_WAVE, WAVES, type WavedManifest } from '../syncer/waves.js';
+import { progressConfigMap } from '../syncer/progress.js';
+import { inDefaultWave, LAST_WAVE, WAVES, type WavedManifest } from '../syncer/waves.js';
+import { rolloutProgress } from './progress.js';
 
 function renderSequenceConfigMap(project: Project, graph: ProjectGraph, state: RolloutState): Manifest {
   const generation = desiredGenerationId(graph);
@@ -65,27 +68,51 @@ function withNotedUid(placed: WavedManifest, { ledger }: ProjectGraph): WavedMan
   return uid ? { ...placed, manifest: annotated(placed.manifest, { [keys.UID_ANNOTATION]: uid }) } : placed;
 }
 
-/** One graph's objects, at its ledger's state or at a projected one. */
-export function placeGraph(project: Project, graph: ProjectGraph, projected?: RolloutState): WavedManifest[] {
+/** A worker is found through its Service and starts from its ConfigMaps. One that may yet be withdrawn takes them with it. */
+function needsGuard({ roles }: GenerationState): boolean {
+  return Object.values(roles).some(({ guarded, neverSeen }) => guarded && !neverSeen);
+}
+
+export interface Placing {
+  readonly syncer: Syncer;
+  /** A projected state, in place of the ledger's. */
+  readonly projected?: RolloutState;
+  /**
+   * Some graph of the project is between generations. At rest the sequence ConfigMap has a wave to itself, so that a sync
+   * of a ledger which admission refuses stops there. In a rollout that would slow every step.
+   */
+  readonly isRolling: boolean;
+}
+
+/** One graph's objects. */
+export function placeGraph(
+  project: Project,
+  graph: ProjectGraph,
+  { syncer, projected, isRolling }: Placing,
+): WavedManifest[] {
   const { state, generations } =
     graph.ledger && !projected
       ? graph.ledger
       : { ...resolveRollout(graph, project.config), ...(projected && { state: projected }) };
   const frozen = generations.filter(({ id }) => state.generations.some((counts) => counts.id === id));
   const allLeaving = !graph.source && state.generations.every((counts) => isAboutToBeDropped(counts, graph));
+  const place = (manifest: Manifest, isLeaving: boolean): WavedManifest =>
+    isLeaving ? { manifest, wave: LAST_WAVE } : inDefaultWave(manifest);
+  const sequenceConfigMap = renderSequenceConfigMap(project, graph, state);
   const placed: WavedManifest[] = [
-    { manifest: renderSequenceConfigMap(project, graph, state), wave: allLeaving ? LAST_WAVE : WAVES.gates },
+    { manifest: sequenceConfigMap, wave: allLeaving ? LAST_WAVE : WAVES.gates, mayJoinLater: isRolling },
+    ...rollerOf(graph)
+      .sharedToRender(project, graph, frozen)
+      .map((manifest) => place(manifest, allLeaving)),
   ];
-  for (const manifest of rollerOf(graph).sharedToRender(project, graph, frozen)) {
-    placed.push({ manifest, wave: allLeaving ? LAST_WAVE : defaultWave(manifest) });
-  }
   for (const counts of state.generations) {
     const generation = frozen.find(({ id }) => id === counts.id);
     if (!generation || isWithdrawn(counts)) continue;
-    const leaving = isAboutToBeDropped(counts, graph);
-    for (const manifest of generation.objects)
-      placed.push({ manifest, wave: leaving ? LAST_WAVE : defaultWave(manifest) });
+    const [isLeaving, guarded] = [isAboutToBeDropped(counts, graph), needsGuard(counts)];
+    for (const manifest of generation.objects) placed.push({ ...place(manifest, isLeaving), guarded });
     placed.push(...placeWorkloads(generation, counts, state));
   }
+  const progress = syncer === 'argocd' && rolloutProgress(graph, project.config, state);
+  if (progress) placed.push({ manifest: progressConfigMap(graph, progress), wave: LAST_WAVE, mayJoinLater: true });
   return graph.ledger?.custody ? placed.map((each) => withNotedUid(each, graph)) : placed;
 }

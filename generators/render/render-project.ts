@@ -5,7 +5,7 @@ import { identityOf, namespacedName, type Manifest } from '../kube/manifest.js';
 import type { RolloutState } from '../ledger/ledger.js';
 import { placePassthrough } from '../project/passthrough.js';
 import type { Project, ProjectGraph } from '../project/project.js';
-import { markFor, type WavedManifest } from '../syncer/waves.js';
+import { inFewestWaves, markFor, type WavedManifest } from '../syncer/waves.js';
 import { placeGraph } from './place-graph.js';
 
 export interface RenderOptions {
@@ -43,8 +43,10 @@ export function renderProject(project: Project, { syncer = 'argocd', stateOf }: 
     ...project.graphs.filter(({ source }) => source),
     ...project.graphs.filter(({ source }) => !source),
   ];
+  const states = new Map(project.graphs.map((graph) => [graph, stateOf?.(graph)]));
+  const isRolling = [...states].some(([{ ledger }, state = ledger?.state]) => (state?.generations.length ?? 0) > 1);
   for (const graph of sourcesFirst) {
-    for (const placed of placeGraph(project, graph, stateOf?.(graph))) {
+    for (const placed of placeGraph(project, graph, { syncer, projected: states.get(graph), isRolling })) {
       const { manifest } = placed;
       const earlier = claims.get(identityOf(manifest));
       if (!earlier) claims.set(identityOf(manifest), { placed, owner: graph });
@@ -56,7 +58,6 @@ export function renderProject(project: Project, { syncer = 'argocd', stateOf }: 
     }
   }
   diagnostics.throwErrors();
-  return [...claims.values()]
-    .sort((left, right) => left.placed.wave - right.placed.wave)
-    .map(({ placed }) => markFor(syncer, placed, project.config.onDelete));
+  const inOrder = [...claims.values()].map(({ placed }) => placed).sort((left, right) => left.wave - right.wave);
+  return inFewestWaves(inOrder).map((placed) => markFor(syncer, placed, project.config.onDelete));
 }

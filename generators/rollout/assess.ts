@@ -7,6 +7,7 @@ import { assessGraph, isUnseen, type GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import type { ProjectChange } from './next-change.js';
+import { stallNote } from './stall-note.js';
 import { graphStatus, type GraphStatus } from './status.js';
 
 /** An Argo CD operation that would keep every later commit from syncing. */
@@ -69,7 +70,15 @@ export function assess(
   );
   const endingPaths = pathsWhere(graphs, (graph) => isBeingEnded(graph) || reasonToEndSync(graph));
   const stalePaths = pathsWhere(graphs, hasStaleOutput);
-  const usable = graphs.filter(({ project }) => !stalePaths.has(project.path));
+  const statuses = graphs.map((graph) => graphStatus(graph, view, now));
+  const watchedSeconds = ({ graph }: GraphAssessment): number =>
+    (now - (view.waitTimes?.get(namespacedName(graph))?.firstSeenAt ?? now)) / 1000;
+  const usable = graphs
+    .map((graph, at) => ({
+      ...graph,
+      change: graph.change ?? (statuses[at] && stallNote(graph, statuses[at], watchedSeconds(graph))),
+    }))
+    .filter(({ project }) => !stalePaths.has(project.path));
   return {
     projects,
     view,
@@ -79,7 +88,7 @@ export function assess(
       change && !endingPaths.has(path) ? [{ ...change, path }] : [],
     ),
     syncsToEnd: distinctBy(graphs.flatMap(syncToEnd), ({ application }) => operationId(application)),
-    statuses: graphs.map((graph) => graphStatus(graph, view.waitTimes?.get(namespacedName(graph.graph)) ?? {}, now)),
+    statuses,
     endingPaths,
     stalePaths,
     duePaths: pathsWhere(

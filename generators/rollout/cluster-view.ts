@@ -1,7 +1,9 @@
 import { groupBy } from '../base/records.js';
 import { GRAPH_LABEL } from '../kube/keys.js';
 import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
-import { findApplicationName, type Application } from '../syncer/application.js';
+import { applicationReport, comparedRevisions, findApplicationName, type Application } from '../syncer/application.js';
+import { fetchedRevisions, findGitRepositoryName, FluxObject, fluxReport } from '../syncer/flux.js';
+import { findKustomizationName, type SyncerReport } from '../syncer/owner.js';
 import { findSequenceConfigMap } from './observe.js';
 
 /** Each graph's sequence ConfigMap, workloads and pods, by `namespace/name`. */
@@ -21,6 +23,9 @@ export interface ClusterView {
   readonly argoNamespace: string;
   /** By `namespace/name`. */
   readonly applications: ReadonlyMap<string, Application>;
+  /** By `namespace/name`. Only people and the timing of fetches depend on these two. */
+  readonly kustomizations?: ReadonlyMap<string, FluxObject>;
+  readonly gitRepositories?: ReadonlyMap<string, FluxObject>;
   /** The paths of the repository that a syncer here fails to apply. */
   readonly failingPaths?: ReadonlySet<string>;
   /** The Argo CD operations that had ended before `live` was read, so that no sync can still be moving its counts. */
@@ -38,4 +43,23 @@ export function groupByGraph(objects: Iterable<Manifest>): LiveGraphs {
 export function findApplicationOf(graph: ObjectName, live: LiveGraphs, argoNamespace: string): ObjectName | undefined {
   const sequenceConfigMap = findSequenceConfigMap(live.get(namespacedName(graph)) ?? [], graph);
   return sequenceConfigMap && findApplicationName(sequenceConfigMap, argoNamespace);
+}
+
+/** Every commit that a syncer says it has fetched. */
+export function reportedRevisions({ applications, gitRepositories }: ClusterView): string[] {
+  return [
+    ...[...applications.values()].flatMap(comparedRevisions),
+    ...[...(gitRepositories?.values() ?? [])].flatMap(fetchedRevisions),
+  ];
+}
+
+/** What the syncer that applied this sequence ConfigMap has to say. */
+export function syncerReport(sequenceConfigMap: Manifest | undefined, view: ClusterView): SyncerReport {
+  const find = <Value>(objects?: ReadonlyMap<string, Value>, name?: ObjectName): Value | undefined =>
+    name && objects?.get(namespacedName(name));
+  if (!sequenceConfigMap) return { details: [] };
+  const kustomization = find(view.kustomizations, findKustomizationName(sequenceConfigMap));
+  if (kustomization) return fluxReport(kustomization, find(view.gitRepositories, findGitRepositoryName(kustomization)));
+  const application = find(view.applications, findApplicationName(sequenceConfigMap, view.argoNamespace));
+  return application ? applicationReport(application) : { details: [] };
 }

@@ -1,5 +1,7 @@
+import { fieldsOf } from '../base/records.js';
 import { SYNC_WAVE_ANNOTATION } from '../kube/keys.js';
 import { awaits, hasGivenUp, retriesStaleRevision } from '../syncer/application.js';
+import { isProgressConfigMap } from '../syncer/progress.js';
 import type { GraphAssessment } from './assess-graph.js';
 import { slotOfWorkload } from './observe.js';
 
@@ -7,6 +9,9 @@ import { slotOfWorkload } from './observe.js';
 export function reasonToEndSync({ application, objects, observation, rollout }: GraphAssessment): string | undefined {
   if (!application) return undefined;
   if (retriesStaleRevision(application)) return 'it retries a revision that failed, and a newer one is waiting';
+  // The last wave is never waited for. So there is a later one, as with PruneLast, and only a later commit ends this wait.
+  const progress = objects.find((object) => isProgressConfigMap(object) && fieldsOf(object.data).health !== 'Healthy');
+  if (progress && awaits(application, progress)) return 'it waits for the end of the rollout, as with PruneLast=true';
   for (const object of objects) {
     if (!(Number(object.metadata.annotations?.[SYNC_WAVE_ANNOTATION]) < 0) || !awaits(application, object)) continue;
     const owner = slotOfWorkload(object, rollout.generations);

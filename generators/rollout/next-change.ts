@@ -1,4 +1,4 @@
-import { mapValues } from '../base/records.js';
+import { mapValues, withoutUndefined } from '../base/records.js';
 import type { Custody, Ledger, RolloutState } from '../ledger/ledger.js';
 import type { Decision } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
@@ -89,6 +89,6 @@ export function nextChange(
   const { state, summary, evidence } = decision;
   const ledger = isLedgerDisposable(project, graph, state)
     ? undefined
-    : ledgerWith(project, graph, rollout, state, custody);
+    : ledgerWith(project, graph, rollout, state, custody && withoutUndefined({ ...custody, stall: undefined }));
   return { decision, change: { graph, action: state.phase, summary, evidence, ledger } };
 }

@@ -1,7 +1,13 @@
 import * as z from 'zod';
 import { parseWith } from '../base/diagnostics.js';
 import { groupBy } from '../base/records.js';
-import { GENERATION_ANNOTATION, ROLE_ANNOTATION, SEQUENCE_ANNOTATION, sequenceConfigMapName } from '../kube/keys.js';
+import {
+  GENERATION_ANNOTATION,
+  ROLE_ANNOTATION,
+  SEQUENCE_ANNOTATION,
+  sequenceConfigMapName,
+  SYNC_WAVE_ANNOTATION,
+} from '../kube/keys.js';
 import { isWorkload } from '../kube/kinds.js';
 import { kindAndName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import type { Generation, Uids } from '../ledger/ledger.js';
@@ -68,6 +74,7 @@ function groupIntoReplicas(
         ? Math.max(...group.map(readySinceOf))
         : undefined,
     terminating: group.some(({ terminating }) => terminating),
+    terminatingSince: group.find(({ terminating }) => terminating)?.terminatingSince,
     unschedulable: group.some(({ unschedulable }) => unschedulable !== undefined),
     failing: group.some(({ failure }) => failure !== undefined),
   }));
@@ -127,5 +134,6 @@ export function observe(
     return { ...entry, replicas: groupIntoReplicas(pods, size, readySinceOf) };
   });
   const sequenceConfigMap = findSequenceConfigMap(objects, graph);
-  return { now, liveSequence: sequenceConfigMap && readSequence(sequenceConfigMap), roles };
+  const ignoresWaves = sequenceConfigMap && !sequenceConfigMap.metadata.annotations?.[SYNC_WAVE_ANNOTATION];
+  return { now, liveSequence: sequenceConfigMap && readSequence(sequenceConfigMap), roles, ignoresWaves };
 }

@@ -13,6 +13,7 @@ const Pod = z.object({
     labels: z.record(z.string(), z.string()).default({}),
     creationTimestamp: z.string(),
     deletionTimestamp: z.string().optional(),
+    deletionGracePeriodSeconds: z.number().default(0),
   }),
   status: z.object({
     phase: z.string().optional(),
@@ -35,6 +36,9 @@ export interface LivePod {
   /** Since when it has been ready, or not ready, in epoch milliseconds. */
   readonly since: number;
   readonly terminating: boolean;
+  readonly terminatingSince?: number;
+  /** A scheduling gate keeps it from the scheduler, as Grove's does for a moment. */
+  readonly isGated: boolean;
   /** The scheduler's words, if it finds no room. */
   readonly unschedulable?: string;
   /** Why it is not merely slow to start. */
@@ -53,7 +57,8 @@ function livePodOf(object: Manifest): LivePod[] {
   // A pod that has ended holds no GPU, and can linger for days.
   if (status.phase === 'Succeeded' || status.phase === 'Failed') return [];
   const readiness = status.conditions.find(({ type }) => type === 'Ready');
-  const unscheduled = status.conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  const placement = status.conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  const isGated = placement?.reason === 'SchedulingGated';
   const index = GROUP_INDEX_LABELS.map((label) => metadata.labels[label]).find((value) => value !== undefined);
   const terminating = metadata.deletionTimestamp !== undefined;
   return [
@@ -65,7 +70,12 @@ function livePodOf(object: Manifest): LivePod[] {
       ready: readiness?.status === 'True' && !terminating,
       since: Date.parse(readiness?.lastTransitionTime ?? metadata.creationTimestamp),
       terminating,
-      unschedulable: unscheduled && (unscheduled.message ?? unscheduled.reason ?? 'not scheduled'),
+      // The timestamp is the end of its grace period.
+      terminatingSince: terminating
+        ? Date.parse(metadata.deletionTimestamp ?? '') - metadata.deletionGracePeriodSeconds * 1000
+        : undefined,
+      isGated,
+      unschedulable: placement && !isGated ? (placement.message ?? placement.reason ?? 'not scheduled') : undefined,
       failure: failureOf(pod),
     },
   ];

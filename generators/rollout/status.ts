@@ -1,5 +1,7 @@
+import { fieldsOf, isEmpty } from '../base/records.js';
 import type { Backend } from '../config/config.js';
-import { namespacedName, type ObjectName } from '../kube/manifest.js';
+import { isWorkload } from '../kube/kinds.js';
+import { kindAndName, namespacedName, type ObjectName } from '../kube/manifest.js';
 import type { Phase } from '../ledger/ledger.js';
 import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
@@ -7,9 +9,9 @@ import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import { rollerOf } from '../project/roller.js';
-import { applicationErrors } from '../syncer/application.js';
+import { shellLine } from '../workloads/multinode/command-line.js';
 import { isUnseen, type GraphAssessment } from './assess-graph.js';
-import type { WaitTimes } from './cluster-view.js';
+import { syncerReport, type ClusterView, type WaitTimes } from './cluster-view.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import { slotOfPod } from './observe.js';
 import { livePodsIn, type LivePod } from './pods.js';
@@ -31,20 +33,33 @@ export interface GraphStatus extends ObjectName {
   /** What pods, nodes and the syncer say of the wait. */
   readonly details: readonly string[];
   readonly roles: readonly RoleProgress[];
+  /** The command to run next. Here it is set only if it is the syncer's. */
+  readonly next?: string;
 }
 
 const MAX_PODS_NAMED = 3;
+/** Before this, nothing is amiss in a step that is not live or a workload that has no pods. */
+const PATIENCE_MS = 60_000;
+const SYNC_HINT =
+  'If this lasts, check that the step was pushed, and look for a sync error: admission may have refused it';
 
 function unreadyWorkerPods({ objects, rollout }: GraphAssessment): LivePod[] {
   return livePodsIn(objects).filter((pod) => !pod.ready && !pod.terminating && slotOfPod(pod, rollout.generations));
 }
 
-function podDetails(pods: readonly LivePod[]): string[] {
-  const lines = pods.flatMap(({ name, failure, unschedulable }) =>
-    (failure ?? unschedulable) ? [`pod ${name}: ${failure ?? unschedulable}`] : [],
-  );
+function podDetails(pods: readonly LivePod[], now: number): string[] {
+  const lines = pods.flatMap(({ name, failure, unschedulable, isGated, since }) => {
+    const cause = failure ?? unschedulable ?? (isGated && now - since > PATIENCE_MS && 'a scheduling gate holds it');
+    return cause ? `pod ${name}: ${cause}` : [];
+  });
   const others = lines.length - MAX_PODS_NAMED;
   return others > 0 ? [...lines.slice(0, MAX_PODS_NAMED), `and ${others} more pods`] : lines;
+}
+
+/** Such a workload never gets a pod, as when its controller is not installed, or passes its namespace over. */
+function unseenWorkloads({ objects }: GraphAssessment): string[] {
+  const unseen = objects.filter((object) => isWorkload(object) && isEmpty(fieldsOf(object.status)));
+  return unseen.map((object) => `${kindAndName(object)}: its controller has not seen it`);
 }
 
 function blockerOf(assessed: GraphAssessment): { reason: StatusReason; message: string } | undefined {
@@ -66,12 +81,13 @@ function doneMessage({ graph }: GraphAssessment): string {
 
 /** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
 function waitingSince(
-  { rollout }: GraphAssessment,
+  { rollout, decision }: GraphAssessment,
   reason: StatusReason,
   pods: readonly LivePod[],
   { steppedAt, firstSeenAt }: WaitTimes,
 ): number | undefined {
-  if (reason === 'StepReady') return undefined;
+  // A refusal began with something other than the last step.
+  if (reason === 'StepReady' || isRefusal(decision)) return undefined;
   if (reason === 'AwaitingSuccessor') return firstSeenAt;
   const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
   if (!awaitsPods || rollout.state.generations.length > 1) return steppedAt;
@@ -80,8 +96,8 @@ function waitingSince(
   return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
 }
 
-export function graphStatus(assessed: GraphAssessment, times: WaitTimes, now: number): GraphStatus {
-  const { project, graph, rollout, progress, decision, application } = assessed;
+export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: number): GraphStatus {
+  const { project, graph, rollout, progress, decision } = assessed;
   const common = {
     path: project.path,
     namespace: graph.namespace,
@@ -98,11 +114,12 @@ export function graphStatus(assessed: GraphAssessment, times: WaitTimes, now: nu
 
   const { reason, message } = blocker;
   const pods = unreadyWorkerPods(assessed);
-  const since = waitingSince(assessed, reason, pods, times);
+  const since = waitingSince(assessed, reason, pods, view.waitTimes?.get(namespacedName(graph)) ?? {});
   const { deadlineSeconds, soakSeconds } = project.config;
   const isLate =
     since !== undefined && now - since > (deadlineSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
-  const complaints = application && reason === 'WaitingForSync' ? applicationErrors(application) : [];
+  const isSlow = isLate || now - (since ?? now) > PATIENCE_MS;
+  const syncer = reason === 'WaitingForSync' ? syncerReport(assessed.sequenceConfigMap, view) : undefined;
   return {
     ...common,
     state:
@@ -112,11 +129,11 @@ export function graphStatus(assessed: GraphAssessment, times: WaitTimes, now: nu
     since: since === undefined ? undefined : new Date(since).toISOString(),
     details: [
       ...cautions,
-      ...podDetails(pods),
-      ...complaints.map(
-        (complaint) => `Application ${application && namespacedName(application.metadata)}: ${complaint}`,
-      ),
+      ...podDetails(pods, now),
+      ...(isSlow ? unseenWorkloads(assessed) : []),
+      ...(isSlow && syncer?.details.length === 0 ? [SYNC_HINT] : (syncer?.details ?? [])),
     ],
+    next: syncer?.command && shellLine(syncer.command),
   };
 }
 

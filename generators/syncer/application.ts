@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
-import { findArgoOwner } from './owner.js';
+import { findArgoOwner, type SyncerReport } from './owner.js';
 
 const Revisions = z.object({ revision: z.string().optional(), revisions: z.array(z.string()).optional() });
 const ResourceResult = z.object({
@@ -13,11 +13,21 @@ const ResourceResult = z.object({
 });
 
 export const Application = z.object({
-  metadata: z.object({ name: z.string(), namespace: z.string() }),
+  metadata: z.object({
+    name: z.string(),
+    namespace: z.string(),
+    annotations: z.record(z.string(), z.string()).optional(),
+  }),
+  spec: z
+    .object({
+      project: z.string().default('default'),
+      syncPolicy: z.object({ automated: z.object({ enabled: z.boolean().nullish() }).nullish() }).nullish(),
+    })
+    .prefault({}),
   operation: z.unknown().optional(),
   status: z
     .object({
-      sync: Revisions.optional(),
+      sync: Revisions.extend({ status: z.string().optional() }).optional(),
       conditions: z.array(z.object({ type: z.string(), message: z.string() })).default([]),
       operationState: z
         .object({
@@ -76,8 +86,9 @@ export function hasGivenUp(application: Application): boolean {
 export function applicationErrors({ status }: Application): string[] {
   const operation = status.operationState;
   const errors = status.conditions.filter(({ type }) => type.endsWith('Error')).map(({ message }) => message);
-  if (!operation || operation.phase === 'Succeeded') return errors;
-  const refused = (operation.syncResult?.resources ?? []).filter((result) => result.status === 'SyncFailed');
+  const refused = (operation?.syncResult?.resources ?? []).filter((result) => result.status === 'SyncFailed');
+  const isFirstTry = operation?.phase === 'Running' && operation.retryCount === 0 && refused.length === 0;
+  if (!operation || operation.phase === 'Succeeded' || isFirstTry) return errors;
   return [
     ...errors,
     `its sync is ${operation.phase}${operation.message ? `: ${operation.message}` : ''}`,
@@ -88,4 +99,32 @@ export function applicationErrors({ status }: Application): string[] {
 /** Tells one sync of an Application from the next. */
 export function operationId({ metadata, status }: Application): string {
   return `${namespacedName(metadata)}@${status.operationState?.startedAt}`;
+}
+
+export const REFRESH_ANNOTATION = 'argocd.argoproj.io/refresh';
+
+/** The commits that Argo CD last compared with the cluster. */
+export function comparedRevisions({ status: { sync } }: Application): string[] {
+  return sync?.revision ? [sync.revision] : (sync?.revisions ?? []);
+}
+
+/** Why Argo CD does not apply what it has found, if it does not. */
+export function applicationReport(application: Application): SyncerReport {
+  const { metadata, spec, status, operation } = application;
+  const name = `Application ${namespacedName(metadata)}`;
+  const lines = applicationErrors(application);
+  const automated = spec.syncPolicy?.automated;
+  const isIdle = lines.length === 0 && !operation && status.sync?.status === 'OutOfSync';
+  const isManual = !automated || automated.enabled === false;
+  if (isIdle && isManual)
+    lines.push('it is on manual sync, and each step needs a sync of its own: turn on automated sync');
+  // A window is the project's, and leaves no mark on the Application.
+  const isShut = isIdle && !isManual && hasNewerRevision(application);
+  if (isShut)
+    lines.push(`it has the commit and has started no sync, as when a sync window of project ${spec.project} is closed`);
+  const sync = isIdle && isManual ? ['argocd', 'app', 'sync', namespacedName(metadata)] : undefined;
+  return {
+    details: lines.map((line) => `${name}: ${line}`),
+    command: isShut ? ['argocd', 'proj', 'windows', 'list', spec.project] : sync,
+  };
 }

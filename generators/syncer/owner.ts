@@ -55,3 +55,9 @@ export function findKustomizationName(object: Manifest): ObjectName | undefined 
   const { kind, name = '', namespace } = findSyncOwner(object) ?? {};
   return kind === 'Kustomization' && namespace ? { name, namespace } : undefined;
 }
+
+/** Why a syncer has not applied a commit, and the command that deals with it. */
+export interface SyncerReport {
+  readonly details: readonly string[];
+  readonly command?: readonly string[];
+}

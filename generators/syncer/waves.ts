@@ -15,7 +15,7 @@ const FOUNDATIONS = new Set(['Namespace', 'CustomResourceDefinition']);
 const HEALTHY_AT_ONCE = new Set(['ConfigMap', 'Secret', 'ServiceAccount']);
 
 /** The wave of anything but a worker's workload. */
-export function defaultWave({ apiVersion, kind, spec }: Manifest): number {
+function defaultWave({ apiVersion, kind, spec }: Manifest): number {
   if (FOUNDATIONS.has(kind)) return WAVES.gates;
   if (apiGroupOf(apiVersion) === RBAC_GROUP) return WAVES.shared;
   if (apiVersion !== 'v1') return LAST_WAVE;
@@ -26,8 +26,30 @@ export function defaultWave({ apiVersion, kind, spec }: Manifest): number {
 export interface WavedManifest {
   readonly manifest: Manifest;
   readonly wave: number;
+  /** Its wave says only that it must not come after a workload, or that it must be last, so it can share another. */
+  readonly mayJoinLater?: boolean;
   /** The syncer must not prune it, even if it leaves the render. */
   readonly guarded?: boolean;
+}
+
+export function inDefaultWave(manifest: Manifest): WavedManifest {
+  return { manifest, wave: defaultWave(manifest), mayJoinLater: true };
+}
+
+function isDraining({ manifest, wave }: WavedManifest): boolean {
+  return wave === WAVES.drain && manifest.metadata.annotations?.[keys.ROLE_ANNOTATION] !== undefined;
+}
+
+/** Argo CD sleeps after every wave, and within one it applies what pods need before it applies workloads. */
+export function inFewestWaves(placed: readonly WavedManifest[]): WavedManifest[] {
+  const fixed = [...new Set(placed.flatMap(({ wave, mayJoinLater }) => (mayJoinLater ? [] : wave)))];
+  // No sync waits for its last wave, whichever that is. An object of the user's there may be a hook, and means to come first.
+  const late = placed.filter(({ wave, mayJoinLater }) => !mayJoinLater && wave >= WAVES.drain);
+  const last = late.length > 0 && late.every(isDraining) ? WAVES.drain : LAST_WAVE;
+  return placed.map((each) => {
+    if (!each.mayJoinLater) return each;
+    return { ...each, wave: Math.min(last, ...fixed.filter((wave) => wave >= each.wave)) };
+  });
 }
 
 const PRUNE_GUARD = 'Prune=false';

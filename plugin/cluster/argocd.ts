@@ -1,5 +1,5 @@
 import type { ObjectName } from '../../generators/kube/manifest.js';
-import type { Application } from '../../generators/syncer/application.js';
+import { REFRESH_ANNOTATION, type Application } from '../../generators/syncer/application.js';
 import { messageOf, sayOnce } from '../system/terminal.js';
 import { hasStatus, type Cluster } from './client.js';
 import { APPLICATIONS } from './resources.js';
@@ -27,6 +27,8 @@ export async function endOperation(cluster: Cluster, { metadata, status }: Appli
   }
 }
 
+/** A refresh that is running removes the request when it ends, unless the timestamp has changed meanwhile. */
 export async function refreshApplication(cluster: Cluster, name: ObjectName): Promise<void> {
-  await cluster.patch(APPLICATIONS, name, { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } });
+  const annotations = { [REFRESH_ANNOTATION]: 'normal', [`${REFRESH_ANNOTATION}-timestamp`]: new Date().toISOString() };
+  await cluster.patch(APPLICATIONS, name, { metadata: { annotations } });
 }

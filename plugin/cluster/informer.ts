@@ -3,6 +3,7 @@ import type { Manifest, ObjectName } from '../../generators/kube/manifest.js';
 import { warnUnreadableApplication } from './argocd.js';
 import type { Cluster, ListOptions, Resource } from './client.js';
 import { unlessNotFound } from './cluster-error.js';
+import { warnUnreadableFlux } from './flux.js';
 import type { ObjectSource } from './read-view.js';
 import { APPLICATIONS } from './resources.js';
 import { watchResource, type WatchedObjects, type WatchOptions } from './watch.js';
@@ -30,6 +31,10 @@ export class InformerCache implements ObjectSource {
   async application({ namespace, name }: ObjectName): Promise<Manifest | undefined> {
     const applications = await this.#items(APPLICATIONS, { namespace }, warnUnreadableApplication);
     return applications.find(({ metadata }) => metadata.name === name);
+  }
+
+  fluxObjects(resource: Resource, namespace: string): Promise<Manifest[]> {
+    return this.#items(resource, { namespace }, warnUnreadableFlux);
   }
 
   /** False while a watch is down, when what it shows may be stale. */

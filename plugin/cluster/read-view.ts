@@ -10,18 +10,24 @@ import {
   type ClusterView,
   type LiveGraphs,
 } from '../../generators/rollout/cluster-view.js';
+import { findSequenceConfigMap } from '../../generators/rollout/observe.js';
 import { Application } from '../../generators/syncer/application.js';
+import { findGitRepositoryName, FluxObject } from '../../generators/syncer/flux.js';
+import { findKustomizationName } from '../../generators/syncer/owner.js';
 import { sayOnce } from '../system/terminal.js';
 import { warnUnreadableApplication } from './argocd.js';
 import type { Cluster, Resource } from './client.js';
 import { unlessNotFound, unlessOutOfReach } from './cluster-error.js';
-import { APPLICATIONS, CONFIG_MAPS, PODS } from './resources.js';
+import { warnUnreadableFlux } from './flux.js';
+import { APPLICATIONS, CONFIG_MAPS, GIT_REPOSITORIES, KUSTOMIZATIONS, PODS } from './resources.js';
 
 /** Where live objects come from: fresh requests, or the informer's watches. */
 export interface ObjectSource {
   /** A kind that is not served has none. Objects of other graphs than `names` may come too. */
   graphObjects(resource: Resource, namespace: string | undefined, names: readonly string[]): Promise<Manifest[]>;
   application(name: ObjectName): Promise<Manifest | undefined>;
+  /** None if they may not be read. */
+  fluxObjects(resource: Resource, namespace: string): Promise<Manifest[]>;
 }
 
 /** Past this many, one selector for every graph is cheaper than a long list of names. */
@@ -67,6 +73,8 @@ export function freshObjects(cluster: Cluster): ObjectSource {
       );
       return undefined;
     },
+    fluxObjects: async (resource, namespace) =>
+      (await cluster.list(resource, { namespace }).catch(unlessNotFound).catch(warnUnreadableFlux)) ?? [],
   };
 }
 
@@ -79,6 +87,21 @@ export async function readLiveGraphs(source: ObjectSource, graphs: readonly Proj
     lists.push(...(await Promise.all(reads)));
   }
   return groupByGraph(lists.flat());
+}
+
+async function readFlux(
+  source: ObjectSource,
+  resource: Resource,
+  names: readonly ObjectName[],
+): Promise<Map<string, FluxObject>> {
+  const found = new Map<string, FluxObject>();
+  for (const namespace of new Set(names.map((name) => name.namespace))) {
+    for (const object of await source.fluxObjects(resource, namespace)) {
+      const { data } = FluxObject.safeParse(object);
+      if (data) found.set(namespacedName(data.metadata), data);
+    }
+  }
+  return found;
 }
 
 export async function readView(
@@ -94,7 +117,20 @@ export async function readView(
     const object = await source.application(name).catch(warnUnreadableApplication);
     if (object) applications.set(namespacedName(name), Application.parse(object));
   }
-  return { live, argoNamespace, applications };
+  const owners = graphs.flatMap((graph) => {
+    const sequenceConfigMap = findSequenceConfigMap(live.get(namespacedName(graph)) ?? [], graph);
+    return (sequenceConfigMap && findKustomizationName(sequenceConfigMap)) ?? [];
+  });
+  const kustomizations = await readFlux(source, KUSTOMIZATIONS, owners);
+  const ours = owners.flatMap((owner) => kustomizations.get(namespacedName(owner)) ?? []);
+  const sources = ours.flatMap((kustomization) => findGitRepositoryName(kustomization) ?? []);
+  return {
+    live,
+    argoNamespace,
+    applications,
+    kustomizations,
+    gitRepositories: await readFlux(source, GIT_REPOSITORIES, sources),
+  };
 }
 
 /** The workloads and sequence ConfigMaps of every graph in these projects' namespaces, as far as they may be read. */

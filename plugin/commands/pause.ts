@@ -21,7 +21,7 @@ function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
     say(`${namespacedName(graph)} is ${paused ? 'paused already' : 'not paused'}`);
     return [];
   }
-  // The sequence stays, since nothing that is rendered changes.
+  // The sequence stays, since no workload changes.
   const ledger = { ...graph.ledger, state: { ...graph.ledger.state, paused } };
   const [action, summary] = paused ? ['pause', 'hold its counts'] : ['resume', 'let its rollout go on'];
   return [{ graph, action, summary, evidence: [], ledger }];

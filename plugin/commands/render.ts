@@ -4,7 +4,7 @@ import type { Syncer } from '../../generators/config/config.js';
 import { refuseImpossibleBudgets, statesAtStep } from '../../generators/plan/plan-graph.js';
 import { holdWarnings, ledgerWarnings } from '../../generators/project/project.js';
 import { renderFolder } from '../../generators/render/output.js';
-import { checkDestination, checkoutTop } from '../folder/argocd-plugin.js';
+import { checkDestination, checkoutTop, parameterWarnings } from '../folder/argocd-plugin.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';
 import { writeOutFolder } from '../folder/out-folder.js';
 import { confine } from '../system/files.js';
@@ -35,6 +35,7 @@ async function render(path: string, options: RenderOptions): Promise<void> {
     outPath,
   });
   sayWarnings([...project.warnings, ...holdWarnings(project), ...(options.step ? [] : ledgerWarnings(project))]);
+  if (options.argocdPlugin) sayWarnings(parameterWarnings());
   const all = [...manifests, ...Object.values(subfolders).flat()];
   if (options.out === undefined) {
     if (all.length > manifests.length) say('warning: the stages keep their order only as folders: use --out');

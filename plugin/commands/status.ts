@@ -68,9 +68,9 @@ async function remoteReader(path: string, { branch }: StatusOptions): Promise<Re
 }
 
 async function readStatuses(access: ClusterAccess, project: LoadedProject, clock: StepClock): Promise<GraphStatus[]> {
-  const assessment = await assessAfresh(access, [project]);
+  const assessment = await clock.timed(await assessAfresh(access, [project]));
   const statuses: GraphStatus[] = [];
-  for (const [at, status] of (await clock.statuses(assessment)).entries()) {
+  for (const [at, status] of assessment.statuses.entries()) {
     const graph = assessment.graphs[at];
     statuses.push(graph ? await diagnose(access.cluster, graph, status) : status);
   }
@@ -87,7 +87,7 @@ async function status(path: string, options: StatusOptions): Promise<void> {
     const follower: Follower = {
       fetch: async () => void (project = await reader.read()),
       projects: () => [project],
-      report: async (shown) => ({ shown, stop: shown.every(({ state }) => state === 'done') }),
+      report: async ({ statuses: shown }) => ({ shown, stop: shown.every(({ state }) => state === 'done') }),
     };
     if (options.watch) await follow({ ...context, signal: shutdownSignal() }, follower);
     const graphs = (await readStatuses(context, project, reader.clock)).map((graph) => ({

@@ -10,13 +10,13 @@ import { nextCommand, type Whereabouts } from '../reports/next-command.js';
 import { statusLine, statusLines } from '../reports/status-text.js';
 import { delay } from '../system/delay.js';
 import { say, sayError, sayOnce } from '../system/terminal.js';
-import { recordStalls } from './announce.js';
+import { recordStalls, Reminders } from './announce.js';
 import type { BranchProjects } from './branch-projects.js';
 import { follow, type FollowOptions } from './follow.js';
 import type { Metrics } from './metrics.js';
-import { takePass } from './pass.js';
+import { takePass, type PassContext } from './pass.js';
 
-export interface AdvanceContext extends FollowOptions, Whereabouts {
+export interface AdvanceContext extends FollowOptions, PassContext, Whereabouts {
   readonly branchProjects: BranchProjects;
   readonly metrics?: Metrics;
   readonly untilDone?: boolean;
@@ -37,7 +37,7 @@ function throwIfAny({ errors }: BranchProjects, refusals: readonly Diagnostic[] 
 }
 
 export async function advanceOnce(context: AdvanceContext): Promise<void> {
-  const { branchProjects, cluster, clock, signal } = context;
+  const { branchProjects, cluster, signal } = context;
   const refusals: Diagnostic[] = [];
   let paths: ReadonlySet<string> | undefined;
   for (let tries = 0; paths?.size !== 0; tries++) {
@@ -45,7 +45,7 @@ export async function advanceOnce(context: AdvanceContext): Promise<void> {
     const { assessment } = await takePass(branchProjects, context, paths);
     const mayWait = tries < ENDING_TRIES && !signal.aborted && !branchProjects.workspace.options.dryRun;
     paths = mayWait ? assessment.endingPaths : new Set();
-    for (const [at, status] of (await clock.statuses(assessment)).entries()) {
+    for (const [at, status] of assessment.statuses.entries()) {
       const graph = assessment.graphs[at];
       if (!graph || graph.change || paths.has(status.path)) continue;
       if (!isRefusal(graph.decision)) say(statusLines(status));
@@ -64,8 +64,13 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
   let refused: PushRefused | undefined;
   let [saidErrors, stalled, isDone] = [new Set<string>(), new Set<string>(), false];
 
-  async function act({ duePaths, stalePaths }: Assessment): Promise<boolean> {
+  const reminders = new Reminders(cluster);
+
+  async function act(assessment: Assessment): Promise<boolean> {
+    const { duePaths, stalePaths } = assessment;
     if (mustStop()) return false;
+    const { options, tips } = branchProjects.workspace;
+    if (options.push && !options.dryRun) await reminders.remind(assessment, tips);
     for (const error of branchProjects.errors) if (!saidErrors.has(error.message)) sayError(error);
     saidErrors = new Set(branchProjects.errors.map(({ message }) => message));
     const owing = branchProjects.usable
@@ -75,6 +80,7 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
     try {
       const { committed, moved } = await takePass(branchProjects, context, new Set([...duePaths, ...owing]));
       metrics?.countSteps(committed);
+      reminders.noteCommit(committed.map(({ graph }) => graph));
       return moved;
     } catch (error) {
       if (!(error instanceof PushRefused) || untilDone) throw error;
@@ -91,8 +97,10 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
       refused = undefined;
     },
     projects: () => branchProjects.usable,
+    knows: (revision) => branchProjects.workspace.tips.includes(revision),
+    dueAt: () => reminders.dueAt,
     act,
-    async report(statuses, { projects, view, graphs }) {
+    async report({ statuses, projects, view, graphs }) {
       const shown = statuses.map((status) => (refused ? withPushRefused(status, refused.message) : status));
       const orphans = findOrphans(projects, view.live);
       warnOfOrphans(orphans, context);

@@ -67,7 +67,7 @@ export async function commitChanges(
   changes: readonly ProjectChange[],
 ): Promise<LoadedProject[] | undefined> {
   let after: LoadedProject[] = [];
-  const isCommitted = await workspace.publish(commitMessage(changes), () => {
+  function write(): string[] {
     const ledgerPaths = changes.map(({ path, graph, ledger }) => {
       const ledgerDir = confine(join(workspace.dir, path, LEDGER_FOLDER), { root: workspace.dir });
       if (ledger) writeLedger(ledgerDir, ledger);
@@ -78,10 +78,15 @@ export async function commitChanges(
     const changed = new Set(changes.map(({ path }) => path));
     after = projects.map((project) => (changed.has(project.path) ? reloadProject(workspace, project) : project));
     return [...ledgerPaths, ...after.flatMap((project) => writeOutput(workspace, project))];
-  });
+  }
+  const isCommitted = await workspace.publish(
+    commitMessage(changes),
+    write,
+    projects.map(({ path }) => path),
+  );
   return isCommitted ? after : undefined;
 }
 
-export function sayChanges(changes: readonly LedgerChange[], dryRun = false): void {
-  for (const change of changes) say(`${dryRun ? 'Would commit' : 'Committed'} ${describeChange(change)}`);
+export function sayChanges(changes: readonly LedgerChange[], dryRun = false, write = say): void {
+  for (const change of changes) write(`${dryRun ? 'Would commit' : 'Committed'} ${describeChange(change)}`);
 }

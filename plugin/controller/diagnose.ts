@@ -1,12 +1,9 @@
 import { conditionsOf } from '../../generators/kube/conditions.js';
-import { namespacedName } from '../../generators/kube/manifest.js';
 import { formatTaint } from '../../generators/kube/taint.js';
 import { nodeTaints, someOf } from '../../generators/nodes/node.js';
 import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
-import { findKustomizationName } from '../../generators/syncer/owner.js';
 import type { Cluster } from '../cluster/client.js';
-import { kustomizationErrors } from '../cluster/flux.js';
 import { NODES } from '../cluster/resources.js';
 import { messageOf } from '../system/terminal.js';
 
@@ -25,14 +22,6 @@ async function gatedNodes(cluster: Cluster, { project }: GraphAssessment): Promi
   });
 }
 
-async function fluxErrors(cluster: Cluster, { sequenceConfigMap }: GraphAssessment): Promise<string[]> {
-  const kustomization = sequenceConfigMap && findKustomizationName(sequenceConfigMap);
-  if (!kustomization) return [];
-  return (await kustomizationErrors(cluster, kustomization)).map(
-    (text) => `Kustomization ${namespacedName(kustomization)}: ${text}`,
-  );
-}
-
 /** A quota or a pod admission policy leaves no pod to look at, only this condition. */
 function refusedPods({ objects }: GraphAssessment): string[] {
   return objects
@@ -46,8 +35,7 @@ function refusedPods({ objects }: GraphAssessment): string[] {
 
 /** Adds the details that cost a request each, which is why only `status` asks for them. */
 export async function diagnose(cluster: Cluster, assessed: GraphAssessment, status: GraphStatus): Promise<GraphStatus> {
-  const ask =
-    status.reason === 'PodsUnschedulable' ? gatedNodes : status.reason === 'WaitingForSync' ? fluxErrors : undefined;
+  const ask = status.reason === 'PodsUnschedulable' ? gatedNodes : undefined;
   const found = (await ask?.(cluster, assessed).catch((error: unknown) => [messageOf(error)])) ?? [];
   return { ...status, details: [...found, ...refusedPods(assessed), ...status.details] };
 }

@@ -1,6 +1,7 @@
 import type { FolderProject } from '../../generators/project/project.js';
 import { expiresAt } from '../../generators/rollout/assess-graph.js';
 import { assess, type Assessment } from '../../generators/rollout/assess.js';
+import { reportedRevisions } from '../../generators/rollout/cluster-view.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import type { ClusterAccess } from '../cluster/client.js';
 import { InformerCache } from '../cluster/informer.js';
@@ -22,13 +23,14 @@ export interface Follower {
   /** Reads Git again. */
   fetch(): Promise<void>;
   projects(): readonly FolderProject[];
+  /** Whether the last fetch ended at this commit. */
+  knows?(revision: string): boolean;
+  /** When it wants another turn, in epoch milliseconds. */
+  dueAt?(): number;
   /** True if the projects have changed, which leaves the assessment out of date. */
   act?(assessment: Assessment): Promise<boolean>;
   /** Gives the statuses to show, and whether to stop. */
-  report(
-    statuses: readonly GraphStatus[],
-    assessment: Assessment,
-  ): Promise<{ shown: readonly GraphStatus[]; stop: boolean }>;
+  report(assessment: Assessment): Promise<{ shown: readonly GraphStatus[]; stop: boolean }>;
   onFailure?(): void;
 }
 
@@ -44,6 +46,7 @@ export async function follow(
 ): Promise<void> {
   let wake = new AbortController();
   let assessment: Assessment | undefined;
+  let revisions: ReadonlySet<string> | undefined;
   let lastFailure: string | undefined;
   let [fetchAt, failures, fetchesWhileBehind] = [Date.now() + fetchInterval * 1000, 0, 0];
 
@@ -63,11 +66,16 @@ export async function follow(
     }
     if (!signal.aborted) wake = new AbortController();
     const projects = follower.projects();
-    assessment = assess(projects, await readView(informer, projects, argocdNamespace), Date.now(), assessment);
+    const view = await readView(informer, projects, argocdNamespace);
+    assessment = await clock.timed(assess(projects, view, Date.now(), assessment));
     informer.dropUnused();
+    // A syncer hears of a push by its webhook, long before our next fetch.
+    const earlier = revisions;
+    revisions = new Set(reportedRevisions(view));
+    if (earlier && [...revisions].some((id) => !earlier.has(id) && !follower.knows?.(id))) fetchAt = 0;
     if (await follower.act?.(assessment)) return false;
     if (informer.isCurrent()) {
-      const { shown, stop } = await follower.report(await clock.statuses(assessment), assessment);
+      const { shown, stop } = await follower.report(assessment);
       display.show(shown);
       lastFailure = undefined;
       if (stop) return true;
@@ -75,7 +83,8 @@ export async function follow(
     // Another writer's step shows on the cluster before we have fetched it.
     if (!assessment.statuses.some(({ reason }) => reason === 'ClusterAhead')) fetchesWhileBehind = 0;
     else if (fetchesWhileBehind < QUICK_TRIES) fetchAt = Math.min(fetchAt, Date.now() + 1000);
-    const until = assessment.graphs.reduce((first, graph) => Math.min(first, expiresAt(graph)), fetchAt);
+    const dueAt = Math.min(fetchAt, follower.dueAt?.() ?? Infinity);
+    const until = assessment.graphs.reduce((first, graph) => Math.min(first, expiresAt(graph)), dueAt);
     await delay(Math.max(0, until - Date.now()), wake.signal);
     await delay(GATHER_MS, signal);
     return false;

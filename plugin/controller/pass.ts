@@ -4,11 +4,18 @@ import type { ProjectChange } from '../../generators/rollout/next-change.js';
 import { endOperation, warnUnreadableApplication } from '../cluster/argocd.js';
 import type { Cluster, ClusterAccess } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
-import { say } from '../system/terminal.js';
+import { log, say } from '../system/terminal.js';
 import { announce, bestEffort } from './announce.js';
 import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
 import { sayChanges } from './commit-changes.js';
+import { StepClock } from './step-clock.js';
+
+export interface PassContext extends ClusterAccess {
+  readonly clock: StepClock;
+  /** Its lines go to a log, where each needs its time. */
+  readonly watch?: boolean;
+}
 
 export interface Pass {
   /** From before the commit. */
@@ -32,13 +39,14 @@ async function endSync(
 }
 
 /** Reads, assesses and writes, for the projects at these paths or for all. */
-export function takePass(branch: BranchProjects, access: ClusterAccess, paths?: ReadonlySet<string>): Promise<Pass> {
+export function takePass(branch: BranchProjects, access: PassContext, paths?: ReadonlySet<string>): Promise<Pass> {
   const { workspace } = branch;
   const { dryRun, push } = workspace.options;
+  const write = access.watch ? log : say;
   return workspace.transact(async (isRetry) => {
     if (isRetry) await branch.sync();
     const projects = branch.usable.filter(({ path }) => !paths || paths.has(path));
-    const assessment = await assessAfresh(access, projects);
+    const assessment = await access.clock.timed(await assessAfresh(access, projects));
     const { changes, syncsToEnd, endingPaths, stalePaths } = assessment;
     for (const sync of syncsToEnd) await endSync(access.cluster, sync, dryRun);
 
@@ -46,8 +54,8 @@ export function takePass(branch: BranchProjects, access: ClusterAccess, paths?: 
     const touchedPaths = new Set([...owing, ...changes.map(({ path }) => path)]);
     const touched = projects.filter(({ path }) => touchedPaths.has(path));
     const isCommitted = touched.length > 0 && (await branch.commit(touched, changes));
-    if (isCommitted || dryRun) sayChanges(changes, dryRun);
-    if (isCommitted && changes.length === 0) say(`Committed the rendered output to ${workspace.branch}`);
+    if (isCommitted || dryRun) sayChanges(changes, dryRun, write);
+    if (isCommitted && changes.length === 0) write(`Committed the rendered output to ${workspace.branch}`);
     const graphs = assessment.graphs.filter(({ project }) => touchedPaths.has(project.path));
     if (isCommitted && push) await announce(access.cluster, graphs);
     return { assessment, committed: isCommitted ? changes : [], moved: isCommitted || isRetry };

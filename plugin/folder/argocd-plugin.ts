@@ -1,5 +1,5 @@
 import { posix, resolve } from 'node:path';
-import { InputError } from '../../generators/base/diagnostics.js';
+import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE } from '../../generators/config/config.js';
 import { lacksNamespace } from '../../generators/kube/namespaces.js';
 import type { LoadedProject } from './load-project.js';
@@ -26,4 +26,10 @@ export function checkDestination({ config, source, graphs }: LoadedProject): voi
       `not set, so it would be ${config.namespace}, but the Application's destination is ${destination}: ` +
       `put "namespace: ${destination}" in ${CONFIG_FILE}, or change the destination`,
   });
+}
+
+/** Argo CD sends a JSON list, or `null`. */
+export function parameterWarnings(): Diagnostic[] {
+  if (!process.env.ARGOCD_APP_PARAMETERS?.includes('{')) return [];
+  return [{ message: `the plugin's parameters are ignored, since \`advance\` could not see them: use ${CONFIG_FILE}` }];
 }

@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { shortHash } from '../../generators/base/digest.js';
+import type { Config } from '../../generators/config/config.js';
 import { desiredGenerationId, isRecorded } from '../../generators/project/desired-generation.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { rollerOf } from '../../generators/project/roller.js';
+import { isAtRest, resolveGoal } from '../../generators/project/rollout.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
 import { loadProject } from '../folder/load-project.js';
 
@@ -44,11 +46,14 @@ export function applicationNameForPath(path: string): string {
   return name.length <= LONGEST_NAME ? name : name.slice(0, LONGEST_NAME - suffix.length) + suffix;
 }
 
-function phaseOf(graph: ProjectGraph): Phase {
+function phaseOf(graph: ProjectGraph, config: Config): Phase {
   if (rollerOf(graph).delegate) return 'operator';
   if (!graph.ledger) return 'unrecorded';
   if (graph.ledger.state.paused) return 'paused';
-  return graph.source && !isRecorded(graph) ? 'pending' : graph.ledger.state.phase;
+  if (graph.source && !isRecorded(graph)) return 'pending';
+  const { state } = graph.ledger;
+  // A rescale ends with its surge or its drain.
+  return isAtRest({ state, goal: resolveGoal(graph, config) }) ? 'settle' : state.phase;
 }
 
 function elementOf(top: string, path: string): FolderElement {
@@ -57,7 +62,7 @@ function elementOf(top: string, path: string): FolderElement {
     name: graph.name,
     namespace: graph.namespace,
     generation: desiredGenerationId(graph) ?? NONE,
-    phase: phaseOf(graph),
+    phase: phaseOf(graph, project.config),
   }));
   const ids = graphs.map(({ generation }) => generation);
   return {

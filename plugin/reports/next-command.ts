@@ -13,7 +13,8 @@ export interface Whereabouts {
 }
 
 export function nextCommand(status: GraphStatus, path: string, { branch, context }: Whereabouts): string | undefined {
-  const { reason, state, namespace, name } = status;
+  const { reason, state, namespace, name, next } = status;
+  if (next) return next;
   const inContext = context ? ['--context', quoted(context)] : [];
   const wavegate = (command: string, ...flags: string[]): string =>
     ['wavegate', command, quoted(path), ...flags, ...(branch ? ['--branch', quoted(branch)] : [])].join(' ');

@@ -1,7 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import { namespacedName } from '../../generators/kube/manifest.js';
-import type { GraphStatus } from '../../generators/rollout/status.js';
-import { onSay, say, withoutControls } from '../system/terminal.js';
+import type { GraphStatus, StatusReason } from '../../generators/rollout/status.js';
+import { log, onSay, withoutControls } from '../system/terminal.js';
 import { statusLines, statusText } from './status-text.js';
 
 export interface ProgressDisplay {
@@ -11,15 +11,27 @@ export interface ProgressDisplay {
 
 const MAX_GRAPHS_DRAWN = 6;
 
-/** A line whenever a graph's wait changes. */
+/** Every step passes through these for a moment. */
+const PASSING: readonly (StatusReason | undefined)[] = ['StepReady', 'WaitingForSync', 'PodsTerminating'];
+const PASSING_MS = 10_000;
+
+/** A line when a graph's step, reason or details change, but none for a wait that is over at once. */
 function logDisplay(): ProgressDisplay {
-  const last = new Map<string, string>();
+  const waits = new Map<string, { readonly wait: string; readonly since: number }>();
+  const logged = new Map<string, string>();
   return {
     show(statuses) {
       for (const status of statuses) {
-        const text = statusLines(status);
-        if (last.get(namespacedName(status)) !== text) say(text);
-        last.set(namespacedName(status), text);
+        const { state, reason, sequence, details, message } = status;
+        const [key, wait] = [namespacedName(status), `${state} ${reason} ${sequence}`];
+        const seen = waits.get(key);
+        const since = seen?.wait === wait ? seen.since : Date.now();
+        waits.set(key, { wait, since });
+        if (state === 'rolling' && PASSING.includes(reason) && Date.now() - since < PASSING_MS && logged.has(key))
+          continue;
+        const news = [wait, ...details, state === 'stalled' && reason !== 'WaitingForSync' ? message : ''].join();
+        if (logged.get(key) !== news) log(statusLines(status));
+        logged.set(key, news);
       }
     },
     close: () => undefined,

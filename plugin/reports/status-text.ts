@@ -35,7 +35,7 @@ export function statusLines(status: GraphStatus): string {
   return [statusLine(status), ...status.details].join('\n  ');
 }
 
-export function statusText(status: GraphStatus & { readonly next?: string }, now: number): string {
+export function statusText(status: GraphStatus, now: number): string {
   const { state, sequence, phase, reason, message, since, details, roles, next } = status;
   const waited = since ? `, for ${durationOf(now - Date.parse(since))} (since ${since})` : '';
   return [

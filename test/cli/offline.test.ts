@@ -153,7 +153,9 @@ describe('the commands that need no cluster', () => {
     const plain = await wavegate(args, inApp('apps/llm'));
     assert.equal(plain.code, 0, plain.stderr);
     const parameters = { PARAM_TARGET: 'dcd', ARGOCD_APP_PARAMETERS: '[{"name":"target","string":"dcd"}]' };
-    assert.equal((await wavegate(args, inApp('apps/llm', parameters))).stdout, plain.stdout);
+    const { stdout, stderr } = await wavegate(args, inApp('apps/llm', parameters));
+    assert.equal(stdout, plain.stdout);
+    assert.match(stderr, /parameters are ignored/);
     assert.match(await refusal(args, inApp('apps/llm', { ARGOCD_APP_NAMESPACE: 'prod' })), /destination is prod/);
     assert.match(await refusal(args, inApp('apps/bad')), /outside the root/);
   });

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { eventually, git, PROJECT, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { graphYaml } from '../support/graph-yaml.js';
 import { startInImage } from '../support/image.js';
 import { containerOf, installed, serveGit } from '../support/installed.js';
-import { eventually, git, PROJECT, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 
 const TOKEN = 'a-long-random-token';
 
@@ -124,6 +124,12 @@ describe('wavegate serve', () => {
       writeFiles(models.work, { 'graphs/chat/graph.yaml': graphYaml('chat', { tag: '1.3.1' }) });
     });
     assert.equal(await phase(), 'pending');
+    await models.branch('next', async () => {
+      await record();
+      const state = join(models.work, 'graphs/chat/.wavegate/inference.chat/state.json');
+      writeFileSync(state, readFileSync(state, 'utf8').replace('"settle"', '"drain"'));
+    });
+    assert.equal(await phase(), 'settle', 'a rescale has ended with its drain');
   });
 
   it("answers for each pull request's head at once, as in a matrix, even one that no branch holds", async () => {

@@ -5,6 +5,28 @@ import { scenario } from './harness/scenario.js';
 import { isDrain } from './harness/steps.js';
 
 describe('a rollout under Argo CD', () => {
+  const single = (image) => decode(image, { replicas: 1 });
+
+  scenario(
+    'starts when Argo CD reports the commit, and asks again for a refresh that was lost',
+    { argocd: { pollMs: Infinity, losesRefreshes: true } },
+    async (s) => {
+      await s.deploy(single('a'));
+      await s.advance.stop();
+      await s.advance.start({ args: ['--fetch-interval', '3600'] });
+      await s.until('its first pass', () => s.advance.output().match(/llm: done/g)?.length > 1);
+      await s.rollTo(single('b'));
+    },
+  );
+
+  scenario('ends a sync that PruneLast has waiting for the rollout', { argocd: { pruneLast: true } }, async (s) => {
+    await s.deploy(single('a'));
+    await s.edit(single('broken'));
+    await s.until('the report', () => s.advance.output().includes('PodsFailing'));
+    await s.rollTo(single('c'));
+    assert.match(s.advance.output(), /Ended the sync .* PruneLast/);
+  });
+
   scenario(
     'goes from A to B, with only its own refreshes to prompt the syncer',
     { argocd: { pollMs: Infinity } },

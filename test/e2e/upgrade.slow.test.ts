@@ -9,6 +9,13 @@ import { isDrain } from './harness/steps.js';
 /** The `dist/wavegate.cjs` of the last release. */
 const RELEASED = process.env.WAVEGATE_RELEASED;
 
+/** By name, less what says only when and where a syncer may apply them. */
+function objectsIn(text) {
+  const { items } = JSON.parse(text, (key, value) => (/\/(uid|sync-wave|sync-options)$/.test(key) ? undefined : value));
+  const named = items.map((object) => [`${object.kind}/${object.metadata.name}`, object]);
+  return Object.fromEntries(named.filter(([name]) => !name.endsWith('-wavegate-progress')));
+}
+
 describe('an upgrade of Wavegate in the middle of a rollout', () => {
   if (!RELEASED) return void it('is skipped without WAVEGATE_RELEASED');
 
@@ -35,9 +42,8 @@ describe('an upgrade of Wavegate in the middle of a rollout', () => {
         released(['render', s.path, '-o', 'json'], checkout),
         s.run(['render', `${checkout}/${s.path}`, '-o', 'json']),
       ]);
-      const withoutUids = (text) => JSON.parse(text, (key, value) => (key === 'wavegate.dev/uid' ? undefined : value));
       assert.match(fresh.stdout, /wavegate.dev\/uid/);
-      assert.deepEqual(JSON.parse(old.stdout), withoutUids(fresh.stdout));
+      assert.deepEqual(objectsIn(old.stdout), objectsIn(fresh.stdout));
     }
   });
 });

@@ -18,7 +18,7 @@ describe('the promises hold', () => {
   ]);
   inEveryState('a graph whose prefill is dropped, and returns under another name', 1000, () => [reshaped()]);
   inEveryState('one replica with no surge in a tight gpuBudget', 1000, () => [tight()]);
-  onWalks({ seed: 1, numRuns: 40 });
+  onWalks({ seed: 5, numRuns: 40 });
 });
 
 function reshaped(planner = decide) {

@@ -11,7 +11,7 @@ export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
 
 /** No node controller runs: nodes here send no heartbeat, so it would taint them and evict their pods. */
 const CONTROLLERS =
-  'deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace,resourcequota,serviceaccount,clusterrole-aggregation,pvc-protection';
+  'deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace,resourcequota,serviceaccount,serviceaccount-token,clusterrole-aggregation,pvc-protection';
 
 const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
@@ -113,7 +113,11 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
       'kube-api-qps': 1000,
       'kube-api-burst': 2000,
     };
-    launch('kube-controller-manager', { ...shared, controllers: CONTROLLERS });
+    launch('kube-controller-manager', {
+      ...shared,
+      controllers: CONTROLLERS,
+      'service-account-private-key-file': join(folder, 'accounts.key'),
+    });
     launch('kube-scheduler', shared);
   }
 
@@ -152,14 +156,14 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
   }
 
   /**
-   * Installs CRDs, given as files or objects, and waits until they are served. Nothing serves a conversion webhook
-   * here, so a CRD that names one stores `storageVersion` unconverted: other versions lose the fields that differ.
+   * Installs CRDs, given as files or objects, and waits until they are served. A CRD whose conversion webhook has
+   * no CA is taken to have none running, and stores `storageVersion` unconverted: other versions lose the fields that differ.
    */
   async function installCrds(entries, { storageVersion = 'v1beta1' } = {}) {
     for (const entry of entries) {
       const { status, ...crd } = typeof entry === 'string' ? parse(readFileSync(entry, 'utf8')) : entry;
       const { group, names, versions, conversion } = crd.spec;
-      if (conversion?.strategy === 'Webhook') {
+      if (conversion?.strategy === 'Webhook' && !conversion.webhook.clientConfig.caBundle) {
         crd.spec.conversion = { strategy: 'None' };
         if (versions.some(({ name }) => name === storageVersion)) {
           for (const version of versions) version.storage = version.name === storageVersion;
@@ -181,6 +185,8 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
     installCrds,
     /** Creates a namespace with a name of its own, and gives the name. */
     createNamespace: (prefix) => ensureNamespace(`${prefix}-${randomBytes(3).toString('hex')}`),
+    /** Gives the path of the administrator's kubeconfig, with another namespace as its default. */
+    kubeconfigIn: (namespace) => writeKubeconfig(`kubeconfig-in-${namespace}`, { token }, namespace),
     /** Gives the path of a kubeconfig that acts as an existing service account. */
     async kubeconfigFor(namespace, serviceAccount) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${serviceAccount}/token`;

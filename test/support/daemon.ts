@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -38,10 +39,16 @@ export function startDaemon(program, args, logFile, { env = {}, cwd = undefined 
   };
 }
 
+/** Below the range from which the kernel picks, so that no connection takes a port before its program has started. */
+let nextPort = randomInt(10_000, 31_000);
+
 export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server: any) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  const ports: number[] = [];
+  while (ports.length < count) {
+    const port = nextPort++;
+    const server = createServer().listen(port, '127.0.0.1');
+    if (await once(server, 'listening').catch(() => undefined)) ports.push(port);
+    await once(server.close(), 'close');
+  }
   return ports;
 }

@@ -30,13 +30,16 @@ function install(packages, programs) {
   );
 }
 
-// The scripts of the tiers that run programs load this file before any test.
-// The user's own programs come first on PATH.
-process.env.PATH += delimiter + join(TOOLS, 'bin');
-const lacking = Object.entries(PACKAGES).filter(([, programs]) => !programs.every(isOnPath));
-if (lacking.length > 0) {
+export function ensurePrograms(packages: Record<string, string[]>) {
+  const lacking = Object.entries(packages).filter(([, programs]) => !programs.every(isOnPath));
+  if (lacking.length === 0) return;
   install(
     lacking.map(([name]) => name),
     lacking.flatMap(([, programs]) => programs.filter((program) => !isOnPath(program))),
   );
 }
+
+// The scripts of the tiers that run programs load this file before any test.
+// The user's own programs come first on PATH.
+process.env.PATH += delimiter + join(TOOLS, 'bin');
+ensurePrograms(PACKAGES);

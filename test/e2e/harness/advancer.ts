@@ -4,7 +4,7 @@ import { eventually, git, tempFolder, WAVEGATE } from '../../support/cli.js';
 import { startDaemon } from '../../support/daemon.js';
 
 /** The real `wavegate advance --watch --push`, in a clone of its own. It can be stopped and started again. */
-export function createAdvancer({ world, repository, signal }, defaultArgs) {
+export function createAdvancer({ world, repository, signal }, defaultArgs, installed?) {
   const logFile = join(tempFolder({ log: '' }), 'log');
   let clone;
   let daemon;
@@ -15,10 +15,14 @@ export function createAdvancer({ world, repository, signal }, defaultArgs) {
   return {
     async start({ args = [] as string[], kubeconfig = world.plane.kubeconfig, env = {}, program = WAVEGATE } = {}) {
       if (!clone) await git((clone = tempFolder()), 'clone', '--template=', repository.remote, '.');
-      const command = [program, 'advance', ...defaultArgs, '--watch', '--push', '--fetch-interval', '2', ...args];
       printedBefore = daemon?.output() ?? '';
-      daemon = startDaemon(process.execPath, command, logFile, { cwd: clone, env: { KUBECONFIG: kubeconfig, ...env } });
       stopped = false;
+      if (installed) {
+        daemon = startDaemon(process.execPath, [program, ...installed.args], logFile, { env: installed.env });
+        return;
+      }
+      const command = [program, 'advance', ...defaultArgs, '--watch', '--push', '--fetch-interval', '2', ...args];
+      daemon = startDaemon(process.execPath, command, logFile, { cwd: clone, env: { KUBECONFIG: kubeconfig, ...env } });
     },
     /** SIGTERM must end it with exit 0. */
     async stop(stopSignal = 'SIGTERM') {

@@ -1,3 +1,4 @@
+import { PROGRESS_CHECK } from '../../../generators/syncer/progress.js';
 import { WORKLOAD_HEALTH_CHECKS } from '../../../generators/syncer/workload-checks.js';
 import { runLua } from '../../support/health-evaluators.js';
 import { isTerminating } from './pods.js';
@@ -27,7 +28,7 @@ const BUILT_IN = {
 };
 
 /** argocd H1: Lua, then the built-in check. A kind with neither passes its wave at once (H6). */
-export async function healthOf(object, luaChecks = WORKLOAD_HEALTH_CHECKS) {
+export async function healthOf(object, luaChecks = [PROGRESS_CHECK, ...WORKLOAD_HEALTH_CHECKS]) {
   if (isTerminating(object)) return 'Progressing';
   const check = luaChecks.find(({ kind }) => kind === object.kind);
   if (check) return (await runLua(check.lua, object)).status;

@@ -41,12 +41,16 @@ function threeWayPatch(last, desired) {
 }
 
 /** argocd S1 to S3 and P4. */
-function planTasks(desired, extra) {
+function planTasks(desired, extra, pruneLast) {
   const pruneWaves = [...new Set<number>(extra.map(waveOf))].sort((a, b) => a - b);
   const mirrored = (object) => pruneWaves.at(-1 - pruneWaves.indexOf(waveOf(object)));
   return [
     ...desired.map((object) => ({ object, wave: waveOf(object), prunes: false })),
-    ...extra.map((object) => ({ object, wave: mirrored(object), prunes: true })),
+    ...extra.map((object) => ({
+      object,
+      wave: pruneLast ? Math.max(...desired.map(waveOf)) + 1 : mirrored(object),
+      prunes: true,
+    })),
   ].sort(
     (a, b) =>
       a.wave - b.wave || rankOf(a.object) - rankOf(b.object) || nameOf(a.object).localeCompare(nameOf(b.object)),
@@ -54,8 +58,8 @@ function planTasks(desired, extra) {
 }
 
 /** One attempt at a sync. Call `pass` until it gives a phase other than Running. Hooks (argocd K) are not run. */
-export function startAttempt({ world, log }, { desired, extra, prune, healthChecks }) {
-  const tasks: any[] = planTasks(desired, extra);
+export function startAttempt({ world, log }, { desired, extra, prune, pruneLast, healthChecks }) {
+  const tasks: any[] = planTasks(desired, extra, pruneLast);
   const spansWaves = new Set(tasks.map(({ wave }) => wave)).size > 1;
   const inPhase = (phase) => tasks.filter(({ hookPhase }) => hookPhase === phase);
 

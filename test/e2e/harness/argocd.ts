@@ -18,6 +18,10 @@ export interface ArgoCdOptions {
   /** The pause after each wave (S10). None unless given. */
   waveDelayMs?: number;
   selfHeal?: boolean;
+  /** Loses the first request to refresh for each commit, as a refresh that is running does. */
+  losesRefreshes?: boolean;
+  /** Prunes in a wave after the last, as with `PruneLast=true`. */
+  pruneLast?: boolean;
   /** False builds the path with Kustomize, as for a branch of rendered output. */
   plugin?: boolean;
   /** Lua checks by kind: Wavegate's own unless given. */
@@ -34,6 +38,8 @@ export async function startArgoCd(context, { path, branch, beforeSync }, options
     backoffMs = 100,
     waveDelayMs = 0,
     selfHeal = true,
+    losesRefreshes,
+    pruneLast,
     plugin = true,
     healthChecks,
     transform = (same) => same,
@@ -63,6 +69,7 @@ export async function startArgoCd(context, { path, branch, beforeSync }, options
   let status;
   let polledAt = 0;
   let notified = false;
+  let lostRevision;
   let heals = { count: 0, notBefore: 0 };
 
   const update = async (patch) => world.caughtUp(await world.patch(application, patch));
@@ -80,9 +87,10 @@ export async function startArgoCd(context, { path, branch, beforeSync }, options
   async function compare() {
     const live = world.cached(application);
     if (!live) return;
-    if (annotationOf(live, 'refresh'))
+    if (annotationOf(live, 'refresh')) {
       await update({ metadata: { annotations: { 'argocd.argoproj.io/refresh': null } } });
-    else if (compared && !notified && Date.now() < polledAt + pollMs) return;
+      if (losesRefreshes && lostRevision !== (lostRevision = repository.head(branch))) return;
+    } else if (compared && !notified && Date.now() < polledAt + pollMs) return;
     notified = false;
     polledAt = Date.now();
     const revision = repository.head(branch);
@@ -155,7 +163,7 @@ export async function startArgoCd(context, { path, branch, beforeSync }, options
     if (Date.now() < operation.retryAt) return;
     const selected = (objects) => objects.filter((object) => operation.only?.has(keyOf(object)) ?? true);
     const [desired, extra] = [operation.objects, extraOf(tracked(), operation.objects)].map(selected);
-    operation.attempt ??= startAttempt(context, { desired, extra, prune: true, healthChecks });
+    operation.attempt ??= startAttempt(context, { desired, extra, prune: true, pruneLast, healthChecks });
     const { phase, message, again } = await operation.attempt.pass();
     if (again) return sleep(waveDelayMs).then(operate);
     if (phase === 'Running') return reportOperation({ message, finishedAt: null });

@@ -49,6 +49,7 @@ function worker(graphName, { image, settings }: Graph, [name, role]: [string, Ro
     name,
     type: ['prefill', 'decode'].includes(name) ? name : 'worker',
     replicas: role.replicas,
+    runtimeVersionOverride: '1.4.0',
     multinode: role.nodes ? { nodeCount: role.nodes } : undefined,
     podTemplate: { metadata: { annotations }, spec: { containers: [main], volumes } },
   };

@@ -14,10 +14,11 @@ const KINDS = [
   { apiVersion: 'apps/v1', kind: 'ReplicaSet' },
 ];
 
-/** All that the namespace holds beyond what Kubernetes puts in each, read past the watches. */
+/** All that the namespace holds beyond what Kubernetes and `install` put in each, read past the watches. */
 export async function objectsIn({ world, namespace }) {
   const objects = (await Promise.all(KINDS.map((type) => world.list(type, namespace)))).flat();
-  return objects.filter((object) => !['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'].includes(nameOf(object)));
+  const others = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt', `RoleBinding/${namespace}-advance-graphs`];
+  return objects.filter((object) => !others.includes(nameOf(object)));
 }
 
 /** Objects that neither the render nor a living owner accounts for, and those of a generation with no pods. */
@@ -26,8 +27,13 @@ export function leaksAmong(objects, rendered) {
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
   const running = new Set(objects.filter(({ kind }) => kind === 'Pod').map(({ metadata }) => metadata.labels[HASH]));
   return objects.filter((object) => {
+    // The real operator leaves this account and its binding in every namespace that has had a DGD.
+    if (object.metadata.name.startsWith('planner-serviceaccount')) return false;
     const { ownerReferences: [owner] = [], labels: { [HASH]: hash } = {} as any } = object.metadata;
-    return (owner ? !uids.has(owner.uid) : !wanted.has(keyOf(object))) || (hash && !running.has(hash));
+    return (
+      (owner ? KINDS.some(({ kind }) => kind === owner.kind) && !uids.has(owner.uid) : !wanted.has(keyOf(object))) ||
+      (hash && !running.has(hash))
+    );
   });
 }
 

@@ -33,6 +33,10 @@ export interface StageOptions {
   argocd?: ArgoCdOptions;
   /** Selects the stand-in Flux. `spec` adds to its Kustomization's. */
   flux?: { pollMs?: number; spec?: object };
+  /** Starts a real syncer in place of a stand-in. If it gives `installed`, `advance` runs as that says. */
+  syncer?: (context, source) => Promise<any>;
+  /** The real controllers of the workloads run, so their stand-ins must not. */
+  realControllers?: boolean;
 }
 
 export type Stage = Awaited<ReturnType<typeof createStage>>;
@@ -67,13 +71,15 @@ export async function createStage(world: World, signal: AbortSignal, options: St
   const nodes = await addNodes(context, options.nodes ?? [{ gpus: 64 }]);
   const recorder = startRecorder(context);
   const kubelet = startKubelet(context, options.kubelet);
-  startControllers(context);
+  if (!options.realControllers) startControllers(context);
   const source = { path: usesBotBranch ? `rendered/${PATH}` : PATH, branch, beforeSync };
-  const syncer = await (options.flux
-    ? startFlux(context, source, options.flux)
-    : startArgoCd(context, source, options.argocd));
+  const syncer = await (options.syncer
+    ? options.syncer(context, source)
+    : options.flux
+      ? startFlux(context, source, options.flux)
+      : startArgoCd(context, source, options.argocd));
   const branchArgs = usesBotBranch ? ['--branch', branch, '--for', options.flux ? 'flux' : 'argocd'] : [];
-  const advance = createAdvancer(context, [PATH, ...branchArgs]);
+  const advance = createAdvancer(context, [PATH, ...branchArgs], syncer.installed);
 
   const ledgersAt = async (revision) => (revision ? readLedgers(join(await repository.checkout(revision), PATH)) : {});
 
@@ -121,7 +127,7 @@ export async function createStage(world: World, signal: AbortSignal, options: St
         afterSequence: ledgers[name]?.sequence ?? -1,
       });
     }
-    if (!usesBotBranch) syncer.notify();
+    if (!usesBotBranch || options.syncer) syncer.notify();
   }
 
   /** Waits for the clean end: the target alone, ready and synced, every wave back at 0, and nothing leaked. */

@@ -6,9 +6,11 @@ import { APPLICATION, CONFIG_MAP, CRDS, GIT_REPOSITORY, keyOf, KUSTOMIZATION, PO
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
-/** A control plane with the stand-ins' CRDs, and one watch per kind that all its scenarios share. */
-export async function startWorld() {
-  const plane = await startControlPlane({ controllers: true, crds: CRDS });
+/** A control plane with the stand-ins' CRDs or real ones, and one watch per kind that all its scenarios share. */
+export async function startWorld(realCrds: any[] = [], beforeWatching = async (_plane): Promise<unknown> => undefined) {
+  const standIns = CRDS.filter(({ metadata }) => !realCrds.some((real) => real.metadata.name === metadata.name));
+  const plane = await startControlPlane({ controllers: true, crds: [...standIns, ...realCrds] });
+  await beforeWatching(plane);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const changes = new EventEmitter().setMaxListeners(0);

@@ -29,18 +29,18 @@ describe('projectRollout', () => {
     );
     assert.deepEqual(
       steps.map(({ gpus }) => gpus),
-      [28, 28, 28, 28, 28, 28, 20, 20, 20],
+      [28, 28, 28, 28, 28, 28, 20, 20],
     );
     assert.deepEqual(
       steps.map(({ serving }) => serving.decode),
-      [8, 6, 6, 6, 6, 8, 8, 8, 8],
+      [8, 6, 6, 6, 6, 8, 8, 8],
     );
     assert.deepEqual(totals, { lowestServing: { prefill: 1, decode: 6 }, peakGpus: 28, rounds: 2, downtime: false });
   });
 
   it('ignores a pause', () => {
     const input = upgrade(PAIR);
-    assert.equal(projectRollout({ ...input, state: { ...input.state, paused: true } }).steps.length, 9);
+    assert.equal(projectRollout({ ...input, state: { ...input.state, paused: true } }).steps.length, 8);
   });
 
   it('has no steps for a graph at its target, and one for a first install', () => {

@@ -20,7 +20,7 @@ describe('a rollout that cannot finish', () => {
     ['takes no step though it has room to begin', heavier(FOUR, FOUR, 7), [], 'from 7 to 8'],
     ['takes no step under Recreate', heavier(FOUR, { w: budget(4, 1, 1, true) }, 7), [], 'from 7 to 8'],
     ['leaves a broken generation alone', heavier(ONE, ONE, 1, { broken: ['a'] }), [], 'from 1 to 2'],
-    ['still scales down', heavier(FOUR, { w: budget(2, 1, 1) }, 3), ['drain a=2', 'settle a=2'], 'from 3 to 4'],
+    ['still scales down', heavier(FOUR, { w: budget(2, 1, 1) }, 3), ['drain a=2'], 'from 3 to 4'],
   ];
   for (const [name, story, steps, remedy] of stories) {
     it(name, () => {

@@ -12,9 +12,13 @@ describe('waves', () => {
   const cases: [string, Record<string, string>, string[]][] = [
     ['a surge is all in wave 0', { 'a/w': 'K', 'b/w': 'KK' }, ['cleanup', 'cleanup']],
     ['a drain follows the ready target', { 'a/w': 'KKK', 'b/w': 'KK' }, ['drain', 'surge']],
-    ['a target that is starting holds no wave', { 'a/w': 'KKK', 'b/w': 'Ks' }, ['drain', 'cleanup']],
+    [
+      'a target that is starting holds no wave, so the drain needs none',
+      { 'a/w': 'KKK', 'b/w': 'Ks' },
+      ['cleanup', 'cleanup'],
+    ],
     ['nor does a drained workload with unready pods left', { 'a/w': 'sss', 'b/w': 'KK' }, ['cleanup', 'surge']],
-    ['a cleanup follows the ready target', { 'a/w': '', 'b/w': 'KKKK' }, ['cleanup', 'surge']],
+    ['a cleanup needs no wave', { 'a/w': '', 'b/w': 'KKKK' }, ['cleanup', 'cleanup']],
   ];
   for (const [name, workloads, waves] of cases) {
     it(name, () => assert.deepEqual(Object.values(fieldOf(stepOf(situation(TO_B, workloads)), 'wave')), waves));
@@ -73,7 +77,7 @@ describe('cleanup', () => {
       waitOf(situation(TO_B, { 'a/w': { ...LIFTED, live: {} }, 'b/w': 'KKKK' })).message,
       /still has its prune guard/,
     );
-    assert.equal(spell(stepOf(situation(TO_B, { 'a/w': LIFTED, 'b/w': 'KKKK' })).state), 'cleanup b=4');
+    assert.equal(spell(stepOf(situation(TO_B, { 'a/w': LIFTED, 'b/w': 'KKKK' })).state), 'settle b=4');
   });
 
   it('is done only once the syncer has pruned, but that holds up no step', () => {

@@ -185,7 +185,7 @@ describe("a recipe's output for Flux", () => {
   });
 
   it('moves a stage that gains a dependency, out of reach of its earlier definition', () => {
-    const pathOf = (setup) => find(render(setup, 'flux'), 'Kustomization', 'gpu-operator').spec.path;
+    const pathOf = (setup) => find(render(setup, 'flux'), 'Kustomization', 'gpu-operator-prerequisites').spec.path;
     assert.equal(pathOf({ recipe: { set: ['gpu-operator:driver.version=1'] } }), pathOf({}));
     assert.notEqual(pathOf({ recipe: { set: ['nodewright-customizations:enabled=false'] } }), pathOf({}));
   });

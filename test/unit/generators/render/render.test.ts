@@ -37,7 +37,7 @@ describe('rendering', () => {
     const objects = render(tempFolder({ 'graph.yaml': dgd(), 'others.yaml': others.join('---\n') }));
     const waves = Object.fromEntries(objects.map((found) => [found.metadata.name, waveOf(found)]));
     const { models, public: balanced, inner, token, unknown, early } = waves;
-    assert.deepEqual([models, balanced, inner, token, unknown, early], [0, 0, -30, -30, 0, -5]);
+    assert.deepEqual([models, balanced, inner, token, unknown, early], [0, 0, -5, -5, 0, -5]);
     assert.deepEqual([waves.default, waves['chat-wavegate'], waves['chat-frontend']], [-40, -40, 0]);
     assert.deepEqual(
       objects.map(waveOf),

@@ -84,10 +84,15 @@ export class Scene {
     return this;
   }
 
-  commit() {
+  commit(more = {}) {
     const { project } = this;
-    for (const { ledger } of this.assess().changes) writeLedger(project.ledgerDir, ledger!);
+    for (const { ledger } of this.assess(more).changes) writeLedger(project.ledgerDir, ledger!);
     return this;
+  }
+
+  /** Commits each step that is due, and yields before it is live. */
+  *steps() {
+    for (let change; ([change] = this.sync().assess().changes).length > 0; yield change) this.commit();
   }
 
   /** Takes the first step of an upgrade, and makes it live. */

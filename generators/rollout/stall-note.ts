@@ -1,0 +1,29 @@
+import { withoutUndefined } from '../base/records.js';
+import { isOnOtherCluster } from '../policy/custody.js';
+import { isRefusal } from '../policy/decide-on-evidence.js';
+import { notedStall } from '../project/rollout.js';
+import { isProgressConfigMap } from '../syncer/progress.js';
+import type { GraphAssessment } from './assess-graph.js';
+import type { LedgerChange } from './next-change.js';
+import type { GraphStatus } from './status.js';
+
+/** The commit that turns the Application Degraded when a wait passes its deadline, or back when that is over. */
+export function stallNote(
+  assessed: GraphAssessment,
+  { state, reason, generation }: GraphStatus,
+  watchedSeconds: number,
+): LedgerChange | undefined {
+  const { project, graph, decision, objects, uids } = assessed;
+  const { ledger } = graph;
+  if (!ledger?.custody || isRefusal(decision) || isOnOtherCluster(graph, uids)) return undefined;
+  const isNoted = notedStall(graph, ledger.state) !== undefined;
+  // With one generation the last step may be weeks old, and the wait only for a pod that was just evicted.
+  const isLate = ledger.state.generations.length > 1 || watchedSeconds > project.config.deadlineSeconds;
+  const isStalled = state === 'stalled' && isLate && objects.some(isProgressConfigMap);
+  // Only a step or the end takes a note back, so that a pod which flaps makes no commits.
+  if (isNoted ? state !== 'done' : !isStalled) return undefined;
+  const stall = isNoted ? undefined : { sequence: ledger.state.sequence, generation, reason: reason ?? '' };
+  const summary = stall ? `note that it has stalled (${reason})` : 'note that it is no longer stalled';
+  const custody = withoutUndefined({ ...ledger.custody, stall });
+  return { graph, action: 'settle', summary, evidence: [], ledger: { ...ledger, custody } };
+}
