@@ -5,6 +5,7 @@ import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
 import { planSize } from './plan-row.js';
 import { rollout } from './rollout-row.js';
+import { syncers } from './syncers-row.js';
 import { watch } from './watch-row.js';
 
 const ROWS: Record<string, () => Promise<Result[]>> = {
@@ -16,6 +17,7 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
   plan: planSize,
   watch,
   rollout,
+  syncers,
 };
 
 const verdictOf = ({ holds }: Result) => (holds === undefined ? '' : holds ? 'holds' : '**missed**');

@@ -1,14 +1,11 @@
 import { decode } from '../e2e/harness/graph-source.js';
-import { POD } from '../e2e/harness/kinds.js';
-import { imageTagOf, isReady } from '../e2e/harness/pods.js';
 import { play } from '../e2e/harness/scenario.js';
-import type { Stage } from '../e2e/harness/stage.js';
 import { startWorld } from '../e2e/harness/world.js';
-import { compared, median } from './measure.js';
-import { numbered } from './sources.js';
+import { compared } from './measure.js';
+import { allRun, deployment, timeRollouts } from './rollout-timing.js';
 
 const REPLICAS = 8;
-const START_MS = 10_000;
+const SIZE = { replicas: REPLICAS, startMs: 10_000 };
 /** Dynamo's and Kubernetes' default of 25%, and the tightest that loses no capacity. */
 const DEFAULT_BUDGET = { surge: 2, unavailable: 2 };
 const TIGHT_BUDGET = { surge: 1, unavailable: 0 };
@@ -19,28 +16,6 @@ const DEFAULTS = { soakSeconds: 30, fetchInterval: '15', argocd: { pollMs: 180_0
 
 const stageOptions = ({ surge }) => ({ nodes: [{ gpus: REPLICAS + surge }], kubelet: { startMs: 0 } });
 
-/** The median time from a change of image until the new pods are all ready and the old ones are gone. */
-async function timeRollouts(s: Stage, rounds, change: (image: string) => Promise<unknown>) {
-  const boundAt = new Map();
-  s.kubelet.stateOf = (pod) => {
-    if (!boundAt.has(pod.metadata.uid)) boundAt.set(pod.metadata.uid, Date.now());
-    return !isReady(pod) && Date.now() < boundAt.get(pod.metadata.uid) + START_MS ? 'Starting' : undefined;
-  };
-  const times: number[] = [];
-  for (const image of numbered(rounds, 'next')) {
-    await change(image);
-    const startedAt = performance.now();
-    await s.until(`the rollout to ${image}`, () => allRun(s, image));
-    times.push(performance.now() - startedAt);
-  }
-  return median(times);
-}
-
-function allRun({ world, namespace }: Stage, image) {
-  const workers = world.ofKind(POD, namespace).filter((pod) => pod.spec.containers[0].image.includes('runtime'));
-  return workers.length === REPLICAS && workers.every((pod) => isReady(pod) && imageTagOf(pod) === image);
-}
-
 async function byWavegate(world, budget, rounds, { soakSeconds, fetchInterval, argocd }) {
   const graph = (image) => decode(image, { replicas: REPLICAS, ...budget });
   let ms;
@@ -49,7 +24,7 @@ async function byWavegate(world, budget, rounds, { soakSeconds, fetchInterval, a
     await s.advance.stop();
     await Promise.all(s.pods().map(s.kubelet.soak));
     await s.advance.start({ args: ['--fetch-interval', fetchInterval] });
-    ms = await timeRollouts(s, rounds, async (image) => {
+    ms = await timeRollouts(s, SIZE, rounds, async (image) => {
       await s.settled();
       await s.edit(graph(image));
     });
@@ -57,30 +32,13 @@ async function byWavegate(world, budget, rounds, { soakSeconds, fetchInterval, a
   return ms;
 }
 
-function deployment(namespace, { surge, unavailable }, image) {
-  const labels = { app: 'plain' };
-  const resources = { limits: { 'nvidia.com/gpu': '1' } };
-  const containers = [{ name: 'main', image: `registry.example.com/runtime:${image}`, resources }];
-  return {
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    metadata: { name: 'plain', namespace },
-    spec: {
-      replicas: REPLICAS,
-      strategy: { rollingUpdate: { maxSurge: surge, maxUnavailable: unavailable } },
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers } },
-    },
-  };
-}
-
 async function byKubernetes(world, budget, rounds) {
   let ms;
   await play(world, stageOptions(budget), async (s) => {
-    const apply = (image) => world.plane.apply([deployment(s.namespace, budget, image)]);
+    const apply = (image) => world.plane.apply([deployment(s.namespace, { replicas: REPLICAS, ...budget }, image)]);
     await apply('first');
-    await s.until('the first pods', () => allRun(s, 'first'));
-    ms = await timeRollouts(s, rounds, apply);
+    await s.until('the first pods', () => allRun(s, REPLICAS, 'first'));
+    ms = await timeRollouts(s, SIZE, rounds, apply);
   });
   return ms;
 }
