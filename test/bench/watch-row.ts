@@ -96,8 +96,13 @@ async function observeAdvance(world, idleCount, folderOf) {
     const podCount = 2 * idleCount + STEPS + 1;
     await eventually('the pods', () => world.ofKind(POD, namespace).filter(isReady).length === podCount, 600);
 
+    // Its first sight of a graph costs a note and an Event, once.
+    await advance.start();
+    await eventually('its notes', () => advance.output().match(/note the cluster/g)?.length > idleCount, 600);
+    await advance.stop();
+    const printed = advance.output().length;
     await advance.start({ kubeconfig: proxy.kubeconfig });
-    await eventually('advance to report', () => advance.output().includes(`${namespace}/llm`));
+    await eventually('advance to report', () => advance.output().includes(`${namespace}/llm`, printed));
     await sleep(QUIET_MS);
     const atStart = proxy.requests.length;
     await sleep(IDLE_MS);
