@@ -15,8 +15,11 @@ const CONTROLLERS =
 
 const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
-/** A real etcd and kube-apiserver on free loopback ports, with the controller manager and scheduler if asked. */
-export async function startControlPlane({ controllers = false, crds = [] as any[] } = {}) {
+/**
+ * A real etcd and kube-apiserver on free loopback ports, with the controller manager and scheduler if asked. For pods
+ * that really run, the API server listens on their `bridge` instead, and Services get their EndpointSlices.
+ */
+export async function startControlPlane({ controllers = false, crds = [] as any[], bridge = '' } = {}) {
   const token = randomBytes(16).toString('hex');
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const folder = tempFolder({
@@ -24,7 +27,8 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
     'accounts.key': privateKey.export({ type: 'sec1', format: 'pem' }),
   });
   const [port, etcdPort, peerPort] = await freePorts(3);
-  const server = `https://127.0.0.1:${port}`;
+  const address = bridge || '127.0.0.1';
+  const server = `https://${address}:${port}`;
   const etcdUrl = `http://127.0.0.1:${etcdPort}`;
   const certificate = join(folder, 'apiserver.crt');
   const daemons: ReturnType<typeof startDaemon>[] = [];
@@ -42,8 +46,8 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
   const launchApiServer = () =>
     launch('kube-apiserver', {
       'etcd-servers': etcdUrl,
-      'bind-address': '127.0.0.1',
-      'advertise-address': '127.0.0.1',
+      'bind-address': address,
+      'advertise-address': address,
       'secure-port': port,
       'cert-dir': folder,
       'endpoint-reconciler-type': 'none',
@@ -115,7 +119,7 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
     };
     launch('kube-controller-manager', {
       ...shared,
-      controllers: CONTROLLERS,
+      controllers: bridge ? `${CONTROLLERS},endpointslice` : CONTROLLERS,
       'service-account-private-key-file': join(folder, 'accounts.key'),
     });
     launch('kube-scheduler', shared);

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { PROJECT } from './cli.js';
 
-const TOOLS = join(PROJECT, '.tools');
+export const TOOLS = join(PROJECT, '.tools');
 
 /** Each conda-forge package, with the programs that the tests take from it. */
 const PACKAGES = {
@@ -17,7 +17,7 @@ const PACKAGES = {
 
 const isOnPath = (program) => process.env.PATH!.split(delimiter).some((folder) => existsSync(join(folder, program)));
 
-function install(packages, programs) {
+export function install(packages, programs) {
   console.error(`Installing ${packages.join(' ')} from conda-forge into .tools/`);
   const verb = existsSync(join(TOOLS, 'conda-meta')) ? 'install' : 'create';
   const args = [verb, '--yes', '--quiet', '--prefix', TOOLS, '--override-channels', '--channel', 'conda-forge'];

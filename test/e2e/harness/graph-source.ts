@@ -12,6 +12,8 @@ export interface Role {
   nodes?: number;
   /** The role's name before a rename. The monitor holds both to one floor. */
   was?: string;
+  /** Replaces fields of the main container. */
+  main?: object;
 }
 
 export interface Graph {
@@ -20,6 +22,10 @@ export interface Graph {
   roles: Record<string, Role>;
   /** The content of a ConfigMap that the workers mount. */
   settings?: string;
+  /** The workers' Dynamo release; 1.4.0 unless given. */
+  runtime?: string;
+  /** `image` is its tag, and `main` replaces fields of its main container. */
+  frontend?: { replicas: number; image: string; runtime?: string; main?: object };
 }
 
 /** N, the floor and the ceiling (dynamo 4.1), worked out apart from the product. */
@@ -29,7 +35,7 @@ export function budgetOf({ replicas, recreate, ...role }: Role) {
   return { floor: Math.max(0, replicas - unavailable), ceiling: replicas + (surge + unavailable === 0 ? 1 : surge) };
 }
 
-function worker(graphName, { image, settings }: Graph, [name, role]: [string, Role]) {
+function worker(graphName, { image, settings, runtime = '1.4.0' }: Graph, [name, role]: [string, Role]) {
   const mounts = settings !== undefined;
   const main = {
     name: 'main',
@@ -38,6 +44,7 @@ function worker(graphName, { image, settings }: Graph, [name, role]: [string, Ro
     args: ['-m', 'dynamo.vllm', '--model', '${MODEL}'],
     resources: { limits: { 'nvidia.com/gpu': String(role.gpus ?? 1) } },
     volumeMounts: mounts ? [{ name: 'settings', mountPath: '/settings' }] : undefined,
+    ...role.main,
   };
   const annotations = {
     'nvidia.com/deployment-strategy': role.recreate ? 'Recreate' : undefined,
@@ -49,17 +56,29 @@ function worker(graphName, { image, settings }: Graph, [name, role]: [string, Ro
     name,
     type: ['prefill', 'decode'].includes(name) ? name : 'worker',
     replicas: role.replicas,
-    runtimeVersionOverride: '1.4.0',
+    runtimeVersionOverride: runtime,
     multinode: role.nodes ? { nodeCount: role.nodes } : undefined,
     podTemplate: { metadata: { annotations }, spec: { containers: [main], volumes } },
   };
 }
 
+export const frontendOf = (graph: Graph) => graph.frontend ?? { replicas: 1, image: '1.4.0' };
+
+function frontend(graph: Graph) {
+  const { replicas, image, runtime, main } = frontendOf(graph);
+  const containers = [{ name: 'main', image: `registry.example.com/frontend:${image}`, ...main }];
+  return {
+    name: 'frontend',
+    type: 'frontend',
+    replicas,
+    runtimeVersionOverride: runtime,
+    podTemplate: { spec: { containers } },
+  };
+}
+
 /** The YAML that a user would commit for a graph: a DGD with a frontend, and its ConfigMap if it has one. */
 export function graphSource(name, graph: Graph) {
-  const containers = [{ name: 'main', image: 'registry.example.com/frontend:1.4.0' }];
-  const frontend = { name: 'frontend', type: 'frontend', replicas: 1, podTemplate: { spec: { containers } } };
-  const components = [frontend, ...Object.entries(graph.roles).map((role) => worker(name, graph, role))];
+  const components = [frontend(graph), ...Object.entries(graph.roles).map((role) => worker(name, graph, role))];
   const documents: object[] = [{ ...DGD, metadata: { name }, spec: { backendFramework: 'vllm', components } }];
   if (graph.settings !== undefined) {
     documents.push({ ...CONFIG_MAP, metadata: { name: `${name}-settings` }, data: { settings: graph.settings } });

@@ -12,7 +12,7 @@ const STATES = {
   Failed: { phase: 'Failed', state: () => ({ terminated: { exitCode: 1 } }) },
 };
 
-function statusOf(pod, name) {
+export function statusOf(pod, name) {
   const { phase, state, restartCount = 0 } = STATES[name];
   const ready = name === 'Ready';
   const condition = (type, holds) => ({ type, status: holds ? 'True' : 'False', lastTransitionTime: timestamp() });

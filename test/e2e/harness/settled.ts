@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { graphSource, type Graph } from './graph-source.js';
+import { frontendOf, graphSource, type Graph } from './graph-source.js';
 import { COMPONENT, CONFIG_MAP, GRAPH, HASH, keyOf, nameOf, POD, WORKLOADS } from './kinds.js';
 import { configMapsOf, imageTagOf, isReady } from './pods.js';
 import { readLedgers } from './repository.js';
@@ -55,7 +55,10 @@ function whyWorkersDiffer({ world, namespace }, name, graph: Graph | undefined) 
     const count = workers.filter(({ metadata }) => metadata.labels[COMPONENT] === role).length;
     if (count !== replicas * nodes) return `${name} has ${count} ${role} pods of ${replicas * nodes}`;
   }
-  return pods.filter(isReady).length === workers.length + 1 ? undefined : `${name} has no ready frontend`;
+  const { replicas, image } = frontendOf(graph);
+  const frontends = pods.filter((pod) => !workers.includes(pod) && isReady(pod));
+  const isReplaced = frontends.length === replicas && frontends.every((pod) => imageTagOf(pod) === image);
+  return isReplaced ? undefined : `${name} lacks a ready frontend of the target`;
 }
 
 function whyLedgerDiffers(folder, name, graph: Graph | undefined) {

@@ -30,6 +30,8 @@ export interface StageOptions {
   /** Added to `wavegate.yaml`. */
   config?: Record<string, unknown>;
   kubelet?: { startMs?: number; stopMs?: number };
+  /** Starts another kubelet in place of the one that runs nothing. It must give `killed`. */
+  startKubelet?: (context) => any;
   argocd?: ArgoCdOptions;
   /** Selects the stand-in Flux. `spec` adds to its Kustomization's. */
   flux?: { pollMs?: number; spec?: object };
@@ -70,7 +72,7 @@ export async function createStage(world: World, signal: AbortSignal, options: St
 
   const nodes = await addNodes(context, options.nodes ?? [{ gpus: 64 }]);
   const recorder = startRecorder(context);
-  const kubelet = startKubelet(context, options.kubelet);
+  const kubelet = options.startKubelet?.(context) ?? startKubelet(context, options.kubelet);
   if (!options.realControllers) startControllers(context);
   const source = { path: usesBotBranch ? `rendered/${PATH}` : PATH, branch, beforeSync };
   const syncer = await (options.syncer

@@ -7,9 +7,13 @@ import { APPLICATION, CONFIG_MAP, CRDS, GIT_REPOSITORY, keyOf, KUSTOMIZATION, PO
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
 /** A control plane with the stand-ins' CRDs or real ones, and one watch per kind that all its scenarios share. */
-export async function startWorld(realCrds: any[] = [], beforeWatching = async (_plane): Promise<unknown> => undefined) {
+export async function startWorld(
+  realCrds: any[] = [],
+  beforeWatching = async (_plane): Promise<unknown> => undefined,
+  { bridge = '' } = {},
+) {
   const standIns = CRDS.filter(({ metadata }) => !realCrds.some((real) => real.metadata.name === metadata.name));
-  const plane = await startControlPlane({ controllers: true, crds: [...standIns, ...realCrds] });
+  const plane = await startControlPlane({ controllers: true, crds: [...standIns, ...realCrds], bridge });
   await beforeWatching(plane);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
