@@ -101,7 +101,7 @@ function ledgerOf(input: AdoptionInput, found: readonly FoundGeneration[], runni
   const frontends = adoptedFrontends(live, live.dgd && isTerminating(live.dgd) ? undefined : running?.graph);
   const kept = [...sharedCandidatesOf(live), ...(graph.ledger?.shared ?? []), ...frontends];
   const shared = distinctBy(kept, identityOf);
-  const draft = { namespace, name, state, generations, shared };
+  const draft = { namespace, name, state, generations, shared, policy: graph.ledger?.policy };
   const drafted = { namespace, name, source: source && keepingAdoptedFrontends(source, draft), ledger: draft };
   return { ...draft, shared: collectSharedObjects(project, drafted, generations) };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { RecipeConfig } from './recipe-config.js';
+import { RolloutConfig } from './rollout-config.js';
 
 export const CONFIG_FILE = 'wavegate.yaml';
 export const LEDGER_FOLDER = '.wavegate';
@@ -38,6 +39,7 @@ export const Config = z.strictObject({
     .enum(['retain', 'delete'])
     .default('retain')
     .describe('What deleting the Application or Kustomization does.'),
+  rollout: RolloutConfig.optional().describe('How a rollout is judged by the requests that it serves.'),
   recipe: RecipeConfig.optional().describe('The AICR recipe to render, or the one that the graphs run on.'),
 });
 export type Config = z.infer<typeof Config>;

@@ -3,7 +3,7 @@ import { deploymentSpec, LISTEN_ADDRESS } from './pod.js';
 import { installName, installObjectMaker, type FollowedRepository, type InstallSettings } from './settings.js';
 
 function advanceArguments(
-  { syncer, namespace }: InstallSettings,
+  { syncer, namespace, prometheus }: InstallSettings,
   { url, ref, path, branch }: FollowedRepository,
 ): string[] {
   return [
@@ -16,6 +16,7 @@ function advanceArguments(
     `--ref=${ref}`,
     ...(branch === undefined ? [] : [`--branch=${branch}`]),
     syncer === 'argocd' ? `--argocd-namespace=${namespace}` : '--for=flux',
+    ...(prometheus === undefined ? [] : [`--prometheus=${prometheus}`]),
     `--metrics-address=${LISTEN_ADDRESS}`,
   ];
 }

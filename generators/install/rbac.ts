@@ -19,6 +19,8 @@ const GRAPH_RULES = [
   policyRule('', ['events'], ['create']),
 ];
 
+const POD_PROXY_RULES = [policyRule('', ['pods/proxy'], ['get'])];
+
 const NODE_RULES = [policyRule('', ['nodes'], ['list'])];
 
 export const SYNCER_RULES: Record<Syncer, readonly PolicyRule[]> = {
@@ -49,6 +51,7 @@ export function advanceAccess(settings: InstallSettings): Manifest[] {
   return [
     object('v1', 'ServiceAccount', {}),
     ...grant('graphs', GRAPH_RULES, settings.graphNamespaces),
+    ...(settings.podProxy ? grant('pod-proxy', POD_PROXY_RULES, settings.graphNamespaces) : []),
     ...grant('nodes', NODE_RULES, []),
     ...grant('syncer', SYNCER_RULES[settings.syncer], [settings.namespace, ...settings.appNamespaces]),
   ];

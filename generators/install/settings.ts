@@ -35,6 +35,9 @@ export interface InstallSettings {
   readonly appNamespaces: readonly string[];
   /** The kinds for which the user keeps a health check of their own. */
   readonly ownChecks: readonly string[];
+  /** Whether `advance` may ask the pods of `graphNamespaces` through the API server. */
+  readonly podProxy?: boolean;
+  readonly prometheus?: string;
   readonly generator: boolean;
   readonly policy: boolean;
 }

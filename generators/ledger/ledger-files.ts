@@ -7,12 +7,15 @@ import { LEDGER_FOLDER } from '../config/config.js';
 import { Manifest, type ObjectName } from '../kube/manifest.js';
 import { inWrittenOrder } from './key-order.js';
 import { Custody, FINGERPRINT_SCHEME, Generation, RolloutState, type Ledger } from './ledger.js';
+import { PolicyState } from './policy-state.js';
 
 const LEDGER_FORMAT = 1;
 export const STATE_FILE = 'state.json';
 const SHARED_FILE = 'shared.json';
+const CUSTODY_FILE = 'custody.json';
+export const POLICY_FILE = 'policy.json';
 /** Beside the state, since earlier releases refuse a state with a field that they do not know. */
-export const CUSTODY_FILE = 'custody.json';
+export const SIBLING_FILES = [CUSTODY_FILE, POLICY_FILE];
 const RESTORE = 'restore the file from Git, or rebuild the ledger with `wavegate adopt`';
 
 const StateFile = z.strictObject({
@@ -37,7 +40,7 @@ function generationFileName(id: string): string {
   return `generation-${id}.json`;
 }
 
-/** Custody alone is no ledger: an earlier release leaves that file behind. */
+/** The sibling files alone are no ledger: an earlier release leaves them behind. */
 export function isLedgerFileName(name: string): boolean {
   return name === STATE_FILE || name === SHARED_FILE || /^generation-[a-z0-9]+\.json$/.test(name);
 }
@@ -54,7 +57,8 @@ function matchingChecksum(checksum: string, generation: Generation): Generation 
 }
 
 /** By file name. The state comes last, so that a reader never finds it without the files that it names. */
-export function ledgerFiles({ namespace, name, state, generations, shared, custody }: Ledger): Map<string, Fields> {
+export function ledgerFiles(ledger: Ledger): Map<string, Fields> {
+  const { namespace, name, state, generations, shared, custody, policy } = ledger;
   const files = new Map<string, Fields>();
   for (const frozen of generations) {
     const generation = alreadyWritten.has(frozen) ? frozen : inWrittenOrder(Generation.parse(frozen));
@@ -62,6 +66,7 @@ export function ledgerFiles({ namespace, name, state, generations, shared, custo
   }
   files.set(SHARED_FILE, SharedFile.parse({ objects: shared }));
   if (custody) files.set(CUSTODY_FILE, Custody.parse(custody));
+  if (policy) files.set(POLICY_FILE, PolicyState.parse(policy));
   return files.set(STATE_FILE, StateFile.parse({ format: LEDGER_FORMAT, namespace, name, ...state }));
 }
 
@@ -132,6 +137,7 @@ export function parseLedger(
   }
   const shared = parseFile(SharedFile, SHARED_FILE)?.objects ?? [];
   const custody = fileNames.includes(CUSTODY_FILE) ? parseFile(Custody, CUSTODY_FILE) : undefined;
+  const policy = fileNames.includes(POLICY_FILE) ? parseFile(PolicyState, POLICY_FILE) : undefined;
   diagnostics.throwErrors();
-  return { namespace, name, state, generations, shared, ...(custody && { custody }) };
+  return { namespace, name, state, generations, shared, ...(custody && { custody }), ...(policy && { policy }) };
 }

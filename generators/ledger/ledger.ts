@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Backend } from '../config/config.js';
 import { Manifest, type ObjectName } from '../kube/manifest.js';
+import type { PolicyState } from './policy-state.js';
 
 export const GenerationId = z.string().regex(/^[a-z0-9]{1,16}$/, 'not a generation id');
 
@@ -110,4 +111,6 @@ export interface Ledger extends ObjectName {
   readonly shared: readonly Manifest[];
   /** Absent until `advance` has seen the graph run. */
   readonly custody?: Custody;
+  /** Absent unless the folder has `rollout` settings, or the graph was aborted. */
+  readonly policy?: PolicyState;
 }

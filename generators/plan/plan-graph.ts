@@ -10,18 +10,18 @@ import { checkBudgets } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
 import type { Projection } from '../planner/projection.js';
 import { holdMessage } from '../project/absence.js';
-import { desiredGenerationId, isRecorded } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
 import { resolveRollout, type Rollout } from '../project/rollout.js';
 import { fieldChanges, type FieldChange } from './changes.js';
+import { modelNameWarning, plannedHolds, trialNotes, type PlannedHold } from './holds.js';
 
 export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove' | 'held';
 
 export interface RolloutPlan extends ObjectName {
   readonly backend: Backend;
   readonly verdict: Verdict;
-  /** The generation that the source asks for; null for a removed graph. */
+  /** The generation that the source asks for, or last good once that is rejected; null for a removed graph. */
   readonly generation: string | null;
   /** The generation that it replaces. */
   readonly predecessor?: string;
@@ -32,6 +32,10 @@ export interface RolloutPlan extends ObjectName {
   readonly from: RolloutState;
   /** Absent where there are no steps to take: on a first install, and on the `operator` target. */
   readonly projection?: Projection;
+  readonly holds: readonly PlannedHold[];
+  /** What a new replica must do before it counts as serving. */
+  readonly soakSeconds: number;
+  readonly routable: boolean;
   /** Why no plan can keep the budgets, and the smallest change that works. */
   readonly refusal?: string;
   readonly notes: readonly string[];
@@ -45,11 +49,17 @@ function findPredecessor({ state, goal, generations }: Rollout): Generation | un
   return generations.find(({ id }) => id === chosen?.id);
 }
 
+/** What clients rely on today. A return to last good has none. */
+function baselineOf(rollout: Rollout): Generation | undefined {
+  const { trial, generations, goal } = rollout;
+  return trial?.lastGood ? generations.find(({ id }) => id === goal.fallback) : findPredecessor(rollout);
+}
+
 function planVerdict(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
   if (graph.absence?.kind === 'held') return 'held';
   if (!graph.source) return state.generations.length > 0 ? 'remove' : 'unchanged';
   if (!graph.ledger) return 'install';
-  if (!isRecorded(graph) || state.generations.length > 1) return 'rollout';
+  if (!state.generations.some(({ id }) => id === goal.generation) || state.generations.length > 1) return 'rollout';
   const counts = state.generations[0]?.roles ?? {};
   const rescaled = Object.entries(goal.roles).some(([role, { replicas }]) => counts[role]?.replicas !== replicas);
   return rescaled ? 'rescale' : 'unchanged';
@@ -59,7 +69,7 @@ function planVerdict(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
 function editedFrontends({ source, ledger }: ProjectGraph): string[] {
   const recorded = byIdentity(ledger?.shared);
   const withoutReplicas = (spec: unknown): unknown => asStored({ ...(spec as object), replicas: 0 });
-  return (source?.shared() ?? [])
+  return (source?.sharedOnceReleased?.() ?? source?.shared() ?? [])
     .filter((manifest) => {
       const before = recorded.get(identityOf(manifest));
       if (!before || !isWorkload(manifest)) return false;
@@ -97,11 +107,14 @@ function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): strin
   if (graph.absence?.kind === 'replaced')
     notes.push(`The steps start once ${graph.absence.by.join(' and ')}, which replaces it, serves.`);
   if (verdict !== 'install') notes.push(...roleNotes(rollout));
+  notes.push(...trialNotes(graph, rollout));
   if (verdict !== 'rollout') return notes;
-  const frontends = editedFrontends(graph).map(
-    (name) => `${name} changes too, and at once: it must work with both generations of workers.`,
-  );
-  return [...notes, ...downtimeNotes(goal.roles), ...frontends];
+  const when = graph.source?.sharedOnceReleased
+    ? 'once the workers have: until then the old one must work with both generations'
+    : 'and at once: it must work with both generations of workers';
+  const frontends = editedFrontends(graph).map((name) => `${name} changes too, ${when}.`);
+  const renamed = modelNameWarning(graph, baselineOf(rollout)?.source, goal.provesFirst);
+  return [...(renamed ? [renamed] : []), ...notes, ...downtimeNotes(goal.roles), ...frontends];
 }
 
 export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
@@ -109,18 +122,24 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const verdict = planVerdict(graph, rollout);
   const predecessor = findPredecessor(rollout);
   const { source, namespace, name } = graph;
+  const { goal } = rollout;
   const isHeld = verdict === 'held';
+  const projection = isHeld || verdict === 'install' ? undefined : rollerOf(graph).project(rollout);
+  const target = rollout.generations.find(({ id }) => id === goal.generation);
   return {
     namespace,
     name,
     backend: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
     verdict,
-    generation: desiredGenerationId(graph),
+    generation: source ? goal.generation : null,
     predecessor: predecessor?.id,
-    causes: predecessor && source ? fieldChanges(predecessor.source, source.workerSource) : [],
-    roles: rollout.goal.roles,
+    causes: predecessor && source && target ? fieldChanges(predecessor.source, target.source) : [],
+    roles: goal.roles,
     from: rollout.state,
-    projection: isHeld || verdict === 'install' ? undefined : rollerOf(graph).project(rollout),
+    projection,
+    holds: plannedHolds(rollout, projection),
+    soakSeconds: goal.soakSeconds,
+    routable: goal.provesFirst ?? false,
     refusal: isHeld ? undefined : checkBudgets(rollout),
     notes: notesOn(graph, verdict, rollout),
   };

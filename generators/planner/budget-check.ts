@@ -30,6 +30,9 @@ function refusalOf(input: ProjectionInput): string | undefined {
       : undefined;
   }
   if (canFinish(input)) return undefined;
+  const recreated = Object.entries(goal.roles).find(([, { recreate, replicas }]) => recreate && replicas > 0)?.[0];
+  if (recreated && goal.holds?.length)
+    return `steps run old and new workers side by side, but ${recreated} uses Recreate: remove one or the other`;
 
   const remedies = [
     gpuRemedy(input),
@@ -38,13 +41,15 @@ function refusalOf(input: ProjectionInput): string | undefined {
       overBudget ? undefined : roleRemedy(input, name, role, 'unavailable', role.replicas),
     ]),
   ].filter((remedy) => remedy !== undefined);
-  return `no rollout can keep these budgets: ${remedies.length > 0 ? remedies.join(', or ') : combinedRemedy(input)}`;
+  const task = goal.holds?.length ? 'keep these budgets and hold its steps' : 'keep these budgets';
+  return `no rollout can ${task}: ${remedies.length > 0 ? remedies.join(', or ') : combinedRemedy(input)}`;
 }
 
 /** Spares the usual graph a projection: beside one old generation, a role with any budget has room for a new replica. */
 function alwaysHasRoom({ state, goal }: ProjectionInput): boolean {
   return (
     goal.gpuBudget === undefined &&
+    !goal.holds?.length &&
     state.generations.filter(({ id }) => id !== goal.generation).length <= 1 &&
     Object.values(goal.roles).every(({ surge, unavailable, recreate }) => recreate || surge + unavailable > 0)
   );

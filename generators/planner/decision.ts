@@ -25,7 +25,15 @@ export type WaitReason =
   | 'CopiedLedger'
   | 'Unreadable'
   | 'SourceMissing'
-  | 'AwaitingSuccessor';
+  | 'AwaitingSuccessor'
+  | 'NotRoutable'
+  | 'NoAnswer'
+  | 'ModelsDropped'
+  | 'Holding'
+  | 'AwaitingPromotion'
+  | 'NoVerdict'
+  | 'CanaryFailed'
+  | 'RolledBack';
 
 /** The next commit. `state.phase` says what it does. */
 export interface Step {

@@ -1,5 +1,6 @@
 import { nearestAcceptable, sum } from '../base/arithmetic.js';
 import { changesIn, proposedCount, serving, servingIn, survivors, UNCHANGED, type Counts } from './capacity.js';
+import { companionOf, wantedCount } from './holds.js';
 import { countReplicas } from './observation.js';
 import type { RoleView, PlannerView, GenerationView, WorkloadView } from './view.js';
 
@@ -11,14 +12,16 @@ export interface DrainRules {
   readonly reserve: boolean;
   /** A generation's roles reach zero together. */
   readonly together: boolean;
+  /** All N replicas go on serving, as if U were 0. */
+  readonly fullCapacity?: boolean;
 }
 
 export const ALL_DRAIN_RULES: DrainRules = { proportion: true, reserve: true, together: true };
 
-/** Lowers the receiver to its desired counts, and every other generation as far as the floor and `rules` allow. */
+/** Lowers the receiver to its desired counts, and every other generation as far as the floor, a hold and `rules` allow. */
 export function planDrain(view: PlannerView, receiver: GenerationView | undefined, rules: DrainRules): Counts {
   const counts = new Map<WorkloadView, number>();
-  const keepsFloors = floorCheck(view);
+  const keepsFloors = floorCheck(view, rules);
 
   function lower(workload: WorkloadView, wanted: number, isAllowed: (counts: Counts) => boolean): void {
     if (wanted >= workload.recordedCount) return;
@@ -26,17 +29,27 @@ export function planDrain(view: PlannerView, receiver: GenerationView | undefine
     counts.set(workload, lowest);
   }
 
-  for (const workload of receiver?.workloads ?? []) lower(workload, workload.role.desired, keepsFloors);
+  for (const workload of receiver?.workloads ?? []) {
+    lower(
+      workload,
+      receiver === view.desiredGeneration ? wantedCount(view, workload) : workload.role.desired,
+      keepsFloors,
+    );
+  }
 
   const keepsReserves = reserveCheck(view, receiver, counts, rules);
   function isAllowed(proposal: Counts): boolean {
     return keepsReserves(proposal) && keepsFloors(proposal);
   }
-  for (const { workloads } of leastUsefulFirst(view).filter((generation) => generation !== receiver)) {
+  const companion = companionOf(view);
+  for (const { workloads } of leastUsefulFirst(view).filter((other) => other !== receiver && other !== companion)) {
     for (const workload of workloads) counts.set(workload, 0);
     if (isAllowed(counts)) continue;
     for (const workload of workloads) counts.delete(workload);
     for (const workload of workloads) lower(workload, rules.together ? lowestPairingCount(workload) : 0, isAllowed);
+  }
+  for (const workload of companion && companion !== receiver ? companion.workloads : []) {
+    lower(workload, Math.max(wantedCount(view, workload), lowestCountWithOneReady(workload)), isAllowed);
   }
   return changesIn(counts);
 }
@@ -59,18 +72,21 @@ function totalReady(generation: GenerationView): number {
 
 /** The lowest count at which a workload still gives its generation's other roles a partner. */
 function lowestPairingCount(workload: WorkloadView): number {
-  if (!workload.role.paired) return 0;
+  return workload.role.paired ? lowestCountWithOneReady(workload) : 0;
+}
+
+function lowestCountWithOneReady(workload: WorkloadView): number {
   if (workload.ready.length === 0 || workload.recordedCount === 0) return 1;
   return nearestAcceptable(workload.recordedCount, 1, (count) => survivors(workload, count, 'ready') > 0);
 }
 
 /** No role may serve less than its floor, or than now if that is lower. Ready replicas are held to the same rule. */
-function floorCheck(view: PlannerView): (counts: Counts) => boolean {
+function floorCheck(view: PlannerView, rules: DrainRules): (counts: Counts) => boolean {
   const minimums = view.roles.flatMap((role) =>
     (['soaked', 'ready'] as const).map((measure) => ({
       role,
       measure,
-      least: Math.min(floorInForce(view, role), serving(view, role, UNCHANGED, measure)),
+      least: Math.min(floorInForce(view, role, rules), serving(view, role, UNCHANGED, measure)),
     })),
   );
   return (counts) => minimums.every(({ role, measure, least }) => serving(view, role, counts, measure) >= least);
@@ -80,13 +96,14 @@ function floorCheck(view: PlannerView): (counts: Counts) => boolean {
  * A retired role has no budget of its own. It keeps the largest share by which the generations that do without it are
  * short of a role's floor, so a renamed role drains as it would have under its old name.
  */
-function floorInForce(view: PlannerView, role: RoleView): number {
-  if (!role.retired) return role.floor;
+function floorInForce(view: PlannerView, role: RoleView, { fullCapacity }: DrainRules): number {
+  const ownFloor = ({ retired, desired, floor }: RoleView): number => (fullCapacity && !retired ? desired : floor);
+  if (!role.retired) return ownFloor(role);
   const successors = view.generations.filter(({ workloads }) => workloads.every((own) => own.role !== role));
   const shares = view.roles
-    .filter((wanted) => wanted.floor > 0)
+    .filter((wanted) => ownFloor(wanted) > 0)
     .map((wanted) => {
-      const shortfall = wanted.floor - sum(successors, (generation) => servingIn(generation, wanted));
+      const shortfall = ownFloor(wanted) - sum(successors, (generation) => servingIn(generation, wanted));
       return Math.ceil((role.desired * shortfall) / wanted.desired);
     });
   return Math.max(0, ...shares);
@@ -111,7 +128,7 @@ function reserveCheck(
     return {
       others,
       least: Math.min(
-        floorInForce(view, role) - credit,
+        floorInForce(view, role, rules) - credit,
         sum(others, ({ recordedCount }) => recordedCount),
       ),
     };

@@ -1,9 +1,10 @@
 import { nearestAcceptable } from '../base/arithmetic.js';
 import { changesIn, UNCHANGED, type Counts } from './capacity.js';
 import { ALL_DRAIN_RULES, leastUsefulFirst, planDrain, totalServing, type DrainRules } from './drain.js';
+import { companionOf, isCapped, wantedCount } from './holds.js';
 import { countReplicas } from './observation.js';
 import { lacksRole, planSurge } from './surge.js';
-import type { PlannerView, GenerationView } from './view.js';
+import type { PlannerView, GenerationView, WorkloadView } from './view.js';
 
 /** A change of counts, all up or all down. */
 export interface Move {
@@ -14,6 +15,8 @@ export interface Move {
 }
 
 const OUT_OF_PROPORTION: DrainRules = { ...ALL_DRAIN_RULES, proportion: false };
+
+const AT_FULL_CAPACITY: DrainRules = { ...OUT_OF_PROPORTION, fullCapacity: true };
 
 /** What is given up, in this order, when nothing else can make room. */
 const LAST_RESORTS: readonly DrainRules[] = [
@@ -32,10 +35,39 @@ export function nextMove(view: PlannerView): Move | undefined {
   const receiver = chooseReceiver(view);
   const raised = receiver ? planSurge(view, receiver) : UNCHANGED;
   if (raised.size > 0) return { phase: 'surge', counts: raised, receiver };
-  const lowered = planDrain(view, receiver, ALL_DRAIN_RULES);
+  const companion = companionOf(view);
+  const refilled =
+    companion && receiver === desiredGeneration ? planSurge(view, companion, UNCHANGED, false) : UNCHANGED;
+  if (refilled.size > 0) return { phase: 'surge', counts: refilled, receiver: companion };
+  const lowered = planDrain(view, receiver, drainRulesFor(view));
   if (lowered.size > 0) return { phase: 'drain', counts: lowered, receiver };
   if (!desiredGeneration || !receiver || !isAtStandstill(view, receiver)) return undefined;
   return makeRoom(view, desiredGeneration) ?? (receiver === desiredGeneration ? undefined : makeRoom(view, receiver));
+}
+
+/** The generations that wait for room, of those for which a hold or a first proof lets capacity be given up. */
+function generationsShortOfRoom(
+  view: PlannerView,
+  desiredGeneration: GenerationView,
+  isUnproven: boolean,
+): GenerationView[] {
+  const isShort = (workload: WorkloadView): boolean =>
+    !workload.role.retired && workload.recordedCount < Math.min(wantedCount(view, workload), isUnproven ? 1 : Infinity);
+  const companion = companionOf(view);
+  const claimants = [desiredGeneration, ...(companion && !isUnproven && !lacksRole(companion) ? [companion] : [])];
+  return claimants.filter(({ workloads }) => workloads.some(isShort));
+}
+
+/** A canary, or a generation that has yet to prove itself, costs no capacity unless it needs the room. */
+function drainRulesFor(view: PlannerView): DrainRules {
+  const { desiredGeneration, goal } = view;
+  if (!desiredGeneration) return ALL_DRAIN_RULES;
+  const isUnproven = goal.provesFirst === true && totalServing(desiredGeneration) === 0;
+  if (!isUnproven && !isCapped(view)) return ALL_DRAIN_RULES;
+  const short = generationsShortOfRoom(view, desiredGeneration, isUnproven);
+  if (short.length === 0 || short.some(({ id }) => hasRoomAfterDrain(view, id, AT_FULL_CAPACITY)))
+    return AT_FULL_CAPACITY;
+  return isCapped(view) ? OUT_OF_PROPORTION : ALL_DRAIN_RULES;
 }
 
 /**
@@ -47,20 +79,19 @@ export function chooseReceiver(view: PlannerView): GenerationView | undefined {
   if (!desiredGeneration || !lacksRole(desiredGeneration)) return desiredGeneration;
   const old = leastUsefulFirst(view).filter((generation) => generation !== desiredGeneration);
   if (old.length < 2) return desiredGeneration;
-  if (hasRoomAfterDrain(view)) return desiredGeneration;
+  if (hasRoomAfterDrain(view, desiredGeneration.id, OUT_OF_PROPORTION)) return desiredGeneration;
   const needed = old
     .flatMap(({ workloads }) => workloads)
     .filter(({ role, recordedCount }) => role.floor > 0 && recordedCount > 0);
   const able = old.filter(({ workloads }) => needed.every(({ role }) => workloads.some((own) => own.role === role)));
-  return able.findLast((generation) => totalServing(generation) > 0) ?? desiredGeneration;
+  const serving = able.filter((generation) => totalServing(generation) > 0);
+  return serving.find((generation) => generation === companionOf(view)) ?? serving.at(-1) ?? desiredGeneration;
 }
 
-function hasRoomAfterDrain(view: PlannerView): boolean {
+function hasRoomAfterDrain(view: PlannerView, id: string, rules: DrainRules): boolean {
   const later = onceLeaversAreGone(view);
-  if (!later.desiredGeneration) return true;
-  return (
-    planSurge(later, later.desiredGeneration, planDrain(later, later.desiredGeneration, OUT_OF_PROPORTION)).size > 0
-  );
+  const generation = later.generations.find((each) => each.id === id);
+  return !generation || planSurge(later, generation, planDrain(later, later.desiredGeneration, rules), false).size > 0;
 }
 
 function onceLeaversAreGone(view: PlannerView): PlannerView {

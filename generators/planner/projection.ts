@@ -2,6 +2,7 @@ import type { RolloutState } from '../ledger/ledger.js';
 import { occupiedGpus, serving } from './capacity.js';
 import { applyState, EMPTY_CLUSTER, passTime, steadyCluster } from './cluster-model.js';
 import type { PlannerInput, Wait } from './decision.js';
+import type { Goal } from './goal.js';
 import { pursue } from './pursue.js';
 import { joinPlannerView, type PlannerView } from './view.js';
 
@@ -18,6 +19,8 @@ export interface ProjectedStep {
 
 export interface Projection {
   readonly steps: readonly ProjectedStep[];
+  /** For each of the goal's holds, how many steps come before it. */
+  readonly holdsAfter: readonly number[];
   /** For each role in the source, from the start on. */
   readonly lowestServing: Readonly<Record<string, number>>;
   readonly peakGpus: number;
@@ -29,12 +32,14 @@ export interface Projection {
   readonly blocked?: Wait;
 }
 
-/** Runs the planner against the cluster model, from a cluster on which `state` is live and serves. A pause is ignored. */
-export function projectRollout({ state: recorded, goal, shapes }: ProjectionInput): Projection {
+/** Runs the planner against the cluster model, from a cluster on which `state` is live and serves. A pause is ignored, and each hold passes. */
+export function projectRollout({ state: recorded, goal: first, shapes }: ProjectionInput): Projection {
   let state = { ...recorded, paused: false };
+  let goal: Goal = { ...first, paused: false };
   let observation = state.sequence === 0 ? EMPTY_CLUSTER : steadyCluster(state, goal.soakSeconds);
   const start = joinPlannerView({ state, goal, shapes, observation });
   const steps: ProjectedStep[] = [];
+  const holdsAfter: number[] = [];
   let [rounds, interrupted] = [0, false];
   let decision = pursue(start);
 
@@ -47,9 +52,13 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
       interrupted ||= !answersRequests(view, start);
     } else {
       const later = passTime(observation, goal.soakSeconds);
-      if (!later) break;
-      observation = later.cluster;
-      if (later.round) rounds += 1;
+      if (later) {
+        observation = later.cluster;
+        if (later.round) rounds += 1;
+      } else if (decision.reason === 'Holding') {
+        holdsAfter.push(steps.length);
+        goal = { ...goal, holds: goal.holds?.slice(1) };
+      } else break;
     }
     decision = pursue(joinPlannerView({ state, goal, shapes, observation }));
   }
@@ -61,6 +70,7 @@ export function projectRollout({ state: recorded, goal, shapes }: ProjectionInpu
     );
   return {
     steps,
+    holdsAfter,
     lowestServing: Object.fromEntries(lowestServing),
     peakGpus: steps.reduce((peak, { gpus }) => Math.max(peak, gpus), occupiedGpus(start)),
     rounds,

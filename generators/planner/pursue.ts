@@ -1,4 +1,5 @@
 import type { Decision, Step, Wait } from './decision.js';
+import { isPaused } from './holds.js';
 import { nextMove } from './moves.js';
 import { nextStep } from './next-step.js';
 import { recoveryStep, reinstatementStep, retractionStep } from './repairs.js';
@@ -18,7 +19,7 @@ export function pursue(view: PlannerView): Decision {
   const urgent = mismatch(view) ?? recordStep(view) ?? recoveryStep(view);
   if (urgent) return urgent;
 
-  const { paused } = view.state;
+  const paused = isPaused(view);
   const unsynced = awaitedSync(view);
   if (unsynced) return paused ? PAUSED : (retractionStep(view) ?? unsynced);
 

@@ -1,13 +1,17 @@
 import type { WorkloadState } from '../ledger/ledger.js';
 import { occupiedGpus, occupiedReplicas, proposedCount, serving, survivors, type Counts } from './capacity.js';
 import type { Step } from './decision.js';
+import { companionOf, isCapped, isPaused, servesAsWanted } from './holds.js';
 import type { Move } from './moves.js';
 import { describeCounts, nextStep } from './next-step.js';
 import type { GenerationView, PlannerView, WorkloadView } from './view.js';
 
 export function moveStep(view: PlannerView, move: Move): Step {
   const { phase, counts, receiver } = move;
-  const purpose = receiver === view.desiredGeneration ? '' : ` (consolidating into ${receiver?.id})`;
+  const purpose =
+    receiver === view.desiredGeneration || receiver === companionOf(view)
+      ? ''
+      : ` (consolidating into ${receiver?.id})`;
   const waveOf = (workload: WorkloadView): WorkloadState['wave'] => chooseStepWave(workload, counts, receiver);
   // Each wave costs a sleep, and a drain's is of use only behind a check of the new workers.
   const usesWaves =
@@ -29,9 +33,11 @@ export function moveStep(view: PlannerView, move: Move): Step {
  * No pod is at stake, so neither needs a wave, and the last drop leaves the graph settled.
  */
 export function cleanupStep(view: PlannerView): Step | undefined {
+  const kept = isCapped(view) || !servesAsWanted(view) ? view.goal.fallback : undefined;
   const empty = view.generations.filter(
     (generation) =>
       generation !== view.desiredGeneration &&
+      generation.id !== kept &&
       generation.workloads.every(({ recordedCount, replicas }) => recordedCount === 0 && replicas.length === 0),
   );
   if (empty.length === 0) return undefined;
@@ -59,7 +65,7 @@ export function settleStep(view: PlannerView): Step | undefined {
   if (early.length === 0 && !unguarded) return undefined;
   // A drain lasts until its pods are gone, and then another step follows. A settle in between would only delay that.
   const draining = view.workloads.some(({ leaving }) => leaving > 0);
-  if (draining && !view.state.paused && early.every((workload) => isHealthyAt(workload, workload.recordedCount))) {
+  if (draining && !isPaused(view) && early.every((workload) => isHealthyAt(workload, workload.recordedCount))) {
     return undefined;
   }
   return nextStep(view, {

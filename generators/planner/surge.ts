@@ -8,15 +8,21 @@ import {
   UNCHANGED,
   type Counts,
 } from './capacity.js';
+import { wantedCount } from './holds.js';
 import type { RoleView, PlannerView, GenerationView, WorkloadView } from './view.js';
 
 /**
  * Raises the receiver's workloads as far as the ceilings and `gpuBudget` allow, on top of `base`. It raises nothing
  * unless every paired role then has a replica: the others would hold room and serve nothing.
  */
-export function planSurge(view: PlannerView, receiver: GenerationView, base: Counts = UNCHANGED): Counts {
+export function planSurge(
+  view: PlannerView,
+  receiver: GenerationView,
+  base: Counts = UNCHANGED,
+  takesOver = receiver !== view.desiredGeneration,
+): Counts {
   const counts = new Map(receiver.workloads.map((workload) => [workload, proposedCount(base, workload)]));
-  const limits = new Map(receiver.workloads.map((workload) => [workload, surgeLimit(view, workload, base)]));
+  const limits = new Map(receiver.workloads.map((workload) => [workload, surgeLimit(view, workload, base, takesOver)]));
   let spareGpus = Math.max(0, (view.goal.gpuBudget ?? Infinity) - occupiedGpus(view, base));
 
   function isBelowLimit(workload: WorkloadView): boolean {
@@ -39,7 +45,7 @@ export function planSurge(view: PlannerView, receiver: GenerationView, base: Cou
     counts.set(next, proposedCount(counts, next) + 1);
     spareGpus -= next.shape.gpus;
   }
-  if (receiver === view.desiredGeneration && lacksRole(receiver, counts)) return UNCHANGED;
+  if (!takesOver && lacksRole(receiver, counts)) return UNCHANGED;
   return changesIn(new Map([...counts].filter(([workload, count]) => count > proposedCount(base, workload))));
 }
 
@@ -58,11 +64,16 @@ export function lacksRole(generation: GenerationView, counts: Counts = UNCHANGED
 }
 
 /** The highest count that its role's own budgets allow a workload now. */
-export function surgeLimit(view: PlannerView, workload: WorkloadView, base: Counts = UNCHANGED): number {
+export function surgeLimit(
+  view: PlannerView,
+  workload: WorkloadView,
+  base: Counts = UNCHANGED,
+  takesOver = false,
+): number {
   const { role } = workload;
   if (role.recreate && predecessors(view, workload).some((old) => occupied(old, base) > 0)) return 0;
-  // An old generation grows only to take over from other old ones, and for that the floor is enough.
-  const wanted = workload.generation === view.desiredGeneration?.id ? role.desired : role.floor;
+  // An old generation grows beyond its share only to take over from other old ones, and for that the floor is enough.
+  const wanted = Math.max(wantedCount(view, workload), takesOver ? role.floor : 0);
   return Math.min(wanted, proposedCount(base, workload) + role.ceiling - occupiedReplicas(view, role, base));
 }
 

@@ -3,6 +3,7 @@ import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import { occupiedGpus, occupiedReplicas } from './capacity.js';
 import { startReplicas } from './cluster-model.js';
 import type { Wait, WaitReason } from './decision.js';
+import { isCapped, servesAsWanted, wantedCount } from './holds.js';
 import { chooseReceiver, nextMove } from './moves.js';
 import { countReplicas, type ObservedReplica } from './observation.js';
 import { desiredGpus, priorityReplicas, surgeLimit } from './surge.js';
@@ -23,6 +24,7 @@ export function awaitedPods(view: PlannerView): Wait | undefined {
 
 function causeOf(view: PlannerView): Cause | undefined {
   const { desiredGeneration, workloads } = view;
+  if (isCapped(view) && servesAsWanted(view)) return ['Holding', 'The new generation serves at its cap.'];
   const receiver = chooseReceiver(view);
   const unready = unreadyCause(receiver?.workloads ?? []);
   if (unready && receiver !== desiredGeneration) {
@@ -98,7 +100,7 @@ function tally(workloads: readonly WorkloadView[], countIn: (workload: WorkloadV
 /** The budget that keeps the desired generation's next replica from starting, and the value that would let it. */
 function budgetAdvice(view: PlannerView): string {
   const short =
-    view.desiredGeneration?.workloads.filter(({ recordedCount, role }) => recordedCount < role.desired) ?? [];
+    view.desiredGeneration?.workloads.filter((workload) => workload.recordedCount < wantedCount(view, workload)) ?? [];
   // A generation starts with a replica of each role at once. Later, any one role that is behind will do.
   const missing = short.filter(({ recordedCount, role }) => recordedCount === 0 && role.paired);
   const behind = short.filter(({ recordedCount, role }) => recordedCount < priorityReplicas(role));

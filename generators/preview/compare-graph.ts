@@ -5,6 +5,7 @@ import { ROLE_ANNOTATION, TYPE_LABEL } from '../kube/keys.js';
 import { isWorkload } from '../kube/kinds.js';
 import { isGraphDocument, namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
+import { modelNameWarning } from '../plan/holds.js';
 import { downtimeNotes, planGraph, refusalFaults, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
 import { holdMessage } from '../project/absence.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
@@ -108,7 +109,12 @@ function absenceMessage({ after, losesLedger, ...graph }: GraphChange): string {
   return `leaves the source. Its workers are drained${when}, and then all its objects are deleted.`;
 }
 
-function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs: readonly ObjectPair[]): Callout[] {
+function calloutsOf(
+  change: GraphChange,
+  { verdict, plan }: GraphPreview,
+  pairs: readonly ObjectPair[],
+  baseline: unknown,
+): Callout[] {
   const callouts: Callout[] = [];
   function add(kind: Callout['kind'], message: string, details: readonly string[] = []): void {
     callouts.push({ kind, subject: namespacedName(change), message, details });
@@ -124,6 +130,8 @@ function calloutsOf(change: GraphChange, { verdict, plan }: GraphPreview, pairs:
   if (plan?.projection?.downtime) add('downtime', 'serves nothing for a time.', optOuts);
   else if (optOuts.length > 0) add('downtime', 'may serve nothing for a time.', optOuts);
   else if (toZero.length > 0) add('downtime', 'is scaled to zero.', toZero);
+  const renamed = graph && verdict === 'rollout' && modelNameWarning(graph, baseline, plan?.routable);
+  if (renamed) add('model', 'stops serving a model name.', [renamed]);
   const closed = closedEntrances(pairs);
   if (closed.length > 0) add('downtime', 'stops taking requests where it takes them now.', closed);
   if (plan?.projection?.blocked) add('blocked', 'cannot finish its rollout.', [plan.projection.blocked.message]);
@@ -178,7 +186,7 @@ export function compareGraph(
     diffs: pairs.flatMap((pair) => diffOf(pair, secrets)),
   };
   const refusals = after ? refusalFaults(after.graph, plan?.refusal) : [];
-  return { preview, callouts: calloutsOf(change, preview, pairs), refusals };
+  return { preview, callouts: calloutsOf(change, preview, pairs, predecessor?.source), refusals };
 }
 
 /** They are the only part of a plan that holds the user's values, and a preview has its own, with secrets hidden. */

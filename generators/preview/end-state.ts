@@ -2,7 +2,7 @@ import type { Syncer } from '../config/config.js';
 import { GRAPH_LABEL, sequenceConfigMapName } from '../kube/keys.js';
 import { isGraphDocument, namespacedName, type Manifest } from '../kube/manifest.js';
 import { firstInstall } from '../planner/next-step.js';
-import { resolveGoal } from '../project/rollout.js';
+import { askedGoal } from '../project/rollout.js';
 import { renderedRecipeOf, renderFolder, type ProjectWithRecipe } from '../render/output.js';
 import { isProgressConfigMap } from '../syncer/progress.js';
 
@@ -19,11 +19,12 @@ const OUT_PATH = 'rendered';
 
 /** Throws whatever `render` would. */
 export function renderEndState(project: ProjectWithRecipe, syncer: Syncer): EndState {
-  const graphs = project.graphs.filter(({ source }) => source);
+  const released = { ...project, ...project.onceReleased };
+  const graphs = released.graphs.filter(({ source }) => source);
   const recipe = renderedRecipeOf(project);
   const { manifests, subfolders = {} } = renderFolder(
-    { ...project, graphs, recipe },
-    { syncer, outPath: OUT_PATH, stateOf: (graph) => firstInstall(resolveGoal(graph, project.config)) },
+    { ...released, graphs, recipe },
+    { syncer, outPath: OUT_PATH, stateOf: (graph) => firstInstall(askedGoal(graph, project.config)) },
   );
   const owned = new Map(graphs.map((graph): [string, Manifest[]] => [namespacedName(graph), []]));
   const unowned: Manifest[] = [];

@@ -14,7 +14,17 @@ export interface ObjectDiff {
 }
 
 /** Stable names, gravest first. */
-const CALLOUT_KINDS = ['downtime', 'removed', 'held', 'nodes', 'ledger', 'gate', 'blocked', 'unrecorded'] as const;
+const CALLOUT_KINDS = [
+  'downtime',
+  'removed',
+  'held',
+  'model',
+  'nodes',
+  'ledger',
+  'gate',
+  'blocked',
+  'unrecorded',
+] as const;
 export type CalloutKind = (typeof CALLOUT_KINDS)[number];
 
 /** What a reviewer must not miss. */

@@ -1,6 +1,6 @@
-import { reportOn, type Diagnostics, type Report } from '../base/diagnostics.js';
+import { reportOn, type Diagnostics, type Origin, type Report } from '../base/diagnostics.js';
 import { isFields } from '../base/records.js';
-import type { Backend, Config } from '../config/config.js';
+import { CONFIG_FILE, type Backend, type Config } from '../config/config.js';
 import { roleGoalOf } from '../graph/budgets.js';
 import { checkGraph, checkRecordedWorkers } from '../graph/checks.js';
 import { chooseBackend } from '../graph/choose-backend.js';
@@ -10,6 +10,7 @@ import { workersOf, type Graph } from '../graph/model.js';
 import { normalise } from '../graph/normalise.js';
 import { checkOutline } from '../graph/outline.js';
 import { readGraph, tidyGraph } from '../graph/read-graph.js';
+import { resolveRuntimeVersion } from '../graph/runtime-version.js';
 import { generatedNamesIn, warnOfSlips } from '../graph/slips.js';
 import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
@@ -17,16 +18,19 @@ import { FINGERPRINT_SCHEME, type Generation } from '../ledger/ledger.js';
 import { renderGeneration } from '../workloads/generation.js';
 import { checkGrovePods } from '../workloads/grove-checks.js';
 import { graphDeploymentOf } from '../workloads/operator.js';
+import { withRoutableFrontends } from '../workloads/routable-frontends.js';
 import { renderShared } from '../workloads/shared.js';
 import { checkVersions, warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
 import { warnOfAutoscalers, warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
 import type { CompiledGraph } from './compiled-graph.js';
+import { checkRolloutSettings } from './rollout-settings.js';
 
 export interface CompileOptions {
   recordedTarget?(namespace: string, name: string): Backend | undefined;
   /** The roles of the graph's newest recorded generation. */
   recordedRoles?(namespace: string, name: string): readonly string[];
   readonly gateTaints?: readonly Taint[];
+  readonly configOrigin?: Origin;
 }
 
 type Find = (kind: string, namespace: string, name: string) => SourceDocument | undefined;
@@ -87,7 +91,7 @@ function asDgd(graph: Graph): Rendering {
   };
 }
 
-function asWorkloads(graph: Graph, find: Find, { deadlineSeconds }: Config, report: Report): Rendering {
+function asWorkloads(graph: Graph, find: Find, { deadlineSeconds, rollout }: Config, report: Report): Rendering {
   const configMaps = configMapsUsedBy(
     workersOf(graph),
     (name) => find('ConfigMap', graph.settings.namespace, name),
@@ -95,7 +99,7 @@ function asWorkloads(graph: Graph, find: Find, { deadlineSeconds }: Config, repo
   );
   return {
     configMaps,
-    shared: () => renderShared(graph, deadlineSeconds),
+    shared: () => renderShared(rollout?.routable ? withRoutableFrontends(graph) : graph, deadlineSeconds),
     generation: (id) => renderGeneration(graph, configMaps, id, deadlineSeconds),
   };
 }
@@ -115,6 +119,10 @@ function compiledFrom(graph: Graph, { configMaps, shared, generation }: Renderin
       workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.budgetAnnotations)]),
     ),
     shared,
+    runtimeOf(image) {
+      const component = graph.components.find(({ spec }) => spec.main.image === image);
+      return component && resolveRuntimeVersion(image, component.declared.runtimeVersionOverride);
+    },
     freeze: (id) => ({
       id,
       scheme: FINGERPRINT_SCHEME,
@@ -136,6 +144,7 @@ export function compileGraphs(
 ): CompiledGraph[] {
   const find = indexCoreObjects(documents, config);
   const generatedNames = generatedNamesIn(documents, config.namespace);
+  const reportOnSettings = reportOn(options.configOrigin ?? { file: CONFIG_FILE }, diagnostics);
   for (const document of documents) checkKind(document, diagnostics);
   const results = distinctGraphs(documents, config, diagnostics).flatMap(({ manifest: raw, origin }) => {
     const result = diagnostics.attempt(() => {
@@ -153,6 +162,7 @@ export function compileGraphs(
       checkGrovePods(graph, report);
       checkVersions(graph, report);
       checkRecordedWorkers(graph, options.recordedRoles?.(namespace, name) ?? [], report);
+      if (config.rollout) checkRolloutSettings(graph, config.rollout, reportOnSettings, report);
       const rendersPods = target !== 'operator';
       const rendering = rendersPods ? asWorkloads(graph, find, config, report) : asDgd(graph);
       if (diagnostics.errors.length > errorsBefore) return undefined;

@@ -18,6 +18,10 @@ export interface CompiledGraph {
   readonly roles: Readonly<Record<string, RoleGoal>>;
   /** What follows the source at once: frontends, RBAC, PVCs and their like; on the `operator` target, the DGD. */
   shared(): Manifest[];
+  /** Present while `shared` holds the frontends back: what it will give after that. */
+  sharedOnceReleased?(): Manifest[];
+  /** The Dynamo release in one of its components' images, where that is known. */
+  runtimeOf(image: string): string | undefined;
   /** Renders the workers as the generation `id`. */
   freeze(id: string): Generation;
 }

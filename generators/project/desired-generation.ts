@@ -19,3 +19,9 @@ export function desiredGenerationId(graph: ProjectGraph): string | null {
   // Were an id shared with another recorded generation, the new pod template would replace that one's in place.
   return candidates.find((candidate) => !graph.ledger?.generations.some(({ id }) => id === candidate)) ?? null;
 }
+
+/** Whether the workers that the source asks for have failed, or were aborted. */
+export function isRejected({ source, ledger }: ProjectGraph): boolean {
+  const candidate = ledger?.policy?.candidate;
+  return candidate?.rejection !== undefined && candidate.fingerprint === source?.fingerprint;
+}

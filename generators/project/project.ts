@@ -1,4 +1,4 @@
-import { Diagnostics, type Diagnostic } from '../base/diagnostics.js';
+import { Diagnostics, type Diagnostic, type Origin } from '../base/diagnostics.js';
 import { sortedBy } from '../base/records.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
 import { isGraphDocument, namespacedName, type ObjectName, type SourceDocument } from '../kube/manifest.js';
@@ -10,9 +10,11 @@ import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopted-obj
 import { claimWarnings } from './claim-edits.js';
 import { compileGraphs } from './compile.js';
 import type { CompiledGraph } from './compiled-graph.js';
-import { desiredGenerationId, isRecorded } from './desired-generation.js';
+import { desiredGenerationId, isRecorded, isRejected } from './desired-generation.js';
+import { checkFrontendSecrets, holdingFrontends } from './frontends.js';
 import { checkPassthrough } from './passthrough.js';
 import { rollerOf } from './roller.js';
+import { skewWarnings } from './version-skew.js';
 
 /** Another folder's ledger of the same graph. */
 export interface Twin {
@@ -55,6 +57,8 @@ export interface Project {
   /** What keeps workloads off a node until the folder's recipe has tuned it. */
   readonly gateTaints: readonly Taint[];
   readonly warnings: readonly Diagnostic[];
+  /** Present while frontends are held back: what the source alone gives. */
+  readonly onceReleased?: Pick<Project, 'graphs' | 'passthrough'>;
 }
 
 /** A project, and where it is. */
@@ -70,6 +74,7 @@ export interface ProjectInput {
   readonly documents: readonly SourceDocument[];
   /** The keys of `config` that someone wrote. Absent if it is not known. */
   readonly writtenKeys?: readonly string[];
+  readonly configOrigin?: Origin;
   readonly ledgers?: readonly Ledger[];
   readonly gateTaints?: readonly Taint[];
 }
@@ -96,7 +101,7 @@ export function holdWarnings({ graphs }: Project): Diagnostic[] {
 /** Where the ledger is behind the source. */
 export function ledgerWarnings({ graphs }: Project): Diagnostic[] {
   return graphs.flatMap((graph) => {
-    if (!graph.source || rollerOf(graph).delegate || isRecorded(graph)) return [];
+    if (!graph.source || rollerOf(graph).delegate || isRecorded(graph) || isRejected(graph)) return [];
     const message = graph.ledger
       ? `generation ${desiredGenerationId(graph)} of graph ${namespacedName(graph)} is left out until \`wavegate advance\` records it`
       : `graph ${namespacedName(graph)} is not recorded, so an edit would start all its workers anew at once: run \`wavegate init\` and commit`;
@@ -144,6 +149,7 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     byKey.get(namespacedName({ namespace, name }))?.ledger?.generations.at(-1);
   const sources = compileGraphs(documents, config, diagnostics, {
     gateTaints,
+    configOrigin: input.configOrigin,
     recordedTarget: (namespace, name) => newestOf(namespace, name)?.target,
     recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
   });
@@ -155,11 +161,16 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     const found = isHeld ? { absence: SETTINGS_LOST } : { source: keepingAdoptedFrontends(source, ledger) };
     byKey.set(namespacedName(source), { namespace, name, ledger, ...found });
   }
-  const graphs = withoutFallenGraphs(sortedBy([...byKey.values()], namespacedName), input);
-  for (const graph of graphs) checkHandover(graph, diagnostics);
+  const joined = withoutFallenGraphs(sortedBy([...byKey.values()], namespacedName), input);
   const others = documents.filter(({ manifest }) => !isGraphDocument(manifest));
-  const passthrough = keepingAdoptedConfigMaps(others, ledgers);
+  const released = { graphs: joined, passthrough: keepingAdoptedConfigMaps(others, ledgers) };
+  const { graphs, passthrough, onceReleased } = holdingFrontends(released, config);
+  for (const graph of graphs) {
+    checkHandover(graph, diagnostics);
+    checkFrontendSecrets(graph, passthrough, diagnostics);
+    for (const warning of skewWarnings(graph)) diagnostics.warn(warning);
+  }
   checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, diagnostics);
   diagnostics.throwErrors();
-  return { config, hasSettings, graphs, passthrough, gateTaints, warnings: diagnostics.warnings };
+  return { config, hasSettings, graphs, passthrough, gateTaints, warnings: diagnostics.warnings, onceReleased };
 }

@@ -3,11 +3,14 @@ import { asStored, isFields, mapValues } from '../base/records.js';
 import type { Config } from '../config/config.js';
 import { COMPONENT_DEPLOYMENT, DEPLOYMENT } from '../kube/kinds.js';
 import type { Custody, FrozenRole, Generation, Ledger, RolloutState } from '../ledger/ledger.js';
+import type { PolicyState } from '../ledger/policy-state.js';
 import type { Goal, RoleShape, Shapes } from '../planner/goal.js';
 import { firstInstall } from '../planner/next-step.js';
-import { desiredGenerationId, isRecorded } from './desired-generation.js';
+import { desiredGenerationId } from './desired-generation.js';
+import { whyUnaskable } from './frontends.js';
 import type { Project, ProjectGraph } from './project.js';
 import { rollerOf } from './roller.js';
+import { trialGoal, trialOf, type Trial } from './trial.js';
 
 /** A graph as the planner sees it. */
 export interface Rollout {
@@ -16,6 +19,7 @@ export interface Rollout {
   readonly shapes: Shapes;
   /** The recorded generations, and the target even if it is not yet among them. */
   readonly generations: readonly Generation[];
+  readonly trial?: Trial;
 }
 
 /** A held graph takes no step. Its progress is still shown, against what the source last asked for. */
@@ -30,10 +34,34 @@ function heldGoal({ generations, desired = {} }: RolloutState, soakSeconds: numb
   return { generation: id, roles: goals, soakSeconds };
 }
 
-export function resolveGoal(graph: ProjectGraph, config: Config): Goal {
+/** What the source alone asks for. */
+export function askedGoal(graph: ProjectGraph, config: Config): Goal {
   const { soakSeconds } = config;
   if (graph.ledger && graph.absence?.kind === 'held') return heldGoal(graph.ledger.state, soakSeconds);
   return { generation: desiredGenerationId(graph), ...rollerOf(graph).budgets(graph, config), soakSeconds };
+}
+
+/** Absent for a graph that is not recorded, not in the source, or not ours to roll. */
+export function trialOfGraph(graph: ProjectGraph, config: Config): Trial | undefined {
+  const { source, ledger } = graph;
+  if (!source || !ledger || rollerOf(graph).delegate) return undefined;
+  const { state, policy } = ledger;
+  return trialOf({
+    asked: askedGoal(graph, config),
+    fingerprint: source.fingerprint,
+    state,
+    policy,
+    settings: config.rollout,
+  });
+}
+
+/** Absent too where there are no settings, and nobody has aborted. */
+export function activeTrial(graph: ProjectGraph, config: Config): Trial | undefined {
+  return config.rollout || graph.ledger?.policy ? trialOfGraph(graph, config) : undefined;
+}
+
+export function resolveGoal(graph: ProjectGraph, config: Config, trial = activeTrial(graph, config)): Goal {
+  return trial ? trialGoal(trial, trial.settings.routable && !whyUnaskable(graph)) : askedGoal(graph, config);
 }
 
 function shapesOf(generations: readonly Generation[]): Shapes {
@@ -42,10 +70,12 @@ function shapesOf(generations: readonly Generation[]): Shapes {
 }
 
 export function resolveRollout(graph: ProjectGraph, config: Config): Rollout {
-  const goal = resolveGoal(graph, config);
+  const trial = activeTrial(graph, config);
+  const goal = resolveGoal(graph, config, trial);
   const generations = [...(graph.ledger?.generations ?? [])];
-  if (graph.source && goal.generation && !isRecorded(graph)) generations.push(graph.source.freeze(goal.generation));
-  return { state: graph.ledger?.state ?? firstInstall(goal), goal, shapes: shapesOf(generations), generations };
+  if (graph.source && goal.generation && !generations.some(({ id }) => id === goal.generation))
+    generations.push(graph.source.freeze(goal.generation));
+  return { state: graph.ledger?.state ?? firstInstall(goal), goal, shapes: shapesOf(generations), generations, trial };
 }
 
 /** A DynamoComponentDeployment is backed by a Deployment, or by a LeaderWorkerSet if it is multinode. */
@@ -61,10 +91,12 @@ export function ledgerWith(
   rollout: Rollout,
   state: RolloutState,
   custody?: Custody,
+  policy?: PolicyState,
 ): Ledger {
   const generations = state.generations.flatMap(({ id }) => rollout.generations.filter((frozen) => frozen.id === id));
   const shared = rollerOf(graph).sharedToRecord(project, graph, generations, custody);
-  return { namespace: graph.namespace, name: graph.name, state, generations, shared, ...(custody && { custody }) };
+  const { namespace, name } = graph;
+  return { namespace, name, state, generations, shared, ...(custody && { custody }), ...(policy && { policy }) };
 }
 
 /**

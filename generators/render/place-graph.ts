@@ -4,10 +4,10 @@ import * as keys from '../kube/keys.js';
 import { annotated, kindAndName, type Manifest } from '../kube/manifest.js';
 import { formatTaint } from '../kube/taint.js';
 import type { Generation, GenerationState, RolloutState } from '../ledger/ledger.js';
-import { desiredGenerationId } from '../project/desired-generation.js';
+import { desiredGenerationId, isRejected } from '../project/desired-generation.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
-import { resolveRollout } from '../project/rollout.js';
+import { resolveGoal, resolveRollout } from '../project/rollout.js';
 import { progressConfigMap } from '../syncer/progress.js';
 import { inDefaultWave, LAST_WAVE, WAVES, type WavedManifest } from '../syncer/waves.js';
 import { rolloutProgress } from './progress.js';
@@ -34,8 +34,8 @@ function renderSequenceConfigMap(project: Project, graph: ProjectGraph, state: R
 }
 
 /** Argo CD prunes in mirrored wave order, so all that is about to be dropped must first be in one wave, the last. */
-function isAboutToBeDropped({ id, roles }: GenerationState, graph: ProjectGraph): boolean {
-  return id !== desiredGenerationId(graph) && Object.values(roles).every(({ guarded }) => !guarded);
+function isAboutToBeDropped({ id, roles }: GenerationState, target: string | null): boolean {
+  return id !== target && Object.values(roles).every(({ guarded }) => !guarded);
 }
 
 function placeWorkloads(generation: Generation, { roles }: GenerationState, state: RolloutState): WavedManifest[] {
@@ -95,7 +95,8 @@ export function placeGraph(
       ? graph.ledger
       : { ...resolveRollout(graph, project.config), ...(projected && { state: projected }) };
   const frozen = generations.filter(({ id }) => state.generations.some((counts) => counts.id === id));
-  const allLeaving = !graph.source && state.generations.every((counts) => isAboutToBeDropped(counts, graph));
+  const target = isRejected(graph) ? resolveGoal(graph, project.config).generation : desiredGenerationId(graph);
+  const allLeaving = !graph.source && state.generations.every((counts) => isAboutToBeDropped(counts, target));
   const place = (manifest: Manifest, isLeaving: boolean): WavedManifest =>
     isLeaving ? { manifest, wave: LAST_WAVE } : inDefaultWave(manifest);
   const sequenceConfigMap = renderSequenceConfigMap(project, graph, state);
@@ -108,7 +109,7 @@ export function placeGraph(
   for (const counts of state.generations) {
     const generation = frozen.find(({ id }) => id === counts.id);
     if (!generation || isWithdrawn(counts)) continue;
-    const [isLeaving, guarded] = [isAboutToBeDropped(counts, graph), needsGuard(counts)];
+    const [isLeaving, guarded] = [isAboutToBeDropped(counts, target), needsGuard(counts)];
     for (const manifest of generation.objects) placed.push({ ...place(manifest, isLeaving), guarded });
     placed.push(...placeWorkloads(generation, counts, state));
   }

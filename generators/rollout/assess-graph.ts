@@ -6,12 +6,17 @@ import type { Uids } from '../ledger/ledger.js';
 import type { Decision } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { summariseProgress, type RoleProgress } from '../planner/progress.js';
+import type { Inquiry } from '../policy/inquiry.js';
+import { AT_HOLD, waitsFor } from '../policy/judge.js';
+import type { Reading } from '../policy/measurement.js';
 import type { FolderProject, ProjectGraph } from '../project/project.js';
 import { resolveRollout, type Rollout } from '../project/rollout.js';
 import { hasGivenUp, operationId, type Application } from '../syncer/application.js';
-import { findApplicationOf, type ClusterView } from './cluster-view.js';
+import { findApplicationOf, type ClusterView, type WaitTimes } from './cluster-view.js';
+import { hearingOf } from './hearing.js';
 import { nextChange, type LedgerChange } from './next-change.js';
-import { findSequenceConfigMap, observe, uidsIn } from './observe.js';
+import { findSequenceConfigMap, observe, slotOfPod, uidsIn } from './observe.js';
+import { livePodsIn } from './pods.js';
 
 /** What the view holds of one graph. */
 interface GraphView {
@@ -34,6 +39,10 @@ export interface GraphAssessment extends GraphView {
   readonly progress: readonly RoleProgress[];
   readonly decision: Decision;
   readonly change?: LedgerChange;
+  /** What to ask of pods and Prometheus, and what they have said of the hold in force. */
+  readonly inquiry?: Inquiry;
+  readonly reading?: Reading;
+  readonly holdEndsAt?: number;
 }
 
 function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGraph, view: ClusterView): GraphView {
@@ -55,10 +64,11 @@ export function expiresAt({ decision }: GraphAssessment): number {
   return (decision.kind === 'wait' && decision.retryAt) || Infinity;
 }
 
-/** A graph that waits for its successor rests on more than its own objects. */
+/** A graph that waits for its successor, or is on trial, rests on more than its own objects. */
 function stillHolds(earlier: GraphAssessment, seen: GraphView, now: number): boolean {
   return (
     earlier.graph.absence?.kind !== 'replaced' &&
+    !earlier.rollout.goal.fallback &&
     expiresAt(earlier) > now &&
     earlier.syncerFails === seen.syncerFails &&
     earlier.operationEnded === seen.operationEnded &&
@@ -66,6 +76,18 @@ function stillHolds(earlier: GraphAssessment, seen: GraphView, now: number): boo
     earlier.objects.length === seen.objects.length &&
     earlier.objects.every((object, at) => object === seen.objects[at])
   );
+}
+
+/** A pod that was just evicted has not been awaited since the step, and neither has one that a late sync just made. */
+function awaitedSince(
+  { goal, generations }: Rollout,
+  objects: readonly Manifest[],
+  { steppedAt = Infinity, ruledAt = 0, firstSeenAt = Infinity }: WaitTimes,
+): number {
+  const unready = livePodsIn(objects).filter(
+    (pod) => !pod.ready && !pod.terminating && slotOfPod(pod, generations)?.generation === goal.generation,
+  );
+  return Math.max(steppedAt, ruledAt, Math.min(firstSeenAt, ...unready.map(({ since }) => since)));
 }
 
 function servesInFull({ decision, rollout }: GraphAssessment): boolean {
@@ -102,8 +124,34 @@ export function assessGraph(
     project.graphs.some(
       (other) => other.source && namespacedName(other) === key && servesInFull(assessGraph(project, other, view, now)),
     );
-  const next = nextChange(project, graph, rollout, observation, { folder: project.path, uids, syncerFails, serves });
-  return { ...known, ...next, observation, progress: summariseProgress({ ...rollout, observation }) };
+  const answers = view.answers?.get(namespacedName(graph));
+  const { routingOrder, routing, measuringOrder } = hearingOf(graph, rollout, objects, observation, answers);
+  const measurement = answers?.measurement?.key === measuringOrder?.key ? answers?.measurement : undefined;
+  const times = view.waitTimes?.get(namespacedName(graph));
+  const next = nextChange(
+    project,
+    graph,
+    rollout,
+    observation,
+    { folder: project.path, uids, syncerFails, serves },
+    {
+      routing,
+      measurement,
+      ruledAt: times?.ruledAt,
+      awaitedSince: times && rollout.goal.fallback ? awaitedSince(rollout, objects, times) : undefined,
+      deadlineSeconds: project.config.deadlineSeconds,
+    },
+  );
+  // A measurement begins once the canary gets requests, and outlasts a pod that fails for a while.
+  const measuring = measurement || waitsFor(next.decision, ...AT_HOLD) ? measuringOrder : undefined;
+  return {
+    ...known,
+    ...next,
+    observation,
+    progress: summariseProgress({ ...rollout, observation: routing?.observation ?? observation }),
+    inquiry: (routingOrder ?? measuring) && { routing: routingOrder, measuring },
+    reading: measuring && (measurement?.readings.at(-1) ?? answers?.glance),
+  };
 }
 
 /** Whether a syncer's failure on this cluster is the evidence that its step lacks. */

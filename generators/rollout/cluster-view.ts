@@ -1,6 +1,7 @@
 import { groupBy } from '../base/records.js';
 import { GRAPH_LABEL } from '../kube/keys.js';
 import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
+import type { Answers } from '../policy/measurement.js';
 import { applicationReport, comparedRevisions, findApplicationName, type Application } from '../syncer/application.js';
 import { fetchedRevisions, findGitRepositoryName, FluxObject, fluxReport } from '../syncer/flux.js';
 import { findKustomizationName, type SyncerReport } from '../syncer/owner.js';
@@ -13,6 +14,8 @@ export type LiveGraphs = ReadonlyMap<string, readonly Manifest[]>;
 export interface WaitTimes {
   /** When the graph's ledger was last committed. */
   readonly steppedAt?: number;
+  /** When its policy was. */
+  readonly ruledAt?: number;
   /** When this process first found it waiting at this step. */
   readonly firstSeenAt?: number;
 }
@@ -32,6 +35,8 @@ export interface ClusterView {
   readonly endedOperations?: ReadonlySet<string>;
   /** By `namespace/name`. Without them no wait is late. */
   readonly waitTimes?: ReadonlyMap<string, WaitTimes>;
+  /** By `namespace/name`: what pods and Prometheus have said. Without it, no trial goes on that needs them. */
+  readonly answers?: ReadonlyMap<string, Answers>;
 }
 
 export function groupByGraph(objects: Iterable<Manifest>): LiveGraphs {

@@ -1,9 +1,14 @@
-import { mapValues, withoutUndefined } from '../base/records.js';
+import { isDeepStrictEqual } from 'node:util';
+import { mapValues, unlessEmpty, withoutUndefined } from '../base/records.js';
 import type { Custody, Ledger, RolloutState } from '../ledger/ledger.js';
-import type { Decision } from '../planner/decision.js';
+import type { PolicyState } from '../ledger/policy-state.js';
+import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { custodyAfter, isOnOtherCluster, isUnusedCopy, isWorthACommit } from '../policy/custody.js';
+import { decideInTrial, type TrialOutcome } from '../policy/decide-in-trial.js';
 import { decideOnEvidence, isRefusal, type Surroundings } from '../policy/decide-on-evidence.js';
+import type { Evidence } from '../policy/judge.js';
+import { frontendSecretsOf } from '../project/frontends.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { isLedgerDisposable, ledgerWith, sameShared, type Rollout } from '../project/rollout.js';
 
@@ -44,6 +49,36 @@ function describeNews(before: Custody | undefined, { removal, folder, hasSetting
     : 'note its new folder';
 }
 
+function describePolicy(before: PolicyState | undefined, after: PolicyState | undefined): string {
+  const id = after?.lastGood?.generation;
+  if (id !== undefined && id !== before?.lastGood?.generation) return `note that ${id} is last good`;
+  return before?.candidate?.rejection && !after?.candidate
+    ? 'note that the rejected workers have left the source'
+    : 'note its rollout policy';
+}
+
+/** A graph that is held keeps its policy. Once one is drained, nothing of it is good to go back to. */
+function decideWithPolicy(
+  project: Project,
+  graph: ProjectGraph,
+  rollout: Rollout,
+  observation: Observation,
+  around: Surroundings,
+  evidence: Evidence,
+): TrialOutcome {
+  const decide = (input: PlannerInput): Decision =>
+    decideOnEvidence(graph, { ...rollout, ...input }, input.observation, around);
+  const input = { ...rollout, observation };
+  if (!rollout.trial) {
+    const [decision, policy] = [decide(input), graph.ledger?.policy];
+    return { decision, policy: policy && decision.kind === 'step' ? { lastGood: null } : policy };
+  }
+  const outcome = decideInTrial(rollout.trial, input, evidence, decide);
+  const needsSecrets = rollout.trial.settings.frontend === 'last';
+  const frontendSecrets = needsSecrets ? unlessEmpty(frontendSecretsOf(graph, project.passthrough)) : undefined;
+  return { ...outcome, policy: outcome.policy && withoutUndefined({ ...outcome.policy, frontendSecrets }) };
+}
+
 /** Changes that leave the sequence alone, since no count moves. */
 function bookkeeping(
   project: Project,
@@ -51,14 +86,18 @@ function bookkeeping(
   rollout: Rollout,
   observation: Observation,
   custody: Custody | undefined,
+  policy: PolicyState | undefined,
 ): LedgerChange | undefined {
   if (!graph.ledger) return undefined;
   if (isLedgerDisposable(project, graph, rollout.state)) {
     return { graph, action: 'cleanup', summary: 'drop the empty ledger', evidence: [] };
   }
-  const ledger = ledgerWith(project, graph, rollout, withSeenWorkloads(rollout.state, observation), custody);
+  const ledger = ledgerWith(project, graph, rollout, withSeenWorkloads(rollout.state, observation), custody, policy);
   if (rollout.state.generations.length > 0 && isWorthACommit(graph, custody)) {
     return { graph, action: 'settle', summary: describeNews(graph.ledger.custody, custody), evidence: [], ledger };
+  }
+  if (!isDeepStrictEqual(policy, graph.ledger.policy)) {
+    return { graph, action: 'settle', summary: describePolicy(graph.ledger.policy, policy), evidence: [], ledger };
   }
   if (sameShared(ledger, graph.ledger)) return undefined;
   return { graph, action: 'settle', summary: 'record its frontends and shared objects', evidence: [], ledger };
@@ -71,8 +110,16 @@ export function nextChange(
   rollout: Rollout,
   observation: Observation,
   around: Surroundings,
-): { decision: Decision; change?: LedgerChange } {
-  const decision = decideOnEvidence(graph, rollout, observation, around);
+  heard: Evidence = project.config,
+): { decision: Decision; change?: LedgerChange; holdEndsAt?: number } {
+  const { decision, ruling, policy, holdEndsAt } = decideWithPolicy(
+    project,
+    graph,
+    rollout,
+    observation,
+    around,
+    heard,
+  );
   if (isUnusedCopy(graph, around.uids) && project.graphs.some(({ source }) => source)) {
     const summary = `drop the ledger that was copied from ${graph.provenance?.copyOf}`;
     return { decision, change: { graph, action: 'cleanup', summary, evidence: [] } };
@@ -85,10 +132,17 @@ export function nextChange(
     around,
     observation.liveSequence === rollout.state.sequence && !isSyncing,
   );
-  if (decision.kind !== 'step') return { decision, change: bookkeeping(project, graph, rollout, observation, custody) };
+  const unstalled = custody && withoutUndefined({ ...custody, stall: undefined });
+  if (ruling) {
+    const { action, summary, evidence } = ruling;
+    const ledger = ledgerWith(project, graph, rollout, rollout.state, unstalled, policy);
+    return { decision, holdEndsAt, change: { graph, action, summary, evidence, ledger } };
+  }
+  if (decision.kind !== 'step')
+    return { decision, holdEndsAt, change: bookkeeping(project, graph, rollout, observation, custody, policy) };
   const { state, summary, evidence } = decision;
   const ledger = isLedgerDisposable(project, graph, state)
     ? undefined
-    : ledgerWith(project, graph, rollout, state, custody && withoutUndefined({ ...custody, stall: undefined }));
+    : ledgerWith(project, graph, rollout, state, unstalled, policy);
   return { decision, change: { graph, action: state.phase, summary, evidence, ledger } };
 }

@@ -1,6 +1,7 @@
 import { withoutUndefined } from '../base/records.js';
 import { isOnOtherCluster } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
+import { waitsFor } from '../policy/judge.js';
 import { notedStall } from '../project/rollout.js';
 import { isProgressConfigMap } from '../syncer/progress.js';
 import type { GraphAssessment } from './assess-graph.js';
@@ -16,6 +17,8 @@ export function stallNote(
   const { project, graph, decision, objects, uids } = assessed;
   const { ledger } = graph;
   if (!ledger?.custody || isRefusal(decision) || isOnOtherCluster(graph, uids)) return undefined;
+  // The policy says these to the render already.
+  if (waitsFor(decision, 'ModelsDropped', 'CanaryFailed', 'RolledBack')) return undefined;
   const isNoted = notedStall(graph, ledger.state) !== undefined;
   // With one generation the last step may be weeks old, and the wait only for a pod that was just evicted.
   const isLate = ledger.state.generations.length > 1 || watchedSeconds > project.config.deadlineSeconds;

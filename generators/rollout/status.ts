@@ -7,10 +7,12 @@ import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
+import { AT_HOLD, waitsFor } from '../policy/judge.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import { rollerOf } from '../project/roller.js';
 import { shellLine } from '../workloads/multinode/command-line.js';
 import { isUnseen, type GraphAssessment } from './assess-graph.js';
+import { canaryStatus, trialDetails, type CanaryStatus } from './canary-status.js';
 import { syncerReport, type ClusterView, type WaitTimes } from './cluster-view.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import { slotOfPod } from './observe.js';
@@ -33,10 +35,13 @@ export interface GraphStatus extends ObjectName {
   /** What pods, nodes and the syncer say of the wait. */
   readonly details: readonly string[];
   readonly roles: readonly RoleProgress[];
+  /** Present while a step of `rollout.steps` is in force. */
+  readonly canary?: CanaryStatus;
   /** The command to run next. Here it is set only if it is the syncer's. */
   readonly next?: string;
 }
 
+const NEEDS_PERSON: readonly StatusReason[] = ['ModelsDropped', 'CanaryFailed', 'RolledBack'];
 const MAX_PODS_NAMED = 3;
 /** Before this, nothing is amiss in a step that is not live or a workload that has no pods. */
 const PATIENCE_MS = 60_000;
@@ -84,11 +89,13 @@ function waitingSince(
   { rollout, decision }: GraphAssessment,
   reason: StatusReason,
   pods: readonly LivePod[],
-  { steppedAt, firstSeenAt }: WaitTimes,
+  { steppedAt, ruledAt = 0, firstSeenAt }: WaitTimes,
 ): number | undefined {
   // A refusal began with something other than the last step.
   if (reason === 'StepReady' || isRefusal(decision)) return undefined;
   if (reason === 'AwaitingSuccessor') return firstSeenAt;
+  if (reason === 'RolledBack' || reason === 'CanaryFailed') return ruledAt || undefined;
+  if (rollout.goal.fallback) return steppedAt && Math.max(steppedAt, ruledAt);
   const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
   if (!awaitsPods || rollout.state.generations.length > 1) return steppedAt;
   // A pod that fails weeks after the last step has not been awaited for weeks.
@@ -107,6 +114,7 @@ export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: n
     sequence: rollout.state.sequence,
     phase: rollout.state.phase,
     roles: progress,
+    canary: canaryStatus(assessed, view),
   };
   const blocker = blockerOf(assessed);
   const cautions = isOnOtherCluster(graph, assessed.uids) && !isRefusal(decision) ? [OTHER_CLUSTER] : [];
@@ -116,19 +124,23 @@ export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: n
   const pods = unreadyWorkerPods(assessed);
   const since = waitingSince(assessed, reason, pods, view.waitTimes?.get(namespacedName(graph)) ?? {});
   const { deadlineSeconds, soakSeconds } = project.config;
+  const holdSeconds = waitsFor(decision, ...AT_HOLD) ? (rollout.trial?.stepsAhead[0]?.holdSeconds ?? 0) : 0;
   const isLate =
-    since !== undefined && now - since > (deadlineSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
+    since !== undefined &&
+    now - since > (deadlineSeconds + holdSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
+  const needsPerson = NEEDS_PERSON.includes(reason) || (isRefusal(decision) && !isUnseen(assessed));
   const isSlow = isLate || now - (since ?? now) > PATIENCE_MS;
   const syncer = reason === 'WaitingForSync' ? syncerReport(assessed.sequenceConfigMap, view) : undefined;
   return {
     ...common,
     state:
-      reason === 'Paused' ? 'paused' : isLate || (isRefusal(decision) && !isUnseen(assessed)) ? 'stalled' : 'rolling',
+      reason === 'Paused' || reason === 'AwaitingPromotion' ? 'paused' : isLate || needsPerson ? 'stalled' : 'rolling',
     reason,
     message,
     since: since === undefined ? undefined : new Date(since).toISOString(),
     details: [
       ...cautions,
+      ...trialDetails(assessed),
       ...podDetails(pods, now),
       ...(isSlow ? unseenWorkloads(assessed) : []),
       ...(isSlow && syncer?.details.length === 0 ? [SYNC_HINT] : (syncer?.details ?? [])),

@@ -1,8 +1,11 @@
+import { isIP } from 'node:net';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
 import type { Kind } from '../../generators/kube/kinds.js';
 import { Manifest, type Named } from '../../generators/kube/manifest.js';
+import type { PodAddress } from '../../generators/policy/inquiry.js';
+import { boundedGet, type Body } from '../system/bounded-get.js';
 import { ClusterError, hasStatus, unlessNotFound } from './cluster-error.js';
 import { openCredentials, type Credentials } from './credentials.js';
 import type { ConnectOptions } from './kubeconfig.js';
@@ -129,6 +132,22 @@ export class Cluster {
     const request = { action: `discover ${apiVersion}`, path: groupPath(apiVersion) };
     const discovery = await this.#call(request, Discovery).catch(unlessNotFound);
     return discovery?.resources?.some(({ name }) => name === plural) ?? false;
+  }
+
+  /** By the pod's address when this runs in that cluster, and otherwise through the API server. `path` is encoded already. */
+  async askPod({ namespace, name, ip, port }: PodAddress, path: string, signal: AbortSignal): Promise<Body> {
+    const { server } = this.credentials;
+    if (new URL(server).hostname.replace(/^\[|\]$/g, '') === process.env.KUBERNETES_SERVICE_HOST) {
+      if (!ip || !isIP(ip)) return { problem: 'it has no address' };
+      return boundedGet(new URL(`http://${isIP(ip) === 6 ? `[${ip}]` : ip}:${port}${path}`), { agent: false }, signal);
+    }
+    const options = await this.credentials.current().catch(() => undefined);
+    if (!options) return { problem: 'there are no credentials for the cluster' };
+    const pod = addressOf('ask', { apiVersion: 'v1', plural: 'pods' }, namespace, name).path;
+    const body = await boundedGet(new URL(`${server}${pod}:${port}/proxy${path}`), options, signal);
+    return body.status === 403
+      ? { problem: `asking it is forbidden (HTTP 403): this account needs "get" on pods/proxy in ${namespace}` }
+      : body;
   }
 
   /** One watch request, until the server ends it. `watchResource` keeps one going. */

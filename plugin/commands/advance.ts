@@ -3,10 +3,17 @@ import { InputError } from '../../generators/base/diagnostics.js';
 import { connect } from '../cluster/client.js';
 import { advanceAndWatch, advanceOnce } from '../controller/advance.js';
 import { BranchProjects } from '../controller/branch-projects.js';
+import { Inquirer } from '../controller/inquirer.js';
 import { clockOfBranch } from '../controller/step-clock.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { shutdownSignal } from '../system/delay.js';
-import { committingCommand, fetchIntervalOption, withClusterOptions, type ClusterFlags } from './options.js';
+import {
+  committingCommand,
+  fetchIntervalOption,
+  prometheusOption,
+  withClusterOptions,
+  type ClusterFlags,
+} from './options.js';
 
 interface AdvanceOptions extends WorkspaceOptions, ClusterFlags {
   readonly watch?: boolean;
@@ -14,6 +21,7 @@ interface AdvanceOptions extends WorkspaceOptions, ClusterFlags {
   readonly recursive?: boolean;
   readonly fetchInterval: number;
   readonly metricsAddress?: string;
+  readonly prometheus?: string;
 }
 
 async function advance(path: string, options: AdvanceOptions): Promise<void> {
@@ -27,9 +35,10 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
   try {
     workspace = await Workspace.open(path, options, signal);
     const cluster = await connect(options);
-    const branchProjects = new BranchProjects(workspace, cluster, options.recursive);
+    const branchProjects = new BranchProjects(workspace, cluster, options);
     await branchProjects.sync();
-    const context = { ...options, branchProjects, cluster, clock: clockOfBranch(workspace), metrics, signal };
+    const [clock, inquirer] = [clockOfBranch(workspace), new Inquirer(cluster, options.prometheus)];
+    const context = { ...options, branchProjects, cluster, clock, inquirer, metrics, signal };
     if (options.watch) isDone = await advanceAndWatch(context);
     else await advanceOnce(context);
   } catch (error) {
@@ -49,6 +58,7 @@ export function define(program: Command): void {
     .option('--recursive', 'work on every Wavegate folder under the path')
     .addOption(new Option('--repo <url>', 'clone this repository, and take the path inside it').implies({ push: true }))
     .addOption(fetchIntervalOption('how often --watch looks for new commits'))
-    .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching');
+    .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching')
+    .addOption(prometheusOption());
   withClusterOptions(command).action(advance);
 }

@@ -11,7 +11,7 @@ import { RepositoryPath, RepositoryUrl, Revision } from '../git/names.js';
 import { LOCAL_IMAGE } from '../system/image.js';
 import { print, say } from '../system/terminal.js';
 import { printJson, printManifests, printYaml } from '../yaml/print.js';
-import { collect, outputOption, syncerOption } from './options.js';
+import { collect, outputOption, prometheusOption, syncerOption } from './options.js';
 
 interface InstallFlags {
   readonly for: Syncer;
@@ -30,6 +30,8 @@ interface InstallFlags {
   readonly gitCa?: boolean;
   readonly gitProxy?: string;
   readonly skipHealth?: string[];
+  readonly podProxy?: boolean;
+  readonly prometheus?: string;
   readonly generator: boolean;
   readonly policy: boolean;
   readonly patch?: string;
@@ -47,6 +49,7 @@ const Identity = z.string().regex(/^[^$<>\p{Cc}]{1,200}$/u, 'leave out "$", "<",
 const ProxyUrl = z
   .string()
   .regex(/^(https?|socks5h?):\/\/[\w.:[\]-]+\/?$/, 'write it like http://proxy.example.com:3128, with no credentials');
+const PrometheusUrl = z.string().regex(/^[^@$]*$/, 'leave out credentials and "$", since this is printed');
 const Name = z
   .string()
   .regex(
@@ -77,6 +80,11 @@ function installSettings(flags: InstallFlags, image: string): InstallSettings {
     const message = `past ${MAX_NAMESPACES_READ_APART} namespaces, \`advance\` watches the whole cluster: leave the flag out`;
     diagnostics.error({ origin: { file: '--graph-namespace' }, message });
   }
+  if (flags.podProxy && !flags.graphNamespace)
+    diagnostics.error({
+      origin: { file: '--pod-proxy' },
+      message: 'is never granted for the whole cluster: add --graph-namespace',
+    });
   const git = {
     name: flags.gitName && checked('--git-name', Identity, flags.gitName),
     email: flags.gitEmail && checked('--git-email', Identity, flags.gitEmail),
@@ -96,6 +104,8 @@ function installSettings(flags: InstallFlags, image: string): InstallSettings {
     graphNamespaces: (flags.graphNamespace ?? []).map((name) => checked('--graph-namespace', NamespaceName, name)),
     appNamespaces: (flags.appNamespace ?? []).map((name) => checked('--app-namespace', NamespaceName, name)),
     ownChecks: (flags.skipHealth ?? []).map((kind) => checked('--skip-health', CheckedKind, kind)),
+    podProxy: flags.podProxy,
+    prometheus: flags.prometheus && checked('--prometheus', PrometheusUrl, flags.prometheus),
     generator: flags.generator,
     policy: flags.policy,
   };
@@ -157,6 +167,8 @@ export function define(program: Command): void {
     .option('--app-namespace <name>', 'another namespace with Applications or Kustomizations; repeatable', collect)
     .option('--name <name>', "the start of every object's name; use one per repository", 'wavegate')
     .option('--skip-health <kind>', 'leave out the health check of this kind, to keep your own; repeatable', collect)
+    .option('--pod-proxy', 'let advance ask the pods of --graph-namespace from outside the cluster')
+    .addOption(prometheusOption())
     .option('--no-generator', 'leave out the ApplicationSet generator')
     .option('--no-policy', 'leave out the admission policies, which need Kubernetes 1.30')
     .addOption(

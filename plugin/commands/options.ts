@@ -1,4 +1,5 @@
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
+import { InputError } from '../../generators/base/diagnostics.js';
 import { Backend } from '../../generators/config/config.js';
 
 export function pathArgument(): Argument {
@@ -97,4 +98,14 @@ export function withRecipeOptions(command: Command): Command {
     .option('--data <dir>', "the AICR data directory, in place of the recipe's")
     .addOption(rootOption())
     .addOption(contextOption());
+}
+
+export function prometheusOption(): Option {
+  return new Option('--prometheus <url>', 'the Prometheus that answers the queries of rollout.checks').argParser(
+    (url) => {
+      if (/^https?:\/\/[^\s?#]+$/.test(url) && URL.canParse(url)) return url;
+      // Commander would quote the value, which may hold a password.
+      throw new InputError('--prometheus: write it like http://prometheus.monitoring:9090');
+    },
+  );
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
+import type { PolicyState } from '../../generators/ledger/policy-state.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { rollerOf } from '../../generators/project/roller.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
@@ -8,6 +9,13 @@ import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
 import { selectGraphs } from '../folder/select-graphs.js';
 import { say } from '../system/terminal.js';
 import { committingCommand, graphOption, reasonOption } from './options.js';
+
+/** An abort overrules only the pause that came before it. */
+function heedingPause(policy: PolicyState): PolicyState {
+  if (!policy.candidate?.rejection) return policy;
+  const { overridesPause, ...rejection } = policy.candidate.rejection;
+  return { ...policy, candidate: { ...policy.candidate, rejection } };
+}
 
 function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
   const { delegate } = rollerOf(graph);
@@ -17,12 +25,13 @@ function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
   }
   if (!graph.ledger)
     throw new InputError(`graph ${namespacedName(graph)} is not recorded: run \`wavegate init\` and commit`);
-  if (graph.ledger.state.paused === paused) {
+  const { state, policy } = graph.ledger;
+  if (state.paused === paused && !policy?.candidate?.rejection?.overridesPause) {
     say(`${namespacedName(graph)} is ${paused ? 'paused already' : 'not paused'}`);
     return [];
   }
   // The sequence stays, since no workload changes.
-  const ledger = { ...graph.ledger, state: { ...graph.ledger.state, paused } };
+  const ledger = { ...graph.ledger, state: { ...state, paused }, policy: policy && heedingPause(policy) };
   const [action, summary] = paused ? ['pause', 'hold its counts'] : ['resume', 'let its rollout go on'];
   return [{ graph, action, summary, evidence: [], ledger }];
 }

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 
-/** In the order of --help. `resume` is defined beside `pause`. */
+/** In the order of --help. `resume` is defined beside `pause`, and `abort` and `retry` beside `promote`. */
 const COMMANDS = new Map<string, () => Promise<{ define(program: Command): void }>>([
   ['init', () => import('./init.js')],
   ['render', () => import('./render.js')],
@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, () => Promise<{ define(program: Command): void 
   ['advance', () => import('./advance.js')],
   ['status', () => import('./status.js')],
   ['pause', () => import('./pause.js')],
+  ['promote', () => import('./promote.js')],
   ['retire', () => import('./retire.js')],
   ['adopt', () => import('./adopt.js')],
   ['preview', () => import('./preview.js')],

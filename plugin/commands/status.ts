@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { ledgerWarnings } from '../../generators/project/project.js';
+import { assess } from '../../generators/rollout/assess.js';
 import { findOrphans } from '../../generators/rollout/orphans.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { connect, type ClusterAccess } from '../cluster/client.js';
@@ -9,6 +9,7 @@ import { readEveryGraph } from '../cluster/read-view.js';
 import { assessAfresh } from '../controller/assess-afresh.js';
 import { diagnose } from '../controller/diagnose.js';
 import { follow, type Follower } from '../controller/follow.js';
+import { Inquirer } from '../controller/inquirer.js';
 import { loadCommittedProject } from '../controller/projects.js';
 import { clockOfBranch, StepClock } from '../controller/step-clock.js';
 import { ledgerPathOf } from '../folder/ledger-store.js';
@@ -22,7 +23,14 @@ import { statusText } from '../reports/status-text.js';
 import { shutdownSignal } from '../system/delay.js';
 import { print, sayWarnings, withoutControls } from '../system/terminal.js';
 import { printJson } from '../yaml/print.js';
-import { fetchIntervalOption, outputOption, sourceCommand, withClusterOptions, type ClusterFlags } from './options.js';
+import {
+  fetchIntervalOption,
+  outputOption,
+  prometheusOption,
+  sourceCommand,
+  withClusterOptions,
+  type ClusterFlags,
+} from './options.js';
 
 interface StatusOptions extends LoadOptions, ClusterFlags {
   readonly output: 'text' | 'json';
@@ -30,6 +38,7 @@ interface StatusOptions extends LoadOptions, ClusterFlags {
   readonly remote?: boolean;
   readonly branch?: string;
   readonly fetchInterval: number;
+  readonly prometheus?: string;
 }
 
 /** Where the ledger is read from: the files as they are, or the remote's branch. */
@@ -48,8 +57,8 @@ function workTreeReader(path: string, options: StatusOptions): Reader {
       return project;
     },
     // Outside a repository there is no history, and so no time.
-    clock: new StepClock((graph) =>
-      committedAt(gitIn(ledgerPathOf(ledgerDir, graph)), 'HEAD', STATE_FILE).catch(() => undefined),
+    clock: new StepClock((graph, _path, file) =>
+      committedAt(gitIn(ledgerPathOf(ledgerDir, graph)), 'HEAD', file).catch(() => undefined),
     ),
   };
 }
@@ -67,8 +76,23 @@ async function remoteReader(path: string, { branch }: StatusOptions): Promise<Re
   };
 }
 
-async function readStatuses(access: ClusterAccess, project: LoadedProject, clock: StepClock): Promise<GraphStatus[]> {
-  const assessment = await clock.timed(await assessAfresh(access, [project]));
+/** The frontends' answer may show that a hold is reached, and only then are its workers asked. */
+const ROUNDS_OF_ASKING = 2;
+
+async function readStatuses(
+  access: ClusterAccess,
+  project: LoadedProject,
+  { prometheus }: StatusOptions,
+  clock: StepClock,
+): Promise<GraphStatus[]> {
+  const inquirer = new Inquirer(access.cluster, prometheus);
+  let assessment = await clock.timed(await assessAfresh({ ...access, inquirer }, [project]));
+  for (let round = 0; round < ROUNDS_OF_ASKING; round++) {
+    await inquirer.askOnce(
+      assessment.graphs.filter(({ inquiry, reading }) => round === 0 || (inquiry?.measuring && !reading)),
+    );
+    assessment = await clock.timed(assess([project], assessment.view, Date.now(), assessment));
+  }
   const statuses: GraphStatus[] = [];
   for (const [at, status] of assessment.statuses.entries()) {
     const graph = assessment.graphs[at];
@@ -89,8 +113,12 @@ async function status(path: string, options: StatusOptions): Promise<void> {
       projects: () => [project],
       report: async ({ statuses: shown }) => ({ shown, stop: shown.every(({ state }) => state === 'done') }),
     };
-    if (options.watch) await follow({ ...context, signal: shutdownSignal() }, follower);
-    const graphs = (await readStatuses(context, project, reader.clock)).map((graph) => ({
+    if (options.watch)
+      await follow(
+        { ...context, inquirer: new Inquirer(context.cluster, options.prometheus), signal: shutdownSignal() },
+        follower,
+      );
+    const graphs = (await readStatuses(context, project, options, reader.clock)).map((graph) => ({
       ...graph,
       next: nextCommand(graph, path, options),
     }));
@@ -114,6 +142,7 @@ export function define(program: Command): void {
     .addOption(
       new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
     )
-    .addOption(fetchIntervalOption('how often --watch looks for a new ledger'));
+    .addOption(fetchIntervalOption('how often --watch looks for a new ledger'))
+    .addOption(prometheusOption());
   withClusterOptions(command).action(status);
 }

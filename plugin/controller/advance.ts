@@ -37,14 +37,17 @@ function throwIfAny({ errors }: BranchProjects, refusals: readonly Diagnostic[] 
 }
 
 export async function advanceOnce(context: AdvanceContext): Promise<void> {
-  const { branchProjects, cluster, signal } = context;
+  const { branchProjects, cluster, inquirer, signal } = context;
   const refusals: Diagnostic[] = [];
   let paths: ReadonlySet<string> | undefined;
   for (let tries = 0; paths?.size !== 0; tries++) {
     if (paths) await delay(ENDING_PAUSE_MS, signal);
     const { assessment } = await takePass(branchProjects, context, paths);
     const mayWait = tries < ENDING_TRIES && !signal.aborted && !branchProjects.workspace.options.dryRun;
-    paths = mayWait ? assessment.endingPaths : new Set();
+    // Pods are asked after the first commit, so that one which hangs delays no other graph.
+    const asking = tries === 0 ? assessment.graphs.filter(({ inquiry, change }) => inquiry && !change) : [];
+    await inquirer.askOnce(asking);
+    paths = new Set([...(mayWait ? assessment.endingPaths : []), ...asking.map(({ project }) => project.path)]);
     for (const [at, status] of assessment.statuses.entries()) {
       const graph = assessment.graphs[at];
       if (!graph || graph.change || paths.has(status.path)) continue;

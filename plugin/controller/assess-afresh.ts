@@ -5,13 +5,17 @@ import type { ClusterView } from '../../generators/rollout/cluster-view.js';
 import type { ClusterAccess } from '../cluster/client.js';
 import { readFailingPaths } from '../cluster/failing-syncers.js';
 import { freshObjects, readView } from '../cluster/read-view.js';
+import type { Inquirer } from './inquirer.js';
 
 /** Reads the cluster, and then whatever more the first assessment shows to matter. Every commit rests on this. */
 export async function assessAfresh(
-  { cluster, argocdNamespace }: ClusterAccess,
+  { cluster, argocdNamespace, inquirer: { answers } }: ClusterAccess & { readonly inquirer: Inquirer },
   projects: readonly FolderProject[],
 ): Promise<Assessment> {
-  const read = (): Promise<ClusterView> => readView(freshObjects(cluster), projects, argocdNamespace);
+  const read = async (): Promise<ClusterView> => ({
+    ...(await readView(freshObjects(cluster), projects, argocdNamespace)),
+    answers,
+  });
   const first = assess(projects, await read(), Date.now());
   const endedOperations = endedOperationsIn(first);
   const failingPaths = first.graphs.some(isUnseen) ? await readFailingPaths(cluster, argocdNamespace) : undefined;

@@ -6,21 +6,21 @@ import type { Workspace } from '../git/workspace.js';
 import { sayWarningsOnce } from '../system/terminal.js';
 import { commitChanges } from './commit-changes.js';
 import { NamespaceAccess } from './namespace-access.js';
-import { loadProjects, type LoadedProjects } from './projects.js';
+import { loadProjects, type LoadedProjects, type ProjectScope } from './projects.js';
 
 /** The projects of a branch, kept in step with it. It holds nothing that Git and the cluster do not. */
 export class BranchProjects {
   readonly workspace: Workspace;
   /** The paths of the projects whose source may have moved since their rendered output was committed. */
   readonly owingOutput = new Set<string>();
-  readonly #recursive: boolean;
+  readonly #scope: ProjectScope;
   readonly #access: NamespaceAccess;
   #loaded?: LoadedProjects;
   #denials: ReadonlyMap<string, InputError> = new Map();
 
-  constructor(workspace: Workspace, cluster: Cluster, recursive = false) {
+  constructor(workspace: Workspace, cluster: Cluster, scope: ProjectScope = {}) {
     this.workspace = workspace;
-    this.#recursive = recursive;
+    this.#scope = scope;
     this.#access = new NamespaceAccess(cluster);
   }
 
@@ -38,7 +38,7 @@ export class BranchProjects {
   async sync(): Promise<void> {
     if ((await this.workspace.sync()) || !this.#loaded) {
       this.#loaded = undefined;
-      this.#loaded = await loadProjects(this.workspace, this.#recursive);
+      this.#loaded = await loadProjects(this.workspace, this.#scope);
       this.owingOutput.clear();
       for (const { path, outPath, warnings } of this.#loaded.projects) {
         sayWarningsOnce(warnings);

@@ -10,10 +10,12 @@ import { PushRefused } from '../git/push-refused.js';
 import { openProgressDisplay } from '../reports/progress-display.js';
 import { backoff, delay } from '../system/delay.js';
 import { messageOf, say } from '../system/terminal.js';
+import type { Inquirer } from './inquirer.js';
 import type { StepClock } from './step-clock.js';
 
 export interface FollowOptions extends ClusterAccess {
   readonly clock: StepClock;
+  readonly inquirer: Inquirer;
   readonly signal: AbortSignal;
   readonly fetchInterval: number;
 }
@@ -41,7 +43,7 @@ const QUICK_TRIES = 8;
 
 /** Watches say when to look. Each commit still rests on a fresh read, so a stale watch can delay a step but not earn one. */
 export async function follow(
-  { cluster, argocdNamespace, clock, signal, fetchInterval }: FollowOptions,
+  { cluster, argocdNamespace, clock, inquirer, signal, fetchInterval }: FollowOptions,
   follower: Follower,
 ): Promise<void> {
   let wake = new AbortController();
@@ -66,9 +68,10 @@ export async function follow(
     }
     if (!signal.aborted) wake = new AbortController();
     const projects = follower.projects();
-    const view = await readView(informer, projects, argocdNamespace);
+    const view = { ...(await readView(informer, projects, argocdNamespace)), answers: inquirer.answers };
     assessment = await clock.timed(assess(projects, view, Date.now(), assessment));
     informer.dropUnused();
+    inquirer.follow(assessment.graphs, () => wake.abort());
     // A syncer hears of a push by its webhook, long before our next fetch.
     const earlier = revisions;
     revisions = new Set(reportedRevisions(view));
@@ -108,6 +111,7 @@ export async function follow(
     }
   } finally {
     informer.close();
+    inquirer.close();
     display.close();
   }
 }

@@ -9,10 +9,12 @@ import { announce, bestEffort } from './announce.js';
 import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
 import { sayChanges } from './commit-changes.js';
+import type { Inquirer } from './inquirer.js';
 import { StepClock } from './step-clock.js';
 
 export interface PassContext extends ClusterAccess {
   readonly clock: StepClock;
+  readonly inquirer: Inquirer;
   /** Its lines go to a log, where each needs its time. */
   readonly watch?: boolean;
 }

@@ -19,6 +19,12 @@ export interface LoadedProjects {
   readonly errors: readonly InputError[];
 }
 
+/** The flags of `advance` that say which folders it can serve. */
+export interface ProjectScope {
+  readonly recursive?: boolean;
+  readonly prometheus?: string;
+}
+
 /** The folder's files as they are, with no question asked of the history. */
 function readProject(workspace: Workspace, path: string): LoadedProject {
   const submodule = workspace.submodules.find((inner) => path === '.' || inner.startsWith(`${path}/`));
@@ -81,7 +87,17 @@ function withoutContested(
   return { projects: projects.filter(({ path }) => !refused.has(path)), errors: [...errors, ...refusals] };
 }
 
-export async function loadProjects(workspace: Workspace, recursive: boolean): Promise<LoadedProjects> {
+function checkQueriesCanRun({ config, source }: LoadedProject, prometheus: string | undefined): void {
+  const at = config.rollout?.checks.findIndex((check) => check.prometheus !== undefined) ?? -1;
+  if (at < 0 || prometheus !== undefined) return;
+  const message = 'there is nobody to ask: give `wavegate advance` --prometheus URL, or remove this check';
+  throw new InputError({ origin: source.configOrigin, path: ['rollout', 'checks', at, 'prometheus'], message });
+}
+
+export async function loadProjects(
+  workspace: Workspace,
+  { recursive, prometheus }: ProjectScope,
+): Promise<LoadedProjects> {
   const top = join(workspace.dir, workspace.path);
   if (!existsSync(top)) throw new InputError(`${workspace.path} is not on branch ${workspace.branch}: commit it first`);
   const paths = recursive ? findWavegateFolders(top).map((path) => posix.join(workspace.path, path)) : [workspace.path];
@@ -94,6 +110,7 @@ export async function loadProjects(workspace: Workspace, recursive: boolean): Pr
     for (const path of paths) {
       try {
         const project = checkRenders(workspace, await evidence.weigh(readProject(workspace, path), path));
+        checkQueriesCanRun(project, prometheus);
         projects.push(project);
         const own = project.graphs.filter(({ source, provenance }) => source ?? !provenance?.copyOf);
         graphsByPath.set(path, own);

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { InputError, type Diagnostics, type Origin, type RawDocument } from '../../generators/base/diagnostics.js';
 import type { ObjectName } from '../../generators/kube/manifest.js';
 import {
-  CUSTODY_FILE,
   isLedgerFileName,
   ledgerFiles,
   ledgerFolderName,
   parseLedger,
+  SIBLING_FILES,
 } from '../../generators/ledger/ledger-files.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { confine, displayPath, readText, type FileScope } from '../system/files.js';
@@ -64,7 +64,7 @@ export function ledgerPathOf(ledgerDir: string, graph: ObjectName): string {
 }
 
 function ledgerFilesIn(folder: string): string[] {
-  return readdirSync(folder).filter((name) => isLedgerFileName(name) || name === CUSTODY_FILE);
+  return readdirSync(folder).filter((name) => isLedgerFileName(name) || SIBLING_FILES.includes(name));
 }
 
 /** Writes beside the ledger and then renames, so that a full disk or a kill leaves one that still opens. */

@@ -112,7 +112,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const config = configWithFlags(source.config, options);
   const writtenKeys = [...source.writtenKeys, ...(options.namespace === undefined ? [] : ['namespace'])];
   const project = buildProject(
-    { config, writtenKeys, documents: source.documents, ledgers, gateTaints: recipe?.gateTaints },
+    { ...source, config, writtenKeys, ledgers, gateTaints: recipe?.gateTaints },
     diagnostics,
   );
   checkFlagsAgainstLedgers(project, source.config);

@@ -3,7 +3,7 @@ import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { shortHash } from '../../generators/base/digest.js';
 import type { Config } from '../../generators/config/config.js';
-import { desiredGenerationId, isRecorded } from '../../generators/project/desired-generation.js';
+import { desiredGenerationId, isRecorded, isRejected } from '../../generators/project/desired-generation.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { rollerOf } from '../../generators/project/roller.js';
 import { isAtRest, resolveGoal } from '../../generators/project/rollout.js';
@@ -50,7 +50,7 @@ function phaseOf(graph: ProjectGraph, config: Config): Phase {
   if (rollerOf(graph).delegate) return 'operator';
   if (!graph.ledger) return 'unrecorded';
   if (graph.ledger.state.paused) return 'paused';
-  if (graph.source && !isRecorded(graph)) return 'pending';
+  if (graph.source && !isRecorded(graph) && !isRejected(graph)) return 'pending';
   const { state } = graph.ledger;
   // A rescale ends with its surge or its drain.
   return isAtRest({ state, goal: resolveGoal(graph, config) }) ? 'settle' : state.phase;

@@ -5,12 +5,13 @@ import {
   type ObjectDiff,
   type Preview,
 } from '../../generators/preview/report.js';
-import { lowestServingTexts } from '../reports/step-table.js';
+import { lowestServingTexts, waitingFigures } from '../reports/step-table.js';
 
 export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   downtime: 'Downtime',
   removed: 'Graph removed',
   held: 'Source missing',
+  model: 'Model name',
   nodes: 'GPU nodes',
   ledger: 'Ledger edited',
   gate: 'Gate changed',
@@ -51,6 +52,7 @@ export function previewHeadline({ graphs, others, errors, callouts }: Preview): 
   });
   if (errors.length > 0) parts.unshift(counted(errors.length, 'error'));
   if (callouts.some(({ kind }) => kind === 'downtime')) parts.push('with downtime');
+  if (callouts.some(({ kind }) => kind === 'model')) parts.push('a model name changes');
   if (callouts.some(({ kind }) => kind === 'nodes')) parts.push('GPU nodes may drain');
   if (callouts.some(({ kind }) => kind === 'ledger')) parts.push('ledger edited');
   if (parts.length > 0) return parts.join(', ');
@@ -73,11 +75,13 @@ export function lowestServingOf({ plan }: GraphPreview): string[] {
 
 /** The plan's figures, by title. */
 export function figuresOf(graph: GraphPreview): [string, string][] {
-  const projection = graph.plan?.projection;
-  if (!projection) return [];
+  const { plan } = graph;
+  const projection = plan?.projection;
+  if (!plan || !projection) return [];
   return [
     ['Lowest serving capacity', lowestServingOf(graph).join(', ') || 'none'],
     ['Peak GPUs', String(projection.peakGpus)],
     ['Rounds of pod start-up', String(projection.rounds)],
+    ...waitingFigures(plan),
   ];
 }

@@ -28,6 +28,8 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
     case 'SourceMissing':
     case 'CopiedLedger':
     case 'WrongCluster':
+    case 'ModelsDropped':
+    case 'RolledBack':
       return undefined;
     case 'StepReady':
     case 'SyncHeld':
@@ -35,6 +37,10 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
       return wavegate('advance', '--push', ...inContext);
     case 'Paused':
       return wavegate('resume', '--push', '--graph', name);
+    case 'AwaitingPromotion':
+      return wavegate('promote', ...thisGraph);
+    case 'CanaryFailed':
+      return wavegate('abort', ...thisGraph);
     case 'ClusterAhead':
     case 'UnknownGeneration':
       return `git pull && ${wavegate('adopt', ...inContext)}`;
@@ -49,9 +55,13 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
       return describePods;
     case 'WaitingForSync':
     case 'AwaitingSuccessor':
+    case 'Holding':
+    case 'NoVerdict':
       return wavegate('advance', '--watch', '--push', ...inContext);
     case 'PodsStarting':
     case 'Soaking':
+    case 'NotRoutable':
+    case 'NoAnswer':
     case 'PodsTerminating':
       return state === 'stalled' ? describePods : wavegate('advance', '--watch', '--push', ...inContext);
   }

@@ -40,6 +40,15 @@ export function planJson(plan: RolloutPlan): Fields {
     roles: mapValues(plan.roles, budgetsJson),
     from: stateJson(plan.from),
     projection: plan.projection && projectionJson(plan.projection),
+    soakSeconds: plan.soakSeconds,
+    routable: plan.routable,
+    holds: plan.holds.map(({ name, afterStep, roles, holdSeconds, checks }) => ({
+      name,
+      afterStep,
+      roles,
+      holdSeconds,
+      checks,
+    })),
     notes: plan.notes,
   };
 }

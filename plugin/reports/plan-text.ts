@@ -2,7 +2,7 @@ import { namespacedName } from '../../generators/kube/manifest.js';
 import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
 import type { Projection } from '../../generators/planner/projection.js';
 import { changeText } from './change-text.js';
-import { lowestServingTexts, stepTable } from './step-table.js';
+import { lowestServingTexts, stepTable, waitingFigures } from './step-table.js';
 import { tableOf } from './table.js';
 
 function planHeadline({ verdict, generation, predecessor }: RolloutPlan): string {
@@ -33,6 +33,7 @@ function projectionLines(plan: RolloutPlan, projection: Projection): string[] {
     ...(lowest.length > 0 ? [`  Lowest serving capacity: ${lowest.join(', ')}`] : []),
     `  Peak GPUs: ${peakGpus}`,
     `  Rounds of pod start-up: ${rounds}`,
+    ...waitingFigures(plan).map(([title, figure]) => `  ${title}: ${figure}`),
     ...(downtime ? ['  Downtime: for a time, the graph serves nothing.'] : []),
   ];
 }

@@ -12,7 +12,13 @@ export interface ProgressDisplay {
 const MAX_GRAPHS_DRAWN = 6;
 
 /** Every step passes through these for a moment. */
-const PASSING: readonly (StatusReason | undefined)[] = ['StepReady', 'WaitingForSync', 'PodsTerminating'];
+const PASSING: readonly (StatusReason | undefined)[] = [
+  'StepReady',
+  'WaitingForSync',
+  'PodsTerminating',
+  'NoAnswer',
+  'NotRoutable',
+];
 const PASSING_MS = 10_000;
 
 /** A line when a graph's step, reason or details change, but none for a wait that is over at once. */

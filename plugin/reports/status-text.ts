@@ -1,5 +1,7 @@
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
+import { figureText, type CheckResult } from '../../generators/policy/checks.js';
+import type { CanaryStatus } from '../../generators/rollout/canary-status.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { barOf, tableOf } from './table.js';
 
@@ -26,6 +28,28 @@ function roleRows({ role, serving, desired, floor, ceiling, generations }: RoleP
   ]);
 }
 
+const VERDICT_WORDS = { pass: 'passes', fail: 'FAILS', none: 'needs' };
+
+function checkRow(result: CheckResult): string[] {
+  const { name, role, requests, limit, verdict, lacks = '' } = result;
+  const side = (value?: number, count?: number): string =>
+    figureText(result, value) + (count === undefined ? '' : ` (${count} requests)`);
+  return [
+    role ? `${name} of ${role}` : name,
+    side(result.old, requests?.old),
+    side(result.new, requests?.new),
+    limit,
+    `${VERDICT_WORDS[verdict]} ${lacks}`,
+  ];
+}
+
+function canaryLines({ step, steps, holdEndsAt, window, checks }: CanaryStatus, now: number): string[] {
+  const left = holdEndsAt ? `, ${durationOf(Date.parse(holdEndsAt) - now)} left` : '';
+  const counted = window === 'lifetime' ? ", counted since each pod's start" : '';
+  const table = checks.length > 0 ? tableOf([['check', 'old', 'new', 'limit'], ...checks.map(checkRow)], '    ') : [];
+  return [`  Canary: step ${step} of ${steps}${left}${counted}`, ...table];
+}
+
 /** One line, for a log. */
 export function statusLine(status: GraphStatus): string {
   return `${namespacedName(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
@@ -36,11 +60,12 @@ export function statusLines(status: GraphStatus): string {
 }
 
 export function statusText(status: GraphStatus, now: number): string {
-  const { state, sequence, phase, reason, message, since, details, roles, next } = status;
+  const { state, sequence, phase, reason, message, since, details, roles, canary, next } = status;
   const waited = since ? `, for ${durationOf(now - Date.parse(since))} (since ${since})` : '';
   return [
     `${namespacedName(status)}: ${state}, at step ${sequence} (${phase})`,
     ...tableOf(roles.flatMap(roleRows)),
+    ...(canary ? canaryLines(canary, now) : []),
     reason ? `  ${reason}${waited}: ${message}` : `  ${message}`,
     ...details.map((detail) => `    ${detail}`),
     ...(next ? [`  Next: ${next}`] : []),

@@ -1,4 +1,5 @@
 import type { RolloutState } from '../../generators/ledger/ledger.js';
+import type { PlannedHold } from '../../generators/plan/holds.js';
 import type { RolloutPlan } from '../../generators/plan/plan-graph.js';
 import type { Projection } from '../../generators/planner/projection.js';
 import { barOf, tableOf } from './table.js';
@@ -36,10 +37,16 @@ export function stepTable(plan: Omit<RolloutPlan, 'causes'>, { steps }: Projecti
       return [`${old}+${fresh}`, barOf(parts, most)];
     });
   }
+  const holdsAfter = (step: number, state: RolloutState): string[][] =>
+    plan.holds.filter(({ afterStep }) => afterStep === step).map(() => ['', 'hold', ...cellsOf(state)]);
   return tableOf([
     ['step', '', ...columns.flatMap(({ role }) => ['', role]), 'GPUs'],
     ['', 'now', ...cellsOf(from)],
-    ...steps.map(({ state, gpus }, at) => [String(at + 1), state.phase, ...cellsOf(state), String(gpus)]),
+    ...holdsAfter(0, from),
+    ...steps.flatMap(({ state, gpus }, at) => [
+      [String(at + 1), state.phase, ...cellsOf(state), String(gpus)],
+      ...holdsAfter(at + 1, state),
+    ]),
   ]);
 }
 
@@ -47,4 +54,20 @@ export function stepTable(plan: Omit<RolloutPlan, 'causes'>, { steps }: Projecti
 export function lowestServingTexts({ roles, projection }: Pick<RolloutPlan, 'roles' | 'projection'>): string[] {
   const lowest = Object.entries(projection?.lowestServing ?? {});
   return lowest.map(([role, count]) => `${role} ${count} of ${roles[role]?.replicas}`);
+}
+
+function holdText({ roles, holdSeconds, checks }: PlannedHold): string {
+  const shares = Object.entries(roles).map(
+    ([role, { replicas, share }]) => `${replicas} ${role} (${Math.round(share * 100)}%)`,
+  );
+  const time = holdSeconds === undefined ? 'until promote' : `for ${holdSeconds} s`;
+  return `${shares.join(' and ')} ${time}${checks.length > 0 ? `, checking ${checks.join(', ')}` : ''}`;
+}
+
+/** What the rollout waits for, by title. */
+export function waitingFigures({ soakSeconds, routable, holds }: Omit<RolloutPlan, 'causes'>): [string, string][] {
+  return [
+    ['Soak', `${soakSeconds} s ready${routable ? ', and routed to by every frontend' : ''}`],
+    ...holds.map((hold): [string, string] => [`Hold at ${hold.name}`, holdText(hold)]),
+  ];
 }

@@ -43,7 +43,10 @@ describe('a plan', () => {
       '1+2  ░██',
       '0+2  ██',
     ]);
-    assert.match(text, /Lowest serving capacity: worker 2 of 2\n {2}Peak GPUs: 3\n {2}Rounds of pod start-up: 2$/);
+    assert.match(
+      text,
+      /Lowest serving capacity: worker 2 of 2\n {2}Peak GPUs: 3\n {2}Rounds of pod start-up: 2\n {2}Soak: 30 s ready$/,
+    );
   });
 
   it('says what means downtime, and when a frontend changes with the workers', () => {

@@ -35,7 +35,13 @@ describe('projectRollout', () => {
       steps.map(({ serving }) => serving.decode),
       [8, 6, 6, 6, 6, 8, 8, 8],
     );
-    assert.deepEqual(totals, { lowestServing: { prefill: 1, decode: 6 }, peakGpus: 28, rounds: 2, downtime: false });
+    assert.deepEqual(totals, {
+      lowestServing: { prefill: 1, decode: 6 },
+      peakGpus: 28,
+      rounds: 2,
+      downtime: false,
+      holdsAfter: [],
+    });
   });
 
   it('ignores a pause', () => {

@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import type { Answer } from '../../generators/policy/inquiry.js';
+import { boundedGet, parsedAs } from '../system/bounded-get.js';
+
+const Point = z.tuple([z.number(), z.string()]).transform(([, text]) => Number(text));
+const QueryResult = z.object({
+  data: z.discriminatedUnion('resultType', [
+    z.object({ resultType: z.literal('scalar'), result: Point.transform((value) => [value]) }),
+    z.object({
+      resultType: z.literal('vector'),
+      result: z.array(z.object({ value: Point }).transform(({ value }) => value)),
+    }),
+  ]),
+});
+
+/** Its problem says what the check lacks. A user and password in the URL are sent as basic authentication. */
+export async function askPrometheus(
+  base: string | undefined,
+  query: string,
+  signal: AbortSignal,
+): Promise<Answer<number>> {
+  if (base === undefined) return { problem: '--prometheus' };
+  const url = new URL('api/v1/query', base.replace(/\/?$/, '/'));
+  url.searchParams.set('query', query);
+  const { value, problem } = parsedAs(QueryResult, await boundedGet(url, {}, signal));
+  if (problem !== undefined) return { problem: `an answer from Prometheus, but ${problem}` };
+  const [only = NaN, ...others] = value.data.result;
+  if (value.data.result.length === 0 || others.length > 0)
+    return { problem: `one series, but the query gives ${value.data.result.length}` };
+  return Number.isFinite(only) ? { value: only } : { problem: 'a finite number' };
+}
