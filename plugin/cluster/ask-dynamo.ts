@@ -29,6 +29,11 @@ function hasDotSegment(name: string): boolean {
   return name.split(/[/\\]/).some((segment) => segment === '.' || segment === '..');
 }
 
+/** Dynamo drops one slash from the start of a name, and a model that is given no name is known by its path. */
+function readinessPath(model: string): string {
+  return `/v1/models/${encodeURIComponent(model.startsWith('/') ? `/${model}` : model)}/ready`;
+}
+
 async function routesOf(
   cluster: Cluster,
   frontend: PodAddress,
@@ -40,10 +45,7 @@ async function routesOf(
     return { problem: 'it lists a model with "." or ".." as a part of its name, which cannot be asked about' };
   const routes: Route[] = [];
   for (const model of models) {
-    const { value, problem } = parsedAs(
-      Readiness,
-      await cluster.askPod(frontend, `/v1/models/${encodeURIComponent(model)}/ready`, signal),
-    );
+    const { value, problem } = parsedAs(Readiness, await cluster.askPod(frontend, readinessPath(model), signal));
     if (problem !== undefined) return { problem };
     for (const [dynamoNamespace, { ready, worker_types: types }] of Object.entries(value.namespaces)) {
       if (ready)

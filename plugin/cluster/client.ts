@@ -141,6 +141,11 @@ export class Cluster {
       if (!ip || !isIP(ip)) return { problem: 'it has no address' };
       return boundedGet(new URL(`http://${isIP(ip) === 6 ? `[${ip}]` : ip}:${port}${path}`), { agent: false }, signal);
     }
+    // The proxy decodes a path and merges its slashes, so the answer could be about another model.
+    if (decodeURIComponent(path).includes('//'))
+      return {
+        problem: "the pod proxy would drop a slash from a model's name, so it must be asked from in the cluster",
+      };
     const options = await this.credentials.current().catch(() => undefined);
     if (!options) return { problem: 'there are no credentials for the cluster' };
     const pod = addressOf('ask', { apiVersion: 'v1', plural: 'pods' }, namespace, name).path;
