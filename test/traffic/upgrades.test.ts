@@ -3,7 +3,9 @@ import { isDrain } from '../e2e/harness/steps.js';
 import { PREVIOUS } from './harness/dynamo.js';
 import { graphOf, tagged } from './harness/graphs.js';
 import { trafficSeries } from './harness/scenario.js';
+import { BRIEFLY_JUDGED } from './harness/settings.js';
 import { losingNothing } from './harness/traffic.js';
+import { assertPassed } from './harness/user.js';
 
 describe('prefill and decode under traffic', () => {
   const first = { model: 'chat', roles: { prefill: 1, decode: 2 }, image: tagged('a', PREVIOUS) };
@@ -23,7 +25,13 @@ describe('prefill and decode under traffic', () => {
           await s.advance.start();
           await s.settled();
         }),
-      'are upgraded again, to the end': (s) => losingNothing(s, first.model, () => s.rollTo(graphOf(upgraded))),
+
+      "are upgraded again to the end, once 1.6's metrics have been set against 1.5's": async (s) => {
+        s.config.rollout = BRIEFLY_JUDGED;
+        const start = s.repository.head();
+        await losingNothing(s, first.model, () => s.rollTo(graphOf(upgraded)));
+        await assertPassed(s, start, 1);
+      },
     },
   );
 });

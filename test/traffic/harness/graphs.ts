@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import type { Graph } from '../../e2e/harness/graph-source.js';
 import { PROJECT } from '../../support/cli.js';
 import { CURRENT, releaseOf } from './dynamo.js';
-import { MODEL_FOLDER } from './model.js';
+import { SMALL_MODEL } from './model.js';
 
 export interface Serving {
   model: string;
+  modelPath?: string;
   /** The replicas of `worker`, or of `prefill` and `decode`. */
   roles: Record<string, number>;
   /** The workers' image tag: a release, and after a hyphen whatever tells generations apart. */
@@ -15,17 +16,18 @@ export interface Serving {
   /** Runs `failing-worker.py` in place of the mocker. */
   failing?: boolean;
   frontendImage?: string;
-  frontends?: number;
 }
 
 /** About 35 ms a token, so that the machine's own delays are small beside it. */
 const SPEEDUP = 0.2;
-const EVERY_SECOND = { initialDelaySeconds: 0, periodSeconds: 1, timeoutSeconds: 10 };
+const EVERY_SECOND = { periodSeconds: 1, timeoutSeconds: 10 };
+/** With a handler it replaces the default whole, and so has no initial delay. */
+const FRONTEND_PROBE = { httpGet: { path: '/health', port: 8000 }, ...EVERY_SECOND };
 
 export const tagged = (name, release = CURRENT) => `${release}-${name}`;
 
-function argsOf({ model, slowdown = 1, failing }: Serving, role) {
-  const served = ['--model-path', MODEL_FOLDER, '--model-name', model];
+function argsOf({ model, modelPath = SMALL_MODEL, slowdown = 1, failing }: Serving, role) {
+  const served = ['--model-path', modelPath, '--model-name', model];
   if (failing) return [join(PROJECT, 'test/traffic/harness/failing-worker.py'), ...served];
   return [
     ...['-m', 'dynamo.mocker', ...served, '--speedup-ratio', String(SPEEDUP / slowdown)],
@@ -37,7 +39,7 @@ function argsOf({ model, slowdown = 1, failing }: Serving, role) {
 
 /** A graph of real Dynamo processes, each role with a surge of 1 and none unavailable. */
 export function graphOf(serving: Serving): Graph {
-  const { image, roles, frontendImage = CURRENT, frontends = 1 } = serving;
+  const { image, roles, frontendImage = CURRENT } = serving;
   const roleOf = ([name, replicas]) => {
     const main = { args: argsOf(serving, name), startupProbe: EVERY_SECOND, readinessProbe: EVERY_SECOND };
     return [name, { replicas, surge: 1, unavailable: 0, main }];
@@ -47,10 +49,10 @@ export function graphOf(serving: Serving): Graph {
     runtime: releaseOf(image),
     roles: Object.fromEntries(Object.entries(roles).map(roleOf)),
     frontend: {
-      replicas: frontends,
+      replicas: 1,
       image: frontendImage,
       runtime: releaseOf(frontendImage),
-      main: { readinessProbe: EVERY_SECOND },
+      main: { readinessProbe: FRONTEND_PROBE },
     },
   };
 }

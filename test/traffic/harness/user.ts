@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+import type { Stage } from '../../e2e/harness/stage.js';
+import { git } from '../../support/cli.js';
+
+// What a user does and sees beside editing the graph.
+
+/** Runs a command that commits, such as `promote`, and pushes. */
+export async function order(stage: Stage, command, ...flags) {
+  const { code, stderr } = await stage.run([command, stage.path, '--push', ...flags], { pull: true });
+  assert.equal(code, 0, stderr);
+}
+
+/** Runs `action`, and waits until `advance` has since printed a match. */
+export async function saidAfter(stage: Stage, action, pattern: RegExp) {
+  const printed = stage.advance.output().length;
+  await action();
+  await stage.until(`advance to say ${pattern}`, () => pattern.test(stage.advance.output().slice(printed)));
+}
+
+/** Runs `action`, and gives `status -o json` once it has this reason. It asks only after `advance` has said so. */
+export async function statusAfter(stage: Stage, action, reason) {
+  await saidAfter(stage, action, new RegExp(`\\(${reason}\\)`));
+  return statusWith(stage, reason);
+}
+
+export async function statusWith(stage: Stage, reason) {
+  let status;
+  async function hasReason() {
+    const { code, stdout, stderr } = await stage.run(['status', stage.path, '--remote', '-o', 'json']);
+    assert.notEqual(code, 2, stderr);
+    status = { code, ...JSON.parse(stdout).graphs[0] };
+    return status.reason === reason;
+  }
+  await stage.until(() => `the status ${reason}, after ${JSON.stringify(status)}`, hasReason);
+  return status;
+}
+
+/** The messages of the commits after `revision` whose subject starts with `wavegate: ACTION`, oldest first. */
+export async function commitsSince({ repository }: Stage, revision, action) {
+  const log = await git(repository.remote, 'log', '--reverse', '-z', '--format=%B', `${revision}..main`);
+  return log.split('\0').filter((message) => message.startsWith(`wavegate: ${action}`));
+}
+
+/** Only decode is compared: the mocker publishes no engine metrics as a prefill worker. */
+export async function assertPassed(stage: Stage, revision, holds) {
+  const messages = await commitsSince(stage, revision, 'promote');
+  assert.equal(messages.length, holds);
+  for (const message of messages) assert.match(message, /errors of decode: [^]*ttft of decode: [^]*itl of decode: /);
+  stage.log(messages.flatMap((message) => message.match(/^- \w+ of .*/gm)).join('\n'));
+}
