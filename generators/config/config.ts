@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { AutoscalingConfig } from './autoscaling-config.js';
 import { RecipeConfig } from './recipe-config.js';
 import { RolloutConfig } from './rollout-config.js';
 
@@ -40,6 +41,9 @@ export const Config = z.strictObject({
     .default('retain')
     .describe('What deleting the Application or Kustomization does.'),
   rollout: RolloutConfig.optional().describe('How a rollout is judged by the requests that it serves.'),
+  autoscaling: AutoscalingConfig.optional().describe(
+    'Lets an HPA or KEDA scale the workers that have a scalingAdapter.',
+  ),
   recipe: RecipeConfig.optional().describe('The AICR recipe to render, or the one that the graphs run on.'),
 });
 export type Config = z.infer<typeof Config>;

@@ -2,7 +2,8 @@ import { nearestAcceptable } from '../base/arithmetic.js';
 import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import type { RolloutState } from '../ledger/ledger.js';
 import { EMPTY_CLUSTER } from './cluster-model.js';
-import type { Goal, RoleGoal } from './goal.js';
+import type { Goal, RoleGoal, Shapes } from './goal.js';
+import { firstInstall } from './next-step.js';
 import { projectRollout, type ProjectionInput } from './projection.js';
 import { desiredGpus } from './surge.js';
 import { joinPlannerView } from './view.js';
@@ -43,6 +44,17 @@ function refusalOf(input: ProjectionInput): string | undefined {
   ].filter((remedy) => remedy !== undefined);
   const task = goal.holds?.length ? 'keep these budgets and hold its steps' : 'keep these budgets';
   return `no rollout can ${task}: ${remedies.length > 0 ? remedies.join(', or ') : combinedRemedy(input)}`;
+}
+
+/** A rollout that nobody has asked for yet: from rest at the goal's counts, to workers of the same shape. */
+export function nextUpgrade(goal: Goal, shape: Shapes[string], holds: Goal['holds']): ProjectionInput {
+  const { roles, soakSeconds, gpuBudget } = goal;
+  const settled = { generation: 'old', roles, soakSeconds, gpuBudget };
+  return {
+    state: { ...firstInstall(settled), sequence: 1 },
+    goal: { ...settled, generation: 'new', fallback: 'old', holds },
+    shapes: { old: shape, new: shape },
+  };
 }
 
 /** Spares the usual graph a projection: beside one old generation, a role with any budget has room for a new replica. */

@@ -3,9 +3,11 @@ import { canFinish, checkBudgets } from './budget-check.js';
 import { changesIn, proposedCount, servingIn, survivors, UNCHANGED, type Counts } from './capacity.js';
 import type { Decision, PlannerInput, Step, Wait, WaitReason } from './decision.js';
 import { ALL_DRAIN_RULES, planDrain } from './drain.js';
+import { isPaused } from './holds.js';
 import { isAtStandstill, nextMove, type Move } from './moves.js';
 import { pursue } from './pursue.js';
 import { cleanupStep, moveStep, settleStep } from './steps.js';
+import { topUpStep } from './top-up.js';
 import { joinPlannerView, type PlannerView, type WorkloadView } from './view.js';
 import { awaitedPods } from './waits.js';
 
@@ -19,6 +21,15 @@ const PRIOR_WAITS: readonly WaitReason[] = ['ClusterAhead', 'UnknownGeneration',
  */
 export function decide(input: PlannerInput): Decision {
   const view = joinPlannerView(input);
+  const decision = decideWithinBudgets(input, view);
+  const isRefused = decision.kind === 'wait' && decision.reason === 'BudgetTooSmall';
+  const topUp = topUpStep(view, isRefused || isPaused(view));
+  // It must not take the room that the rollout needs to end.
+  const isHarmless = topUp && (!checkBudgets({ ...input, state: topUp.state }) || checkBudgets(input));
+  return isHarmless ? topUp : decision;
+}
+
+function decideWithinBudgets(input: PlannerInput, view: PlannerView): Decision {
   const decision = pursue(view);
   if (!restsOnBudgets(view, decision)) return decision;
   const refusal = checkBudgets(input);

@@ -28,6 +28,8 @@ export interface Goal {
   readonly provesFirst?: boolean;
   /** Overrules the ledger's pause, either way. */
   readonly paused?: boolean;
+  /** The roles whose count is an autoscaler's. These may grow in an old generation, and under a pause. */
+  readonly autoscaled?: readonly string[];
 }
 
 /** What the planner needs to know of a role's frozen workload. */

@@ -100,7 +100,7 @@ function liveEvidence({ state }: PlannerView): string {
   return `step ${state.sequence} is live`;
 }
 
-function surgeEvidence(view: PlannerView, counts: Counts): string[] {
+export function surgeEvidence(view: PlannerView, counts: Counts): string[] {
   const lines = [...counts.keys()].map(
     ({ role }) =>
       `${role.name}: ${occupiedReplicas(view, role)} replicas held, ${occupiedReplicas(view, role, counts)} after this step, ceiling ${role.ceiling}`,

@@ -21,8 +21,17 @@ export function planSurge(
   base: Counts = UNCHANGED,
   takesOver = receiver !== view.desiredGeneration,
 ): Counts {
-  const counts = new Map(receiver.workloads.map((workload) => [workload, proposedCount(base, workload)]));
-  const limits = new Map(receiver.workloads.map((workload) => [workload, surgeLimit(view, workload, base, takesOver)]));
+  // An old generation grows beyond its share only to take over from other old ones, and for that the floor is enough.
+  const limitOf = (workload: WorkloadView): number =>
+    surgeLimit(view, workload, base, Math.max(wantedCount(view, workload), takesOver ? workload.role.floor : 0));
+  const raised = raiseWithinGpus(view, new Map(receiver.workloads.map((each) => [each, limitOf(each)])), base);
+  return !takesOver && lacksRole(receiver, new Map([...base, ...raised])) ? UNCHANGED : raised;
+}
+
+/** Raises workloads towards their `limits`, as far as `gpuBudget` allows. */
+export function raiseWithinGpus(view: PlannerView, limits: Counts, base: Counts = UNCHANGED): Counts {
+  const workloads = [...limits.keys()];
+  const counts = new Map(workloads.map((workload) => [workload, proposedCount(base, workload)]));
   let spareGpus = Math.max(0, (view.goal.gpuBudget ?? Infinity) - occupiedGpus(view, base));
 
   function isBelowLimit(workload: WorkloadView): boolean {
@@ -37,7 +46,7 @@ export function planSurge(
 
   // GPUs go one replica at a time to the role that is furthest behind, and above a floor only once all have theirs.
   for (;;) {
-    const open = receiver.workloads.filter(isBelowLimit);
+    const open = workloads.filter(isBelowLimit);
     const [next] = (open.some(isNeeded) ? open.filter(isNeeded) : open)
       .filter((workload) => workload.shape.gpus <= spareGpus)
       .sort((a, b) => shareOf(a) - shareOf(b) || Number(b.role.paired) - Number(a.role.paired));
@@ -45,7 +54,6 @@ export function planSurge(
     counts.set(next, proposedCount(counts, next) + 1);
     spareGpus -= next.shape.gpus;
   }
-  if (!takesOver && lacksRole(receiver, counts)) return UNCHANGED;
   return changesIn(new Map([...counts].filter(([workload, count]) => count > proposedCount(base, workload))));
 }
 
@@ -68,12 +76,10 @@ export function surgeLimit(
   view: PlannerView,
   workload: WorkloadView,
   base: Counts = UNCHANGED,
-  takesOver = false,
+  wanted = wantedCount(view, workload),
 ): number {
   const { role } = workload;
   if (role.recreate && predecessors(view, workload).some((old) => occupied(old, base) > 0)) return 0;
-  // An old generation grows beyond its share only to take over from other old ones, and for that the floor is enough.
-  const wanted = Math.max(wantedCount(view, workload), takesOver ? role.floor : 0);
   return Math.min(wanted, proposedCount(base, workload) + role.ceiling - occupiedReplicas(view, role, base));
 }
 

@@ -1,9 +1,10 @@
 import type { PolicyState } from '../ledger/policy-state.js';
 import type { Decision, PlannerInput } from '../planner/decision.js';
+import { isPaused } from '../planner/holds.js';
 import { joinPlannerView, type PlannerView } from '../planner/view.js';
 import type { Trial } from '../project/trial.js';
 import { judge, noAnswer, waitsFor, type Evidence, type Judgement } from './judge.js';
-import { policyAfter, policyWith } from './standing.js';
+import { policyAfter, policyWith, servesAtAll } from './standing.js';
 
 export interface TrialOutcome extends Judgement {
   /** What the next commit records, be it the ruling's or the step's. */
@@ -26,8 +27,12 @@ export function decideInTrial(
   decide: (input: PlannerInput) => Decision,
 ): TrialOutcome {
   const { routing } = evidence;
-  const input = { ...seen, observation: routing?.observation ?? seen.observation };
-  const [view, raw] = [joinPlannerView(input), joinPlannerView(seen)];
+  const raw = joinPlannerView(seen);
+  // That nobody has answered yet is no reason to start old workers again.
+  const isMerelyUnheard = routing?.problem && !isPaused(raw) && servesAtAll(raw.desiredGeneration);
+  const goal = isMerelyUnheard ? { ...seen.goal, autoscaled: undefined } : seen.goal;
+  const input = { ...seen, goal, observation: routing?.observation ?? seen.observation };
+  const view = joinPlannerView(input);
   let planned = decide(input);
   if (routing?.problem && takesReadyReplicas(raw, planned)) {
     // Under a pause, the planner still ends an early wave.

@@ -3,7 +3,7 @@ import type { Candidate, LastGood, PolicyState } from '../ledger/policy-state.js
 import { servingIn } from '../planner/capacity.js';
 import { isCapped, servesAsWanted } from '../planner/holds.js';
 import type { GenerationView, PlannerView } from '../planner/view.js';
-import type { Trial } from '../project/trial.js';
+import { hasAnyReplica, type Trial } from '../project/trial.js';
 import type { Routing } from './routing.js';
 
 /** Whether each of its roles that should have replicas has one that serves. */
@@ -71,7 +71,7 @@ export function policyAfter(trial: Trial, view: PlannerView, routing?: Routing):
     noted && {
       ...noted,
       // Steps that are added later are for the next rollout.
-      passed: stepsAhead.length === 0 && hasBegun ? 'all' : noted.passed,
+      passed: stepsAhead.length === 0 && hasBegun && hasAnyReplica(asked.roles) ? 'all' : noted.passed,
       dropsModels:
         routing?.unrouted === 0 && routing.offered.length > 0 && !routing.dropsModels ? undefined : noted.dropsModels,
       rejection: noted.rejection && { ...noted.rejection, replicas: sourceCounts(trial) },

@@ -68,11 +68,11 @@ export function trialOf(input: TrialInput): Trial {
   return { ...input, settings, hasSettings: input.settings !== undefined, lastGood, candidate, stepsAhead };
 }
 
-/** Last good's own counts and budgets, but for the roles that the source has rescaled since the rejection. */
+/** Last good's own counts and budgets, but for an autoscaler's roles and those that the source has rescaled since. */
 function rolesToReturnTo({ roles }: LastGood, { replicas }: Rejection, asked: Goal): Goal['roles'] {
   return mapValues(roles, (own, role) => {
     const now = asked.roles[role];
-    return now && now.replicas !== replicas[role] ? now : own;
+    return now && (now.replicas !== replicas[role] || asked.autoscaled?.includes(role)) ? now : own;
   });
 }
 
@@ -84,7 +84,9 @@ export function trialGoal({ asked, lastGood, candidate, stepsAhead }: Trial, isR
     const roles = rolesToReturnTo(lastGood, rejection, asked);
     return { ...asked, generation: lastGood.generation, roles, ...(rejection.overridesPause && { paused: false }) };
   }
-  const provesFirst = isRoutable && hasAnyReplica(asked.roles);
+  // No frontend routes to a generation that lacks a role, so it cannot prove itself while one sleeps.
+  const isAsleep = asked.autoscaled?.some((role) => asked.roles[role]?.replicas === 0);
+  const provesFirst = isRoutable && hasAnyReplica(asked.roles) && !isAsleep;
   return {
     ...asked,
     fallback: lastGood.generation,
