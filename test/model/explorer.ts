@@ -22,22 +22,34 @@ export interface Exploration {
  * Visits every reachable state, depth first. Disturbances are finite, so a cycle would be a rollout that commits for
  * ever. With no cycle, every path ends in a state of rest, and each of those must be at the target.
  */
-export function explore({ name, world: start, rules }: Scenario, shouldStop = (_states: number) => false): Exploration {
+export function explore({ name, world: start, rules }: Scenario, shouldStop?: () => boolean): Exploration {
+  function eventsOf(world: World) {
+    const decision = ask(world, rules);
+    const calm = calmEvents(world, decision, rules);
+    if (calm.length === 0) checkEnd(world, decision, rules);
+    return [...calm, ...disturbances(world, rules)];
+  }
+  return visitAll(name, start, stateKeys(), eventsOf, shouldStop);
+}
+
+export function visitAll<State extends World>(
+  name: string,
+  start: State,
+  keyOf: (world: State) => string,
+  eventsOf: (world: State) => { label: string; happen(): State }[],
+  shouldStop = () => false,
+): Exploration {
   const finished = new Map<string, boolean>();
   const trail: [string, World][] = [];
-  const keyOf = stateKeys();
 
-  function visit(world: World): boolean {
+  function visit(world: State): boolean {
     const key = keyOf(world);
     const seen = finished.get(key);
     if (seen) return true;
     if (seen === false) throw new Violation('target: the rollout can go round in circles');
-    if (shouldStop(finished.size)) return false;
+    if (shouldStop()) return false;
     finished.set(key, false);
-    const decision = ask(world, rules);
-    const calm = calmEvents(world, decision, rules);
-    if (calm.length === 0) checkEnd(world, decision, rules);
-    for (const event of [...calm, ...disturbances(world, rules)]) {
+    for (const event of eventsOf(world)) {
       trail.push([event.label, world]);
       if (!visit(event.happen())) return false;
       trail.pop();
@@ -73,7 +85,7 @@ export function withTrail(error: unknown, name: string, trail: readonly [string,
 }
 
 /** Worlds get one key if they differ only in how high their sequences have risen: the planner compares them, no more. */
-function stateKeys(): (world: World) => string {
+export function stateKeys(): (world: World) => string {
   const numbers = new Map<string, number>();
   const cache = new WeakMap<object, number>();
   function numbered<Part extends object>(part: Part, spell: (part: Part) => string): number {

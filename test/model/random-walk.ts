@@ -3,7 +3,7 @@ import { decide } from '../../generators/planner/decide.js';
 import type { Wait } from '../../generators/planner/decision.js';
 import type { Goal, Shapes } from '../../generators/planner/goal.js';
 import { firstInstall } from '../../generators/planner/next-step.js';
-import { calmEvents, disturbances, type Event } from '../support/simulation/events.js';
+import { calmEvents, disturbances } from '../support/simulation/events.js';
 import { needsLargerBudget, Violation } from '../support/simulation/oracle.js';
 import {
   ask,
@@ -186,7 +186,11 @@ function shapesOf({ shapes }: Walk): Shapes {
 }
 
 /** First a kind of event, by weight, then one of that kind. */
-function pick(events: Event[], weights: Record<Event['kind'], number>, random: () => number): Event {
+export function pick<One extends { kind: string }>(
+  events: One[],
+  weights: Record<string, number>,
+  random: () => number,
+): One {
   const kinds = [...new Set(events.map(({ kind }) => kind))];
   let point = random() * kinds.reduce((total, kind) => total + weights[kind], 0);
   const chosen = kinds.find((kind) => (point -= weights[kind]) < 0);
@@ -194,6 +198,6 @@ function pick(events: Event[], weights: Record<Event['kind'], number>, random: (
   return candidates[Math.floor(random() * candidates.length)];
 }
 
-function lehmer(seed: number): () => number {
+export function lehmer(seed: number): () => number {
   return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 }

@@ -17,7 +17,7 @@ import {
 
 export class Violation extends Error {}
 
-function demand(holds: unknown, promise: string, detail: string): void {
+export function demand(holds: unknown, promise: string, detail: string): void {
   if (!holds) throw new Violation(`${promise}: ${detail}`);
 }
 
@@ -27,9 +27,15 @@ function floorOf(goal: Goal, role: string): number {
 }
 
 /** Pods of a role in one of the `letters`, in generations that have a ready pod of each of their own roles. */
-function countServing(live: readonly Live[], role: string, letters: string, exempt: readonly string[], rules: Rules) {
+function countServing(
+  live: readonly Live[],
+  role: string,
+  letters: string,
+  { exempt, unrouted }: Pick<Bounds, 'exempt' | 'unrouted'>,
+  rules: Rules,
+) {
   let count = 0;
-  for (const { generation, pods } of live.filter((one) => one.role === role)) {
+  for (const { generation, pods } of live.filter((one) => one.role === role && !unrouted?.includes(one.generation))) {
     const own = Object.keys(rules.shapes[generation]).filter((name) => !exempt.includes(name));
     if (!own.every((name) => /[rK]/.test(lookUp(live, { generation, role: name })?.pods ?? ''))) continue;
     for (const pod of pods) if (letters.includes(pod)) count += 1;
@@ -42,7 +48,7 @@ function countPods(live: readonly Live[], weigh: (one: Live) => number): number 
 }
 
 /** A commit that follows one not yet applied carries that one's replicas too, under the ceilings that they had. */
-export function boundsAt({ goal, live, outstanding, unused }: World, rules: Rules): Bounds {
+export function boundsAt({ goal, live, outstanding, unused, unrouted }: World, rules: Rules): Bounds {
   const least = {};
   // To be dropped from the source excuses no role, unless it had been scaled to zero.
   const exempt = [
@@ -50,13 +56,13 @@ export function boundsAt({ goal, live, outstanding, unused }: World, rules: Rule
     ...unused.filter((role) => !(role in goal.roles)),
   ];
   for (const role of Object.keys(goal.roles)) {
-    least[role] = Math.min(floorOf(goal, role), countServing(live, role, 'K', exempt, rules));
+    least[role] = Math.min(floorOf(goal, role), countServing(live, role, 'K', { exempt, unrouted }, rules));
   }
   const most = { ...outstanding?.most };
   for (const [role, { replicas, surge }] of Object.entries(goal.roles)) {
     most[role] = Math.max(replicas + surge, most[role] ?? 0);
   }
-  return { least, most, exempt, gpus: Math.max(goal.gpuBudget ?? Infinity, outstanding?.gpus ?? 0) };
+  return { least, most, exempt, unrouted, gpus: Math.max(goal.gpuBudget ?? Infinity, outstanding?.gpus ?? 0) };
 }
 
 /** Promises 1, 2 and 4, whenever the syncer changes the cluster. */
@@ -64,7 +70,7 @@ export function checkSync(before: readonly Live[], after: readonly Live[], { bou
   // The floor is promised as of the observation. A pod that became ready since may survive in place of a soaked one.
   const letters = since === 'nothing' ? 'K' : 'rK';
   for (const role of since === 'failed' ? [] : Object.keys(bounds.least)) {
-    const serving = countServing(after, role, letters, bounds.exempt, rules);
+    const serving = countServing(after, role, letters, bounds, rules);
     demand(serving >= bounds.least[role], 'floor', `${role} serves ${serving}, not ${bounds.least[role]}`);
   }
   for (const role of new Set(after.map((one) => one.role))) {
@@ -107,7 +113,7 @@ export function givesUpCapacity({ goal, live }: World, { state, bounds }: Commit
   return rendered(state).some((wanted) => {
     const own = live.filter(({ generation }) => generation === wanted.generation);
     const [before, after] = [own, applyWorkload(own, wanted, state.sequence)].map((pods) =>
-      countServing(pods, wanted.role, 'rK', bounds.exempt, rules),
+      countServing(pods, wanted.role, 'rK', bounds, rules),
     );
     return after < before && wanted.replicas < (goal.roles[wanted.role]?.replicas ?? 0);
   });

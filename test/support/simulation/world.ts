@@ -42,6 +42,7 @@ export interface Bounds {
   readonly gpus: number;
   /** The roles that a generation serves without. */
   readonly exempt: readonly string[];
+  readonly unrouted?: World['unrouted'];
 }
 
 export interface Commit {
@@ -63,6 +64,8 @@ export interface World {
   readonly syncEnded: boolean;
   /** The roles that the source last asked no replicas of, as of the last commit. */
   readonly unused: readonly string[];
+  /** The generations that serve nothing, since they lack the model that clients ask for. */
+  readonly unrouted?: readonly string[];
   /** A commit has given up serving replicas for the target, and no edit or failure has happened since. */
   readonly drained?: boolean;
   /** How many more of each disturbance may happen. */
