@@ -194,10 +194,8 @@ function judgeHold(
       holdEndsAt,
       ruling: passing(trial, candidate, [`it has served for ${holdSeconds} s`, ...results.map(resultText)]),
     };
-  const why = measurement
-    ? 'its checks have no verdict yet'
-    : 'its checks run only under "wavegate advance --watch" or "--until-done"';
-  return { decision: waitOf('NoVerdict', `${holding}: its time is up, but ${why}.`), holdEndsAt };
+  const hint = measurement ? '' : ': its checks run only under "wavegate advance --watch" or "--until-done"';
+  return { decision: waitOf('NoVerdict', `${holding}. Its time is up, but it has no verdict yet${hint}.`), holdEndsAt };
 }
 
 /** What the planner's decision means for a trial, and the ruling that is due. `raw` counts a replica whether it is routed or not. */
@@ -213,12 +211,13 @@ export function judge(
   if (candidate.rejection) return judgeRejected(trial, candidate, view, planned);
   if (view.state.paused) return { decision: planned };
 
+  const atHold = waitsFor(planned, 'Holding') ? judgeHold(trial, candidate, view, evidence) : undefined;
   const failures = measurement ? failedChecks(settings, measurement) : [];
   if (failures.length > 0) {
     const cause = `failed its check of ${[...new Set(failures.map(({ name }) => name))].join(' and ')}`;
-    return { decision: planned, ruling: failing(trial, candidate, view, cause, failures.map(resultText)) };
+    return { decision: planned, ...atHold, ruling: failing(trial, candidate, view, cause, failures.map(resultText)) };
   }
-  if (waitsFor(planned, 'Holding')) return judgeHold(trial, candidate, view, evidence);
+  if (atHold) return atHold;
   const decision = (routing && waitsFor(planned, 'PodsStarting') && routingWait(trial, raw, routing)) || planned;
   const dropsModels = waitsFor(decision, 'ModelsDropped');
   // `promote` reads only Git, and so does the render of the graph's health.

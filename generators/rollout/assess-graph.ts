@@ -43,6 +43,8 @@ export interface GraphAssessment extends GraphView {
   readonly inquiry?: Inquiry;
   readonly reading?: Reading;
   readonly holdEndsAt?: number;
+  /** Since when the replicas of a generation on trial have been awaited. */
+  readonly awaitedSince?: number;
 }
 
 function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGraph, view: ClusterView): GraphView {
@@ -128,6 +130,7 @@ export function assessGraph(
   const { routingOrder, routing, measuringOrder } = hearingOf(graph, rollout, objects, observation, answers);
   const measurement = answers?.measurement?.key === measuringOrder?.key ? answers?.measurement : undefined;
   const times = view.waitTimes?.get(namespacedName(graph));
+  const awaited = times && rollout.goal.fallback ? awaitedSince(rollout, objects, times) : undefined;
   const next = nextChange(
     project,
     graph,
@@ -138,7 +141,7 @@ export function assessGraph(
       routing,
       measurement,
       ruledAt: times?.ruledAt,
-      awaitedSince: times && rollout.goal.fallback ? awaitedSince(rollout, objects, times) : undefined,
+      awaitedSince: awaited,
       deadlineSeconds: project.config.deadlineSeconds,
     },
   );
@@ -147,6 +150,7 @@ export function assessGraph(
   return {
     ...known,
     ...next,
+    awaitedSince: awaited,
     observation,
     progress: summariseProgress({ ...rollout, observation: routing?.observation ?? observation }),
     inquiry: (routingOrder ?? measuring) && { routing: routingOrder, measuring },

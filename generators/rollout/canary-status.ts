@@ -1,5 +1,7 @@
 import { namespacedName } from '../kube/manifest.js';
+import type { WaitReason } from '../planner/decision.js';
 import { resultsOf, type CheckResult } from '../policy/checks.js';
+import { AT_HOLD, AWAITS_REPLICAS, waitsFor } from '../policy/judge.js';
 import type { GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
 
@@ -43,4 +45,25 @@ export function trialDetails({ graph, rollout: { trial }, reading }: GraphAssess
       ? ['its frontends wait for the workers: `wavegate promote --frontend` releases them']
       : []),
   ];
+}
+
+/** When a wait of a trial began, and when its deadline starts to run. A hold may last for days, so the last step tells neither. */
+export function trialTimes(
+  { graph, rollout, decision, holdEndsAt = 0, awaitedSince = 0 }: GraphAssessment,
+  { waitTimes, answers, isWatched }: ClusterView,
+  hasUnreadyPods: boolean,
+): { since?: number; dueFrom?: number } {
+  const { steppedAt, ruledAt = 0, firstSeenAt = 0 } = waitTimes?.get(namespacedName(graph)) ?? {};
+  if (steppedAt === undefined) return {};
+  const changedAt = Math.max(steppedAt, ruledAt);
+  const seenAt = Math.max(changedAt, isWatched ? firstSeenAt : 0);
+  const waits = (...reasons: WaitReason[]): boolean => waitsFor(decision, ...reasons);
+  if (waits(...AWAITS_REPLICAS)) {
+    const since = isWatched || hasUnreadyPods || waits('Soaking') ? awaitedSince : changedAt;
+    // As late as the rollback and no sooner, or `advance --until-done` would give up first.
+    return { since, dueFrom: since + rollout.goal.soakSeconds * 1000 };
+  }
+  if (waits(...AT_HOLD)) return { since: changedAt, dueFrom: Math.max(seenAt, holdEndsAt) };
+  if (!waits('NoAnswer')) return { since: changedAt, dueFrom: changedAt };
+  return answers?.get(namespacedName(graph))?.routing ? { since: seenAt, dueFrom: seenAt } : {};
 }

@@ -35,6 +35,8 @@ export interface ClusterView {
   readonly endedOperations?: ReadonlySet<string>;
   /** By `namespace/name`. Without them no wait is late. */
   readonly waitTimes?: ReadonlyMap<string, WaitTimes>;
+  /** The command has been watching, so `firstSeenAt` tells when a wait began. */
+  readonly isWatched?: boolean;
   /** By `namespace/name`: what pods and Prometheus have said. Without it, no trial goes on that needs them. */
   readonly answers?: ReadonlyMap<string, Answers>;
 }

@@ -23,8 +23,9 @@ export function stallNote(
   // With one generation the last step may be weeks old, and the wait only for a pod that was just evicted.
   const isLate = ledger.state.generations.length > 1 || watchedSeconds > project.config.deadlineSeconds;
   const isStalled = state === 'stalled' && isLate && objects.some(isProgressConfigMap);
-  // Only a step or the end takes a note back, so that a pod which flaps makes no commits.
-  if (isNoted ? state !== 'done' : !isStalled) return undefined;
+  // Only a step, a hold or the end takes a note back, so that a pod which flaps makes no commits.
+  const isOver = state === 'done' || (state !== 'stalled' && (reason === 'Holding' || reason === 'AwaitingPromotion'));
+  if (isNoted ? !isOver : !isStalled) return undefined;
   const stall = isNoted ? undefined : { sequence: ledger.state.sequence, generation, reason: reason ?? '' };
   const summary = stall ? `note that it has stalled (${reason})` : 'note that it is no longer stalled';
   const custody = withoutUndefined({ ...ledger.custody, stall });

@@ -7,12 +7,11 @@ import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
-import { AT_HOLD, waitsFor } from '../policy/judge.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import { rollerOf } from '../project/roller.js';
 import { shellLine } from '../workloads/multinode/command-line.js';
 import { isUnseen, type GraphAssessment } from './assess-graph.js';
-import { canaryStatus, trialDetails, type CanaryStatus } from './canary-status.js';
+import { canaryStatus, trialDetails, trialTimes, type CanaryStatus } from './canary-status.js';
 import { syncerReport, type ClusterView, type WaitTimes } from './cluster-view.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import { slotOfPod } from './observe.js';
@@ -95,7 +94,6 @@ function waitingSince(
   if (reason === 'StepReady' || isRefusal(decision)) return undefined;
   if (reason === 'AwaitingSuccessor') return firstSeenAt;
   if (reason === 'RolledBack' || reason === 'CanaryFailed') return ruledAt || undefined;
-  if (rollout.goal.fallback) return steppedAt && Math.max(steppedAt, ruledAt);
   const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
   if (!awaitsPods || rollout.state.generations.length > 1) return steppedAt;
   // A pod that fails weeks after the last step has not been awaited for weeks.
@@ -122,12 +120,13 @@ export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: n
 
   const { reason, message } = blocker;
   const pods = unreadyWorkerPods(assessed);
-  const since = waitingSince(assessed, reason, pods, view.waitTimes?.get(namespacedName(graph)) ?? {});
   const { deadlineSeconds, soakSeconds } = project.config;
-  const holdSeconds = waitsFor(decision, ...AT_HOLD) ? (rollout.trial?.stepsAhead[0]?.holdSeconds ?? 0) : 0;
-  const isLate =
-    since !== undefined &&
-    now - since > (deadlineSeconds + holdSeconds + (reason === 'Soaking' ? soakSeconds : 0)) * 1000;
+  const began = waitingSince(assessed, reason, pods, view.waitTimes?.get(namespacedName(graph)) ?? {});
+  const { since, dueFrom } =
+    rollout.goal.fallback && began !== undefined
+      ? trialTimes(assessed, view, pods.length > 0)
+      : { since: began, dueFrom: began && began + (reason === 'Soaking' ? soakSeconds * 1000 : 0) };
+  const isLate = dueFrom !== undefined && now - dueFrom > deadlineSeconds * 1000;
   const needsPerson = NEEDS_PERSON.includes(reason) || (isRefusal(decision) && !isUnseen(assessed));
   const isSlow = isLate || now - (since ?? now) > PATIENCE_MS;
   const syncer = reason === 'WaitingForSync' ? syncerReport(assessed.sequenceConfigMap, view) : undefined;

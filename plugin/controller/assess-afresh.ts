@@ -9,12 +9,18 @@ import type { Inquirer } from './inquirer.js';
 
 /** Reads the cluster, and then whatever more the first assessment shows to matter. Every commit rests on this. */
 export async function assessAfresh(
-  { cluster, argocdNamespace, inquirer: { answers } }: ClusterAccess & { readonly inquirer: Inquirer },
+  {
+    cluster,
+    argocdNamespace,
+    inquirer,
+    watch,
+  }: ClusterAccess & { readonly inquirer: Inquirer; readonly watch?: boolean },
   projects: readonly FolderProject[],
 ): Promise<Assessment> {
   const read = async (): Promise<ClusterView> => ({
     ...(await readView(freshObjects(cluster), projects, argocdNamespace)),
-    answers,
+    answers: inquirer.answers,
+    isWatched: watch,
   });
   const first = assess(projects, await read(), Date.now());
   const endedOperations = endedOperationsIn(first);

@@ -68,7 +68,8 @@ export async function follow(
     }
     if (!signal.aborted) wake = new AbortController();
     const projects = follower.projects();
-    const view = { ...(await readView(informer, projects, argocdNamespace)), answers: inquirer.answers };
+    const { answers } = inquirer;
+    const view = { ...(await readView(informer, projects, argocdNamespace)), answers, isWatched: true };
     assessment = await clock.timed(assess(projects, view, Date.now(), assessment));
     informer.dropUnused();
     inquirer.follow(assessment.graphs, () => wake.abort());

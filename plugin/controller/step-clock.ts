@@ -22,12 +22,12 @@ export class StepClock {
       this.#waits.delete(namespacedName(graph));
       if (decision.kind !== 'wait' || !graph.ledger) continue;
       const { state, policy } = graph.ledger;
-      // A trial's deadline runs only while its replicas are awaited.
+      // A trial's deadline runs only while its replicas, or its frontends, are awaited.
       const step = JSON.stringify([
         state.sequence,
         state.paused,
         policy,
-        rollout.goal.fallback && waitsFor(decision, ...AWAITS_REPLICAS),
+        rollout.goal.fallback && [waitsFor(decision, ...AWAITS_REPLICAS), waitsFor(decision, 'NoAnswer')],
       ]);
       const timeOf = (file: string): Promise<number | undefined> => this.committedAt(graph, project.path, file);
       const times =
