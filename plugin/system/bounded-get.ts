@@ -14,7 +14,9 @@ export type Body = Answer<string> & { readonly status?: number };
 export async function boundedGet(url: URL, options: RequestOptions, signal: AbortSignal): Promise<Body> {
   try {
     const response = await new Promise<IncomingMessage>((answered, failed) => {
-      (url.protocol === 'http:' ? http : https).get(url, { ...options, signal }, answered).on('error', failed);
+      const request = (url.protocol === 'http:' ? http : https).get(url, { ...options, signal }, answered);
+      // With no listener, Node answers a 101 with no event at all, not even when the time is up.
+      request.on('error', failed).on('upgrade', answered);
     });
     const status = response.statusCode;
     const chunks: Buffer[] = [];
