@@ -9,6 +9,10 @@ export const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;
 const PLACEHOLDERS = ['namespace', 'oldNamespace', 'generation'] as const;
 export type Placeholder = (typeof PLACEHOLDERS)[number];
 
+/** A namespace is filled in as a pattern, so an exact matcher can hold nothing beside it. */
+const EXACT_VALUE = /=\s*(["'`])(.*?)\1/g;
+const NAMESPACE = /\{\{\s*(?:namespace|oldNamespace)\s*\}\}/;
+
 function fault(context: z.RefinementCtx, path: PropertyKey[], message: string): void {
   context.addIssue({ code: 'custom', path, message });
 }
@@ -76,6 +80,9 @@ function checkQuery({ name, prometheus, min, max, ...others }: Check, context: z
   for (const key of Object.keys(others)) fault(context, [key], 'does not go with a query: use min or max');
   if ([...prometheus.matchAll(PLACEHOLDER)].some(([, word]) => !PLACEHOLDERS.some((known) => known === word)))
     fault(context, ['prometheus'], `has an unknown placeholder: use {{${PLACEHOLDERS.join('}}, {{')}}}`);
+  const values = [...prometheus.matchAll(EXACT_VALUE)].map(([, , value = '']) => value);
+  if (values.some((value) => NAMESPACE.test(value) && value.replace(NAMESPACE, '') !== ''))
+    fault(context, ['prometheus'], 'has a namespace as a part of a label value: match that with =~ or !~');
 }
 
 const Check = CheckFields.superRefine((check, context) =>

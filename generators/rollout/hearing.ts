@@ -32,7 +32,9 @@ function namespacePattern(dynamoNamespace = ''): string {
   return dynamoNamespace.replace(/[^a-zA-Z0-9]/g, (sign) => (/[-_]/.test(sign) ? '[-_]' : '.'));
 }
 
-function filledQuery(query: string, values: Record<Placeholder, string>): string {
+/** Undefined if it names a side that has no pods: an empty pattern would match every series without that label. */
+function filledQuery(query: string, values: Record<Placeholder, string>): string | undefined {
+  if ([...query.matchAll(PLACEHOLDER)].some(([, word]) => values[word as Placeholder] === '')) return undefined;
   return query
     .replace(EXACT_MATCHER, (operator) => (operator === '=' ? '=~' : '!~'))
     .replace(PLACEHOLDER, (_whole, word: Placeholder) => values[word]);
