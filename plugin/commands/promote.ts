@@ -37,11 +37,14 @@ async function give(order: Order, path: string, options: OrderOptions): Promise<
     const changes: LedgerChange[] = [];
     const declined: { message: string; isDone?: boolean }[] = [];
     const selected = selectGraphs(graphs, options.graph);
-    // After a lost race, a promotion must not pass to the next step, or to a newer generation.
+    // After a lost race, no order must pass to a newer generation, nor a promotion to the next thing that holds it.
     const standing = JSON.stringify(
-      selected.map(({ source, ledger }) => [source?.fingerprint, ledger?.policy?.candidate?.passed ?? 0]),
+      selected.map(({ source, ledger }) => {
+        const { passed = 0, mayDropModels } = ledger?.policy?.candidate ?? {};
+        return [source?.fingerprint, order === promote && [passed, mayDropModels]];
+      }),
     );
-    if (order === promote && (given ??= standing) !== standing)
+    if ((given ??= standing) !== standing)
       throw new InputError('the rollout has moved on meanwhile: look at `wavegate status`, and try again');
     for (const graph of selected) {
       const trial = trialOfGraph(graph, config);
