@@ -16,12 +16,15 @@ function minorsSinceStart(version: string): number {
   return major <= 1 ? major * MINORS_BEFORE_ONE + minor : NaN;
 }
 
-/** Of a rollout that lies ahead or is under way. */
+/** Of a change, to the workers or to the frontends' release, that lies ahead or is under way. */
 export function skewWarnings(graph: ProjectGraph): Diagnostic[] {
   const { source, ledger } = graph;
-  if (!source || !ledger?.generations.some(({ fingerprint }) => fingerprint !== source.fingerprint)) return [];
+  if (!source || !ledger) return [];
   const ofFrontends = (objects: readonly Manifest[]): string[] =>
     frontendsAmong(objects).flatMap((workload) => runtimeOfWorkload(workload, source) ?? []);
+  const [frontends, recorded] = [ofFrontends(source.shared()), ofFrontends(ledger.shared)];
+  const areWorkersAtRest = ledger.generations.every(({ fingerprint }) => fingerprint === source.fingerprint);
+  if (areWorkersAtRest && frontends.every((version) => recorded.includes(version))) return [];
   const ofWorkers = (workerSource: unknown): string[] =>
     Object.values(fieldsOf(fieldsOf(workerSource).workers)).flatMap((worker) => {
       const { main, runtimeVersion } = fieldsOf(worker);
@@ -37,7 +40,7 @@ export function skewWarnings(graph: ProjectGraph): Diagnostic[] {
     ledger.generations.flatMap((frozen) => ofWorkers(frozen.source)),
   ];
   const pairs = [
-    ...ofFrontends(source.shared()).flatMap((frontend) => [...old, ...fresh].map((worker) => ({ frontend, worker }))),
+    ...frontends.flatMap((frontend) => [...old, ...fresh].map((worker) => ({ frontend, worker }))),
     ...ofFrontends(source.sharedOnceReleased?.() ?? []).flatMap((frontend) =>
       fresh.map((worker) => ({ frontend, worker })),
     ),
