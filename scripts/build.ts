@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
 const COMMON = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' } as const;
 
@@ -21,6 +21,18 @@ require('node:module').enableCompileCache?.();
 require('./main.cjs');
 `;
 
+/** Most graphs have no script to read, so the shell parser is a file of its own, loaded by its first call. */
+const LAZY_SHELL_PARSER: Plugin = {
+  name: 'lazy-shell-parser',
+  setup(bundler) {
+    const contents = ['parse', 'forEachChild']
+      .map((name) => `export const ${name} = (...all) => require('./shell-parser.cjs').${name}(...all);`)
+      .join('\n');
+    bundler.onResolve({ filter: /^unbash$/ }, ({ path }) => ({ path, namespace: 'lazy' }));
+    bundler.onLoad({ filter: /^/, namespace: 'lazy' }, () => ({ contents }));
+  },
+};
+
 await Promise.all([
   build({
     ...BUNDLE,
@@ -31,8 +43,10 @@ await Promise.all([
       // Its build for Node looks up LOG_TOKENS for each token, which is slow, and prints the input if that is set.
       yaml: './node_modules/yaml/browser/index.js',
     },
-    external: ['./kubeconfig.cjs', 'express', 'prom-client', 'simple-git', 'undici'],
+    plugins: [LAZY_SHELL_PARSER],
+    external: ['./kubeconfig.cjs', './shell-parser.cjs', 'express', 'prom-client', 'simple-git', 'undici'],
   }),
+  build({ ...BUNDLE, entryPoints: ['unbash'], outfile: 'dist/shell-parser.cjs' }),
   // Of the Kubernetes client, only KubeConfig is used. Alone it loads five times faster than the whole package.
   build({
     ...BUNDLE,

@@ -1,27 +1,36 @@
 import { fieldsOf } from '../base/records.js';
+import { commandsOf, dynamoLaunchesAmong, textsOf, type Command } from './launches.js';
 
-// These read a worker's main container as the source has it, or as a frozen generation does.
-
-function commandText(main: unknown): string {
-  const { command, args, env } = fieldsOf(main);
-  const text = [command, args]
-    .flat()
-    .filter(Boolean)
-    .join(' ')
-    .replace(/^\s*#.*|\\\n/gm, ' ');
-  return text.replace(/\$(?:\{(\w+)\}|\((\w+)\)|(\w+))/g, (whole, ...names: unknown[]) => {
-    const value = fieldsOf(env)[String(names.find((name) => typeof name === 'string'))];
-    return typeof value === 'string' ? value : whole;
-  });
+/** A flag as Python's parsers read it: `_` is `-`, and a value may follow `=`. */
+function flagIn(word: string): { name: string; values: string[] } {
+  const [name = '', ...rest] = word.split('=');
+  return { name: name.replaceAll('_', '-'), values: rest.length > 0 ? [rest.join('=')] : [] };
 }
 
-/** What follows a flag, up to the next one. Undefined if the flag is not given. */
-export function flagValues(main: unknown, flag: string): string[] | undefined {
-  const name = flag.replaceAll(/(?<=\w)-/g, '[-_]');
-  const given = new RegExp(String.raw`(?:^|\s)${name}(?:[= \t]+((?:[^-\s|&;>][^\s|&;>]*[ \t]*)*)|(?![\w-]))`).exec(
-    commandText(main),
-  );
-  return given ? (given[1]?.replace(/["']/g, '').match(/\S+/g) ?? []) : undefined;
+/** What follows the last use of a flag, up to the next flag. Undefined if it is not given. */
+export function valuesAmong(words: readonly string[], isFlag: (name: string) => boolean): string[] | undefined {
+  const at = words.findLastIndex((word) => word.startsWith('-') && isFlag(flagIn(word).name));
+  if (at < 0) return undefined;
+  const next = words.findIndex((word, position) => position > at && word.startsWith('-'));
+  return [...flagIn(words[at] ?? '').values, ...words.slice(at + 1, next < 0 ? undefined : next)];
+}
+
+/** A launch that passes on `"$@"` gets its flags from another command, such as the call of its function. */
+export function flagWordsOf(launch: Command, commands: readonly Command[]): string[] {
+  const own = textsOf(launch);
+  const callers = own.some((text) => /^\$\{?[@*]/.test(text))
+    ? commands.filter(({ words }) => words !== launch.words)
+    : [];
+  return [...callers.flatMap((caller) => ['--', ...textsOf(caller)]), '--', ...own];
+}
+
+/** The values of a flag of Dynamo's launch in a container or, where none can be seen, of any of its commands. */
+export function flagValues(container: unknown, flag: string): string[] | undefined {
+  const commands = commandsOf(container);
+  const launches = dynamoLaunchesAmong(commands);
+  return (launches.length > 0 ? launches : commands)
+    .map((command) => valuesAmong(flagWordsOf(command, commands), (name) => name === flag))
+    .find(Boolean);
 }
 
 /** The first of these that is given names the model. */
