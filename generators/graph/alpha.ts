@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin, type Report } from '../base/diagnostics.js';
-import { unlessEmpty, type Fields } from '../base/records.js';
+import type { FieldPath, Origin, Report } from '../base/diagnostics.js';
+import { unlessEmpty, words, type Fields } from '../base/records.js';
 import { SUB_TYPE_LABEL } from '../kube/keys.js';
 import { isDisaggregated, type DeclaredComponent, type DeclaredGraph } from './model.js';
 import {
@@ -16,7 +16,18 @@ import {
   Text,
   TextList,
 } from './pod-schema.js';
-import { Annotations, componentFields, graphFields, Ingress, Labels, PodMetadata, Pvc } from './shared-schema.js';
+import { Roles, withRoles } from './pod-templates.js';
+import {
+  Annotations,
+  componentFields,
+  graphFields,
+  groveFieldsOf,
+  Ingress,
+  Labels,
+  PodMetadata,
+  Pvc,
+} from './shared-schema.js';
+import { parseKnown, type UnknownField } from './unknown-fields.js';
 
 const Amount = Quantity.optional();
 const Amounts = z
@@ -26,6 +37,7 @@ const Feature = z.looseObject({ enabled: Flag, mode: Text }).optional();
 
 const Service = z.strictObject({
   ...componentFields,
+  roles: Roles,
   componentType: Text,
   subComponentType: Text,
   serviceName: Text,
@@ -58,6 +70,11 @@ const AlphaSpec = z.strictObject({
   pvcs: z.array(Pvc).optional(),
   topologyConstraint: z.strictObject({ topologyProfile: Text, clusterTopologyName: Text, packDomain: Text }).optional(),
 });
+
+/** What a pod template says in v1beta1. */
+const POD_FIELDS = words(`
+  annotations envFromSecret envs extraPodMetadata extraPodSpec frontendSidecar labels livenessProbe readinessProbe
+  resources volumeMounts`);
 
 const FEATURES = ['gpuMemoryService', 'failover', 'checkpoint'] as const;
 
@@ -136,7 +153,7 @@ function declareAlphaComponent(name: string, service: Service, report: Report): 
   const cache = service.volumeMounts?.find((mount) => mount.useAsCompilationCache);
   const experimental = experimentalOf(service);
   warnOfIdleAlphaFields(service, name, path, report);
-  return {
+  const plain = {
     ...service,
     name,
     path,
@@ -157,16 +174,23 @@ function declareAlphaComponent(name: string, service: Service, report: Report): 
     compilationCache: cache && { pvcName: cache.name, mountPath: cache.mountPoint },
     sharedMemorySize: sharedMemorySizeOf(service),
     experimental,
+    groveFields: groveFieldsOf(path, service.providerOverride),
     liveFields: [
-      ...(componentType === 'planner' ? ['componentType'] : []),
+      ...(componentType === 'planner' || componentType === 'lpx' ? ['componentType'] : []),
       ...(service.scalingAdapter?.enabled ? ['scalingAdapter'] : []),
       ...Object.keys(experimental),
     ].map((field) => [...path, field]),
   };
+  return withRoles(
+    plain,
+    service.roles,
+    { podFields: Object.keys(service).filter((key) => POD_FIELDS.has(key)) },
+    report,
+  );
 }
 
-export function readAlpha(spec: unknown, origin: Origin, report: Report): DeclaredGraph {
-  const { services, envs, topologyConstraint: topology, ...graph } = parseWith(AlphaSpec, spec, origin, ['spec']);
+export function readAlpha(spec: unknown, origin: Origin, report: Report, unknown: UnknownField[]): DeclaredGraph {
+  const { services, envs, topologyConstraint: topology, ...graph } = parseKnown(AlphaSpec, spec, origin, unknown);
   const clusterTopologyName = topology?.topologyProfile || topology?.clusterTopologyName || '';
   if (topology && !clusterTopologyName) {
     report.error(['spec', 'topologyConstraint', 'topologyProfile'], 'missing: name the cluster topology');
@@ -174,6 +198,7 @@ export function readAlpha(spec: unknown, origin: Origin, report: Report): Declar
   return {
     ...graph,
     env: envs,
+    groveFields: groveFieldsOf(['spec'], graph.providerOverride),
     topologyConstraint: topology && { clusterTopologyName, packDomain: topology.packDomain },
     components: Object.entries(services).map(([name, service]) => declareAlphaComponent(name, service, report)),
   };

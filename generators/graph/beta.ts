@@ -1,20 +1,25 @@
 import * as z from 'zod';
-import { parseWith, type FieldPath, type Origin, type Report } from '../base/diagnostics.js';
+import type { FieldPath, Origin, Report } from '../base/diagnostics.js';
 import { filterKeys } from '../base/records.js';
 import type { DeclaredComponent, DeclaredGraph } from './model.js';
-import { AnyFields, EnvList, Name, PodSpec, Quantity, Text } from './pod-schema.js';
-import { componentFields, graphFields, PodMetadata } from './shared-schema.js';
+import { AnyFields, EnvList, Name, Quantity, Text } from './pod-schema.js';
+import { declarePod, PodTemplate, Roles, withRoles } from './pod-templates.js';
+import { componentFields, graphFields, groveFieldsOf, GroveSettings } from './shared-schema.js';
+import { parseKnown, type UnknownField } from './unknown-fields.js';
 
 const BetaComponent = z.strictObject({
   ...componentFields,
   name: Name,
-  type: z.enum(['frontend', 'worker', 'prefill', 'decode', 'planner', 'epp']).optional(),
-  podTemplate: z.strictObject({ metadata: PodMetadata, spec: PodSpec.optional() }).optional(),
+  type: z.enum(['frontend', 'worker', 'prefill', 'decode', 'planner', 'epp', 'lpx']).optional(),
+  podTemplate: PodTemplate,
+  roles: Roles,
   sharedMemorySize: Quantity.optional(),
   compilationCache: z.strictObject({ pvcName: Name, mountPath: Text }).optional(),
   frontendSidecar: Text,
   scalingAdapter: AnyFields,
-  experimental: z.strictObject({ gpuMemoryService: AnyFields, failover: AnyFields, checkpoint: AnyFields }).optional(),
+  experimental: z
+    .strictObject({ gpuMemoryService: AnyFields, failover: AnyFields, checkpoint: AnyFields, grove: GroveSettings })
+    .optional(),
 });
 
 const BetaSpec = z.strictObject({
@@ -29,39 +34,33 @@ function declareBetaComponent(
   path: FieldPath,
   report: Report,
 ): DeclaredComponent {
-  const { podTemplate, frontendSidecar: sidecarName, scalingAdapter, experimental: features = {}, ...same } = component;
-  const podPath = [...path, 'podTemplate', 'spec'];
-  const containers = podTemplate?.spec?.containers ?? [];
-  const mainAt = containers.findIndex(({ name }) => name === 'main');
-  const main = containers[mainAt];
-  const frontendSidecar = containers.find(({ name }) => sidecarName && name === sidecarName && name !== 'main');
-  if (sidecarName && !frontendSidecar) {
-    report.error([...path, 'frontendSidecar'], `podTemplate has no sidecar container named "${sidecarName}": add it`);
-  }
+  const { podTemplate, roles, frontendSidecar: sidecarName, scalingAdapter, providerOverride, ...same } = component;
+  const { grove, ...features } = component.experimental ?? {};
   const experimental = filterKeys(features, (key) => key !== 'checkpoint' || features.checkpoint?.enabled !== false);
-  return {
+  const plain = {
     ...same,
+    ...declarePod(podTemplate, path, sidecarName),
     path,
-    podPath,
-    mainPath: main ? [...podPath, 'containers', mainAt] : [...podPath, 'containers'],
-    labels: podTemplate?.metadata?.labels ?? {},
-    annotations: podTemplate?.metadata?.annotations ?? {},
-    main: main ?? {},
-    frontendSidecar,
-    pod: { ...podTemplate?.spec, containers: containers.filter((each) => each !== main && each !== frontendSidecar) },
     experimental,
+    groveFields: groveFieldsOf(path, providerOverride, grove),
     liveFields: [
-      ...(component.type === 'planner' ? [[...path, 'type']] : []),
+      ...(component.type === 'planner' || component.type === 'lpx' ? [[...path, 'type']] : []),
       ...(scalingAdapter ? [[...path, 'scalingAdapter']] : []),
       ...Object.keys(experimental).map((feature) => [...path, 'experimental', feature]),
     ],
   };
+  const declared = withRoles(plain, roles, { podFields: podTemplate ? ['podTemplate'] : [], sidecarName }, report);
+  if (sidecarName && !(declared.frontendSidecar && (declared.follower ?? declared).frontendSidecar)) {
+    report.error([...path, 'frontendSidecar'], `podTemplate has no sidecar container named "${sidecarName}": add it`);
+  }
+  return declared;
 }
 
-export function readBeta(spec: unknown, origin: Origin, report: Report): DeclaredGraph {
-  const { components, ...graph } = parseWith(BetaSpec, spec, origin, ['spec']);
+export function readBeta(spec: unknown, origin: Origin, report: Report, unknown: UnknownField[]): DeclaredGraph {
+  const { components, providerOverride, ...graph } = parseKnown(BetaSpec, spec, origin, unknown);
   return {
     ...graph,
+    groveFields: groveFieldsOf(['spec'], providerOverride),
     components: components.map((each, at) => declareBetaComponent(each, ['spec', 'components', at], report)),
   };
 }

@@ -1,53 +1,18 @@
-import type { FieldPath, Report } from '../base/diagnostics.js';
-import { amountOf } from '../kube/quantity.js';
+import type { Report } from '../base/diagnostics.js';
 import { budgetsOf } from './budgets.js';
-import { isGpu } from './gpus.js';
 import { annotationFaults } from './metadata-rules.js';
-import { isWorker, type Component, type Graph } from './model.js';
+import { isWorker, podsOf, type Component, type Graph } from './model.js';
+import { checkPod } from './pod-checks.js';
 import { hasGate, RUNTIME_FLOOR } from './runtime-version.js';
 
 const MAX_COMPONENTS = 25;
-
-function repeated(names: readonly string[]): Set<string> {
-  const seen = new Set<string>();
-  return new Set(names.filter((name) => seen.has(name) || !seen.add(name)));
-}
-
-function checkPod({ spec, declared }: Component, report: Report): void {
-  const { main, frontendSidecar, pod } = spec;
-  const others = [
-    ...(frontendSidecar ? [frontendSidecar] : []),
-    ...(pod?.containers ?? []),
-    ...(pod?.initContainers ?? []),
-  ];
-  if (others.some(({ name, image }) => !name || !image)) {
-    report.error(declared.podPath, 'a container has no name or no image: give each both');
-  }
-  const refuseRepeats = (path: FieldPath, what: string, names: readonly string[]): void => {
-    for (const name of repeated(names)) report.error(path, `the ${what} "${name}" is used twice: change or remove one`);
-  };
-  refuseRepeats(declared.podPath, 'container name', ['main', ...others.flatMap(({ name }) => name ?? [])]);
-  refuseRepeats(declared.podPath, 'volume name', pod?.volumes?.map(({ name }) => name) ?? []);
-  refuseRepeats(declared.mainPath, 'mount path', main.volumeMounts?.map(({ mountPath }) => mountPath) ?? []);
-}
-
-/** Kubernetes hands these out whole, and never more than it has. */
-function checkGpus({ spec, declared }: Component, report: Report): void {
-  const { limits = {}, requests = {} } = spec.main.resources ?? {};
-  for (const [name, amount] of Object.entries({ ...limits, ...requests }).filter(([key]) => isGpu(key))) {
-    if (!Number.isInteger(amountOf(amount))) {
-      report.error(declared.path, `asks for ${amountOf(amount)} of ${name}: write a whole number`);
-    } else if (limits[name] !== amount) {
-      report.error(declared.path, `requests ${amount} of ${name}, so its limit must be ${amount} too: set both alike`);
-    }
-  }
-}
 
 function checkEpp({ spec, replicas, declared }: Component, isFirst: boolean, report: Report): void {
   const { path, eppConfig } = declared;
   if (!isFirst) report.error(path, 'a graph has at most one EPP: remove this one');
   if (spec.nodeCount) report.error([...path, 'multinode'], 'an EPP runs on one node: remove it');
-  if (replicas !== 1) report.error([...path, 'replicas'], 'an EPP has one replica: write 1');
+  if (replicas !== 1 && eppConfig)
+    report.error([...path, 'replicas'], 'an EPP with an eppConfig has one replica: write 1');
   if (!eppConfig && !hasGate(spec.runtimeVersion, 'nativeRustEpp')) {
     report.error([...path, 'eppConfig'], `missing: an EPP below runtime ${RUNTIME_FLOOR} needs config or configMapRef`);
   }
@@ -65,8 +30,10 @@ export function checkGraph(graph: Graph, report: Report): void {
   const firstEpp = components.find(({ spec }) => spec.type === 'epp');
   for (const component of components) {
     const { path, eppConfig, topologyConstraint } = component.declared;
-    checkPod(component, report);
-    checkGpus(component, report);
+    for (const pod of podsOf(component)) checkPod(pod, report);
+    if (component.spec.follower && settings.target === 'dcd') {
+      report.error([...path, 'roles'], 'the dcd target has no templates for roles: use native, grove or operator');
+    }
     if (component.spec.type === 'epp') checkEpp(component, component === firstEpp, report);
     else if (eppConfig) report.error([...path, 'eppConfig'], 'only a component of type epp has one: remove it');
     if (topologyConstraint && !declared.topologyConstraint) {

@@ -1,21 +1,39 @@
+import { formatPath } from '../base/diagnostics.js';
 import { canonicalJson, sha256 } from '../base/digest.js';
-import { unlessEmpty, withoutUndefined, type Fields } from '../base/records.js';
+import { fieldsOf, unlessEmpty, withoutUndefined, type Fields } from '../base/records.js';
 import type { ConfigMapContents } from './config-maps.js';
-import { workersOf, type Component, type Graph } from './model.js';
+import { workersOf, type Component, type DeclaredComponent, type Graph } from './model.js';
 
 function unlessSorted(names: readonly string[] = []): string[] | undefined {
   const distinct = [...new Set(names)];
   return distinct.toSorted().some((name, at) => name !== distinct[at]) ? distinct : undefined;
 }
 
+/** The worker's fields that only the operator reads. Grove's budgets restart nothing. */
+function passedOn({ path, groveFields }: DeclaredComponent, { unknown }: Graph): Fields {
+  const ofGrove = groveFields.map((field) => ({
+    ...field,
+    value: field.value.forceScalingGroup ?? fieldsOf(field.value.value).topologyConstraint,
+  }));
+  const own = [...ofGrove, ...unknown].filter((field) => path.every((key, at) => field.path[at] === key));
+  return withoutUndefined(
+    Object.fromEntries(own.map((field) => [formatPath(field.path.slice(path.length)), field.value])),
+  );
+}
+
 /** Dynamo's operator hashes these too, so under it they do restart workers. It sorts variables if the graph has any. */
-function hashedByOperator({ budgetAnnotations, declared: { main, pod } }: Component, { declared }: Graph): Fields {
+function hashedByOperator({ budgetAnnotations, declared }: Component, graph: Graph): Fields {
+  const { main, pod } = declared;
   const order = withoutUndefined({
-    env: declared.env?.length ? undefined : unlessSorted(main.env?.map(({ name }) => name)),
+    env: graph.declared.env?.length ? undefined : unlessSorted(main.env?.map(({ name }) => name)),
     volumeMounts: unlessSorted(main.volumeMounts?.map(({ mountPath }) => mountPath)),
     volumes: unlessSorted(pod.volumes?.map(({ name }) => name)),
   });
-  return { budgets: unlessEmpty(budgetAnnotations), order: unlessEmpty(order) };
+  return {
+    budgets: unlessEmpty(budgetAnnotations),
+    order: unlessEmpty(order),
+    passedOn: unlessEmpty(passedOn(declared, graph)),
+  };
 }
 
 /** Everything that a generation's pods are rendered from, but for its id. */

@@ -14,7 +14,9 @@ function frameworksRunBy(commandLine: string): Framework[] {
 export function detectFramework(graph: DeclaredGraph, report: Report): Framework | undefined {
   let framework = graph.backendFramework;
   let reason = 'spec.backendFramework is';
-  for (const { name, main, mainPath } of graph.components.filter(isWorker)) {
+  for (const { name, main, mainPath } of graph.components
+    .filter(isWorker)
+    .flatMap((each) => [each, each.follower ?? []].flat())) {
     for (const found of new Set(frameworksRunBy([...(main.command ?? []), ...(main.args ?? [])].join(' ')))) {
       if (framework === undefined) [framework, reason] = [found, `${name} runs`];
       if (found !== framework)

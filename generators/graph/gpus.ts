@@ -16,7 +16,7 @@ export function gpusOf({ resources }: Pick<Container, 'resources'>): number {
 }
 
 /** As the scheduler counts: init containers run one at a time, except those that stay as sidecars. */
-export function gpusPerReplica({ main, frontendSidecar, pod, nodeCount = 1 }: ComponentSpec): number {
+function gpusPerPod({ main, frontendSidecar, pod }: ComponentSpec): number {
   const inits = pod?.initContainers ?? [];
   const running = [
     main,
@@ -24,5 +24,9 @@ export function gpusPerReplica({ main, frontendSidecar, pod, nodeCount = 1 }: Co
     ...(pod?.containers ?? []),
     ...inits.filter((init) => init.restartPolicy === 'Always'),
   ];
-  return nodeCount * Math.max(sum(running, gpusOf), ...inits.map(gpusOf));
+  return Math.max(sum(running, gpusOf), ...inits.map(gpusOf));
+}
+
+export function gpusPerReplica(spec: ComponentSpec): number {
+  return gpusPerPod(spec) + ((spec.nodeCount ?? 1) - 1) * gpusPerPod(spec.follower ?? spec);
 }

@@ -1,7 +1,9 @@
 import type { Report } from '../base/diagnostics.js';
 import * as keys from '../kube/keys.js';
 import { COMPONENT_LABEL, GRAPH_LABEL, TARGET_ANNOTATION, WORKER_HASH_LABEL } from '../kube/keys.js';
-import { isWorker, type Component, type Graph } from './model.js';
+import { dynamoModulesRunBy } from './launches.js';
+import { isWorker, type Component, type ComponentSpec, type Graph } from './model.js';
+import { warnOfOtherOrchestrator } from './orchestrator.js';
 import { hasGate, RUNTIME_FLOOR } from './runtime-version.js';
 
 // No field is dropped in silence: each that a target cannot honour in full is named here.
@@ -46,6 +48,18 @@ function warnOfGraphFields({ declared, manifest, settings }: Graph, report: Repo
   }
 }
 
+function adviceOnType({ main }: ComponentSpec, field: string): string {
+  const modules = dynamoModulesRunBy(main);
+  if (modules.length === 1 && modules[0] === 'frontend') {
+    return `but runs dynamo.frontend, which then finds no workers and has no HTTP Service: set ${field}: frontend`;
+  }
+  if (modules.includes('router')) {
+    return `so its router cannot follow the workers' generation: set ${field}: worker, and begin its --endpoint with $(DYN_NAMESPACE)-$(DYN_NAMESPACE_WORKER_SUFFIX)`;
+  }
+  const orFrontend = modules.length === 0 ? ', or a frontend if it takes requests' : '';
+  return `so it is updated in place: make it a worker, prefill or decode to roll it by generation${orFrontend}`;
+}
+
 function warnOfComponentFields(
   { name, spec, budgetAnnotations, declared }: Component,
   { settings }: Graph,
@@ -54,10 +68,7 @@ function warnOfComponentFields(
   const warn = (field: string[], message: string): void => report.warn([...declared.path, ...field], message);
   if (!isWorker(spec) && spec.type !== 'frontend' && spec.type !== 'epp') {
     const type = spec.type === undefined ? 'has no type' : `has the type "${spec.type}"`;
-    warn(
-      [],
-      `${name} ${type}, so it is updated in place: make it a worker, prefill or decode to roll it by generation`,
-    );
+    warn([], `${name} ${type}, ${adviceOnType(spec, declared.path[1] === 'services' ? 'componentType' : 'type')}`);
   }
   // Admission fills in 1.
   if ((declared.minAvailable ?? 1) > 1) {
@@ -95,5 +106,6 @@ function warnOfComponentFields(
 
 export function warnOfIdleFields(graph: Graph, report: Report): void {
   warnOfGraphFields(graph, report);
+  warnOfOtherOrchestrator(graph, report);
   for (const component of graph.components) warnOfComponentFields(component, graph, report);
 }

@@ -4,6 +4,7 @@ import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { Container, PodSpec } from './pod-schema.js';
 import type { Framework, EppConfig, Ingress, KvTransferPolicy, Pvc } from './shared-schema.js';
+import type { UnknownField } from './unknown-fields.js';
 
 /** By name: a variable's value, or its `valueFrom`. Dynamo sorts variables, so their order means nothing. */
 export type Env = Readonly<Record<string, string | Fields>>;
@@ -38,6 +39,16 @@ export interface ComponentSpec {
   readonly kvTransferPolicy?: KvTransferPolicy;
   readonly topology?: { readonly name: string; readonly packDomain: string };
   readonly experimental?: Fields;
+  /** Where roles have their own templates: the pod of every node but the leader, whose pod is the rest of this spec. */
+  readonly follower?: ComponentSpec;
+  /** Of a follower whose leader is in sidecar mode. */
+  readonly followsSidecar?: true;
+}
+
+/** A field that tunes the objects that Dynamo's operator makes for Grove. */
+export interface GroveField {
+  readonly path: FieldPath;
+  readonly value: Fields;
 }
 
 /** A component in the terms of v1beta1, with what only v1alpha1 can say. */
@@ -66,6 +77,8 @@ export interface DeclaredComponent {
   readonly experimental?: Fields;
   /** The fields that work only while the DGD itself is in the cluster. */
   readonly liveFields: readonly FieldPath[];
+  readonly groveFields: readonly GroveField[];
+  readonly follower?: DeclaredComponent;
 }
 
 /** A DGD of either version, before its graph-level settings are merged into its components. */
@@ -80,6 +93,7 @@ export interface DeclaredGraph {
   readonly restart?: { readonly id: string; readonly strategy?: Fields };
   readonly topologyConstraint?: { readonly clusterTopologyName: string; readonly packDomain?: string };
   readonly experimental?: { readonly kvTransferPolicy?: KvTransferPolicy };
+  readonly groveFields: readonly GroveField[];
 }
 
 export interface Component {
@@ -89,6 +103,12 @@ export interface Component {
   readonly budgetAnnotations: StringMap;
   readonly spec: ComponentSpec;
   readonly declared: DeclaredComponent;
+  /** The graph's own variables, which `spec` has only as merged into `main`. */
+  readonly graphEnv?: Env;
+  /** Each worker of its graph registers under the graph's Dynamo namespace and its generation, and nowhere else. */
+  readonly hasPlainScopes?: boolean;
+  /** What the main container of a multinode component gets from resource claims. */
+  readonly claimedGpus?: number;
 }
 
 /** What decides every pod of a graph, beside its component's spec. */
@@ -110,6 +130,8 @@ export interface Graph {
   readonly declared: DeclaredGraph;
   /** The DGD, with sorted keys and no nulls. */
   readonly manifest: Manifest;
+  /** Empty, but on the `operator` target. */
+  readonly unknown: readonly UnknownField[];
   readonly origin: Origin;
 }
 
@@ -119,6 +141,16 @@ export function isWorker({ type }: { readonly type?: string }): boolean {
 
 export function isDisaggregated({ type }: { readonly type?: string }): boolean {
   return type === 'prefill' || type === 'decode';
+}
+
+export function followerOf<Whole extends Component>(component: Whole): Whole | undefined {
+  const { spec, declared } = component;
+  return spec.follower && { ...component, spec: spec.follower, declared: declared.follower ?? declared };
+}
+
+/** The component, once for each pod template that it has. */
+export function podsOf(component: Component): Component[] {
+  return [component, followerOf(component) ?? []].flat();
 }
 
 export function workersOf(graph: Graph): Component[] {

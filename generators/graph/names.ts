@@ -7,21 +7,26 @@ export const MAX_LABEL = 63;
 export const SAMPLE_ID = 'xxxxxxxx';
 const MAX_OBJECT_NAME = 253;
 const DIGEST_LENGTH = 6;
+const SCOPE_DIGEST_LENGTH = 16;
 
 export function undotted(name: string): string {
   return name.replaceAll('.', '-');
 }
 
 /** `stem` and `suffix` in at most `limit` characters. A stem that is cut ends in a digest, which keeps it unique. */
-function fitted(stem: string, suffix: string, limit: number): string {
+function fitted(stem: string, suffix: string, limit: number, digestLength = DIGEST_LENGTH): string {
   if (stem.length + suffix.length <= limit) return stem + suffix;
-  const kept = stem.slice(0, Math.max(1, limit - suffix.length - DIGEST_LENGTH - 1)).replace(/[-.]+$/, '');
-  return `${kept}-${sha256(stem).slice(0, DIGEST_LENGTH)}${suffix}`;
+  const kept = stem.slice(0, Math.max(1, limit - suffix.length - digestLength - 1)).replace(/[-.]+$/, '');
+  return `${kept}-${sha256(stem).slice(0, digestLength)}${suffix}`;
 }
 
 /** The name that Dynamo's operator gives a component, and with `id`, one generation of it. */
 export function fullNameOf(graph: string, component: string, id?: string, limit = Infinity): string {
   return fitted(`${graph}-${component.toLowerCase()}`, id === undefined ? '' : `-${id}`, limit);
+}
+
+export function rayServiceName(graph: string, component: string, id: string): string {
+  return undotted(fitted(fullNameOf(graph, component), `-${id}-ray`, MAX_LABEL));
 }
 
 export function configMapCopyName(graph: string, configMap: string, id: string): string {
@@ -33,7 +38,9 @@ export function dynamoNamespaceOf(
   { name, namespace }: Pick<GraphSettings, 'name' | 'namespace'>,
   spec: Pick<ComponentSpec, 'globalDynamoNamespace'>,
 ): string {
-  return spec.globalDynamoNamespace ? 'dynamo' : `${namespace}-${undotted(name)}`;
+  return spec.globalDynamoNamespace
+    ? 'dynamo'
+    : fitted(`${namespace}-${undotted(name)}`, '', MAX_LABEL, SCOPE_DIGEST_LENGTH);
 }
 
 export function discoveryAccountOf(graph: string): string {

@@ -1,8 +1,7 @@
-import type { Origin, Report } from '../base/diagnostics.js';
+import type { Report } from '../base/diagnostics.js';
 import { filterKeys, sortedBy, tidy, unlessEmpty, type StringMap } from '../base/records.js';
 import type { Backend, Config } from '../config/config.js';
 import * as keys from '../kube/keys.js';
-import type { Manifest } from '../kube/manifest.js';
 import { canonicalSpec } from './canonical-spec.js';
 import { detectFramework } from './framework.js';
 import {
@@ -18,6 +17,8 @@ import {
 import type { Container, Mount, Volume } from './pod-schema.js';
 import { fromFloorOn, resolveRuntimeVersion } from './runtime-version.js';
 import type { Framework } from './shared-schema.js';
+import { hasPlainScopes } from './scopes.js';
+import { runtimeSidecarOf } from './sidecar-mode.js';
 
 export const DEFAULT_SHARED_MEMORY = '8Gi';
 export const SHARED_MEMORY_MOUNT = { name: 'shared-memory', mountPath: '/dev/shm' };
@@ -39,7 +40,7 @@ interface ComponentSurroundings {
   readonly report: Report;
 }
 
-function dynamoContainer({ env = [], ...container }: Container): DynamoContainer {
+export function dynamoContainer({ env = [], ...container }: Container): DynamoContainer {
   const values = env.map(
     ({ name, value = '', valueFrom }) => [name, valueFrom ? canonicalSpec(valueFrom) : value] as const,
   );
@@ -92,7 +93,7 @@ function topologyOf(component: DeclaredComponent, { graph, target }: ComponentSu
   return { name: graph.topologyConstraint.clusterTopologyName, packDomain };
 }
 
-function normaliseComponent(declared: DeclaredComponent, around: ComponentSurroundings): Component {
+function normalisePod(declared: DeclaredComponent, around: ComponentSurroundings): Component {
   const { graph, graphAnnotations, target } = around;
   const worker = isWorker(declared);
   const queue = target === 'grove' ? graphAnnotations[keys.KAI_QUEUE_ANNOTATION] : undefined;
@@ -140,9 +141,21 @@ function normaliseComponent(declared: DeclaredComponent, around: ComponentSurrou
   };
 }
 
+function normaliseComponent(declared: DeclaredComponent, around: ComponentSurroundings): Component {
+  const leader = normalisePod(declared, around);
+  if (!declared.follower) return leader;
+  const { spec, budgetAnnotations } = normalisePod(declared.follower, around);
+  const follower = { ...spec, followsSidecar: runtimeSidecarOf(leader.spec) && (true as const) };
+  return {
+    ...leader,
+    budgetAnnotations: { ...budgetAnnotations, ...leader.budgetAnnotations },
+    spec: { ...leader.spec, follower },
+  };
+}
+
 /** Brings a graph of either version to one model. Any change here that alters a worker's spec restarts users' pods. */
 export function normalise(
-  source: { readonly declared: DeclaredGraph; readonly manifest: Manifest; readonly origin: Origin },
+  source: Omit<Graph, 'settings' | 'components'>,
   target: Backend,
   config: Config,
   report: Report,
@@ -155,6 +168,11 @@ export function normalise(
   );
   // The operator takes these two from its own configuration.
   const injected = target === 'operator' ? undefined : config;
+  const components = sortedBy(graph.components, (each) => each.name).map((each) => normaliseComponent(each, around));
+  const common = {
+    graphEnv: dynamoContainer({ env: graph.env }).env,
+    hasPlainScopes: hasPlainScopes(components, config),
+  };
   return {
     ...source,
     settings: tidy({
@@ -166,6 +184,6 @@ export function normalise(
       env: unlessEmpty(injected?.env),
       imagePullSecrets: unlessEmpty([...new Set(injected?.imagePullSecrets)].sort()),
     }),
-    components: sortedBy(graph.components, (each) => each.name).map((each) => normaliseComponent(each, around)),
+    components: components.map((each) => ({ ...each, ...common })),
   };
 }

@@ -3,7 +3,7 @@ import { fieldsOf, isFields, type Fields } from '../base/records.js';
 import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import { isWorker } from './model.js';
-import { dynamoNamespaceOf, fullNameOf, MAX_LABEL, SAMPLE_ID } from './names.js';
+import { fullNameOf, MAX_LABEL, SAMPLE_ID } from './names.js';
 
 // Names and images are checked on the DGD as it was written, so that a fault in its schema does not hide theirs.
 
@@ -34,26 +34,30 @@ function tooLong(what: string, name: string, remedy: string): string | undefined
   return `${what} "${name}" is ${amount} too long (${name.length}, and the limit is ${MAX_LABEL}): shorten ${remedy}`;
 }
 
-function graphNameFault(
-  graph: { name: string; namespace: string; target: Backend },
-  isScoped: boolean,
-): string | undefined {
-  const { name, target } = graph;
+function graphNameFault(name: string, target: Backend): string | undefined {
   if (!/^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/.test(name)) {
     return 'not a name: use lower-case letters, digits, "-" and ".", with a letter or digit at each end';
   }
   if (target !== 'operator' && /^\d/.test(name))
     return "must start with a letter, since it begins the names of the graph's Services";
-  return isScoped
-    ? tooLong('the Dynamo namespace', dynamoNamespaceOf(graph, {}), "the graph's name or namespace")
-    : tooLong('the name', name, 'it');
+  return tooLong('the name', name, 'it');
 }
 
-function checkImage({ path, fields }: Outline, report: Report): void {
+/** Wavegate shortens a long one, and so does a recent operator, but not to the same text. */
+function checkScope(scope: string, target: Backend, report: Report): void {
+  const fault = tooLong('the Dynamo namespace', scope, "the graph's name or namespace");
+  if (fault && target === 'dcd') report.error(NAME_PATH, `${fault}, or use the native target`);
+  if (fault && target === 'operator') report.warn(NAME_PATH, `${fault}, unless the operator is 1.6 or later`);
+}
+
+function checkImage({ path, fields }: Omit<Outline, 'name'>, report: Report): void {
+  const roles = [fields.roles].flat().map((role, at) => ({ path: [...path, 'roles', at], fields: fieldsOf(role) }));
+  const templated = roles.filter((role) => role.fields.podTemplate);
+  if (templated.length > 0) return templated.forEach((role) => checkImage(role, report));
   const requireIn = (main: unknown, ...at: FieldPath): void => {
     if (!fieldsOf(main).image) report.error([...path, ...at, 'image'], 'missing: give the main container an image');
   };
-  if (path[1] === 'services')
+  if (path.at(-2) === 'services')
     return requireIn(fieldsOf(fields.extraPodSpec).mainContainer, 'extraPodSpec', 'mainContainer');
   const containers = [fieldsOf(fieldsOf(fields.podTemplate).spec).containers].flat();
   const at = containers.findIndex((container) => fieldsOf(container).name === 'main');
@@ -64,11 +68,10 @@ function checkImage({ path, fields }: Outline, report: Report): void {
 export function checkOutline(manifest: Manifest, namespace: string, target: Backend, report: Report): void {
   const graph = { name: manifest.metadata.name, namespace, target };
   const outlines = outlinesOf(manifest);
-  const graphFault = graphNameFault(
-    graph,
-    outlines.some(({ fields }) => !fields.globalDynamoNamespace),
-  );
+  const graphFault = graphNameFault(graph.name, target);
   if (graphFault) report.error(NAME_PATH, graphFault);
+  else if (outlines.some(({ fields }) => !fields.globalDynamoNamespace))
+    checkScope(`${namespace}-${graph.name}`, target, report);
   const seen = new Set<string>();
   for (const outline of outlines) {
     const { name, path, fields } = outline;

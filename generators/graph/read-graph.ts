@@ -6,6 +6,7 @@ import { readAlpha } from './alpha.js';
 import { readBeta } from './beta.js';
 import { warnOfBetaFields, withAlphaFields } from './converted.js';
 import type { DeclaredGraph } from './model.js';
+import type { UnknownField } from './unknown-fields.js';
 
 const READERS = new Map([
   ['nvidia.com/v1alpha1', readAlpha],
@@ -33,7 +34,7 @@ export function tidyGraph(manifest: Manifest, report: Report): Manifest {
   return { ...tidy(rest), spec: tidy(spec, amountAsText) ?? undefined };
 }
 
-export function readGraph(manifest: Manifest, origin: Origin, report: Report): DeclaredGraph {
+export function readGraph(manifest: Manifest, origin: Origin, report: Report, unknown: UnknownField[]): DeclaredGraph {
   const { apiVersion, spec } = manifest;
   const read = READERS.get(apiVersion);
   if (!read) {
@@ -45,7 +46,7 @@ export function readGraph(manifest: Manifest, origin: Origin, report: Report): D
     const message = `${apiVersion} has "${own}" instead: correct the apiVersion, or convert the graph`;
     throw new InputError({ origin, path: ['spec', other], message });
   }
-  const graph = read(spec, origin, report);
+  const graph = read(spec, origin, report, unknown);
   if (read === readBeta) return withAlphaFields(graph, manifest, origin);
   warnOfBetaFields(manifest, report);
   return graph;

@@ -4,11 +4,19 @@ import parse from 'semver/functions/parse.js';
 /** Runtimes below this version have no gates, so their version is left out of the fingerprint. */
 export const RUNTIME_FLOOR = '1.5.0';
 
-/** The first runtime of each change in rendering. A gate may never reach back to a runtime that is already released. */
+/** The first runtime of each change in rendering. Recorded workers keep their pods, so a new gate reaches them with their next change. */
 const GATES = {
   canaryHealthChecks: RUNTIME_FLOOR,
   increasedWorkerFailureThreshold: RUNTIME_FLOOR,
   nativeRustEpp: RUNTIME_FLOOR,
+  onePodRayHead: RUNTIME_FLOOR,
+  emptyPorts: '1.6.0',
+  frontendCommand: '1.6.0',
+  frontendStartupProbe: '1.6.0',
+  rankVariables: '1.6.0',
+  strictNamespacePrefix: '1.6.0',
+  vllmSpellings: '1.6.0',
+  mpiSlots: '1.7.0',
 };
 
 /** `X.Y.Z` from the override, else from the image's tag less its prerelease and build parts. */

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import type { FieldPath } from '../base/diagnostics.js';
 import { LIMITS } from '../base/limits.js';
-import type { StringMap } from '../base/records.js';
+import type { Fields, StringMap } from '../base/records.js';
 import { annotationFaults, labelFaults, type KeyFault } from './metadata-rules.js';
+import type { GroveField } from './model.js';
 import { AnyFields, Flag, Name, Quantity, Text, TextMap } from './pod-schema.js';
 
 // The fields that v1alpha1 and v1beta1 spell alike, and those that only a conversion carries into v1beta1.
@@ -73,6 +75,19 @@ export const Pvc = z
   );
 export type Pvc = z.infer<typeof Pvc>;
 
+export const GroveSettings = z.strictObject({ forceScalingGroup: Flag }).optional();
+
+export function groveFieldsOf(
+  path: FieldPath,
+  providerOverride: Fields | undefined,
+  grove?: z.infer<typeof GroveSettings>,
+): GroveField[] {
+  return [
+    ...(providerOverride ? [{ path: [...path, 'providerOverride'], value: providerOverride }] : []),
+    ...(grove?.forceScalingGroup ? [{ path: [...path, 'experimental', 'grove'], value: grove }] : []),
+  ];
+}
+
 export const componentFields = {
   replicas: z
     .int()
@@ -97,6 +112,8 @@ export const componentFields = {
   modelRef: z.strictObject({ name: Name, revision: Text }).optional(),
   eppConfig: EppConfig.optional(),
   topologyConstraint: z.strictObject({ packDomain: Name }).optional(),
+  providerOverride: AnyFields,
+  lpx: AnyFields,
 };
 
 export const graphFields = {
@@ -104,6 +121,7 @@ export const graphFields = {
   labels: Labels,
   annotations: Annotations,
   priorityClassName: Text,
+  providerOverride: AnyFields,
   restart: z.strictObject({ id: Name, strategy: AnyFields }).optional(),
   experimental: z.strictObject({ kvTransferPolicy: KvTransferPolicy.optional() }).optional(),
 };

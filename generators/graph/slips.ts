@@ -2,7 +2,7 @@ import type { FieldPath, Report } from '../base/diagnostics.js';
 import { words } from '../base/records.js';
 import { GENERATION_ANNOTATION, KNOB_ANNOTATIONS, TARGET_ANNOTATION } from '../kube/keys.js';
 import type { SourceDocument } from '../kube/manifest.js';
-import type { Component, Graph } from './model.js';
+import { podsOf, type Component, type Graph } from './model.js';
 import { needsIn } from './needs.js';
 
 // Each of these may be meant, so it renders. More often it is a slip, which costs a rollout of pods that cannot work.
@@ -86,7 +86,7 @@ function warnOfGeneratedNames({ components, settings }: Graph, generated: Genera
 export function warnOfSlips(graph: Graph, generated: GeneratedNames, report: Report): void {
   warnOfUnknownSettings(graph.manifest.metadata.annotations, ['metadata', 'annotations'], report);
   warnOfUnknownSettings(graph.declared.annotations, ['spec', 'annotations'], report);
-  for (const component of graph.components) {
+  for (const component of graph.components.flatMap(podsOf)) {
     warnOfUnknownSettings(component.declared.annotations, component.declared.path, report);
     warnOfUnknownFields(component, report);
   }

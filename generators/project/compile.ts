@@ -4,14 +4,16 @@ import { CONFIG_FILE, type Backend, type Config } from '../config/config.js';
 import { roleGoalOf } from '../graph/budgets.js';
 import { checkGraph, checkRecordedWorkers } from '../graph/checks.js';
 import { chooseBackend } from '../graph/choose-backend.js';
+import { withClaimedGpus } from '../graph/claimed-gpus.js';
 import { configMapsUsedBy, type ConfigMapContents } from '../graph/config-maps.js';
 import { fingerprintOf, workerSourceOf } from '../graph/fingerprint.js';
 import { workersOf, type Graph } from '../graph/model.js';
 import { normalise } from '../graph/normalise.js';
 import { checkOutline } from '../graph/outline.js';
 import { readGraph, tidyGraph } from '../graph/read-graph.js';
-import { resolveRuntimeVersion } from '../graph/runtime-version.js';
+import { dynamoImageOf, dynamoVersionOf } from '../graph/sidecar-mode.js';
 import { generatedNamesIn, warnOfSlips } from '../graph/slips.js';
+import { reportUnknownFields, type UnknownField } from '../graph/unknown-fields.js';
 import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
 import { FINGERPRINT_SCHEME, type Generation } from '../ledger/ledger.js';
@@ -20,15 +22,19 @@ import { checkGrovePods } from '../workloads/grove-checks.js';
 import { graphDeploymentOf } from '../workloads/operator.js';
 import { withRoutableFrontends } from '../workloads/routable-frontends.js';
 import { renderShared } from '../workloads/shared.js';
+import { checkWorkable } from '../workloads/unworkable.js';
+import { warnOfFrozenDefects } from '../workloads/warnings/frozen.js';
 import { checkVersions, warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
 import { warnOfAutoscalers, warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
 import type { CompiledGraph } from './compiled-graph.js';
 import { checkRolloutSettings } from './rollout-settings.js';
+import { warnOfSkew } from './version-skew.js';
 
 export interface CompileOptions {
   recordedTarget?(namespace: string, name: string): Backend | undefined;
   /** The roles of the graph's newest recorded generation. */
   recordedRoles?(namespace: string, name: string): readonly string[];
+  recordedGenerations?(namespace: string, name: string): readonly Generation[];
   readonly gateTaints?: readonly Taint[];
   readonly configOrigin?: Origin;
 }
@@ -45,11 +51,12 @@ function checkKind({ manifest, origin }: SourceDocument, diagnostics: Diagnostic
   }
 }
 
-function indexCoreObjects(documents: readonly SourceDocument[], config: Config): Find {
+function indexObjects(documents: readonly SourceDocument[], config: Config): Find {
   const index = new Map<string, SourceDocument>();
   for (const document of documents) {
     const { apiVersion, kind, metadata } = document.manifest;
-    if (apiVersion === 'v1') index.set(`${kind}/${metadata.namespace ?? config.namespace}/${metadata.name}`, document);
+    if (apiVersion === 'v1' || apiGroupOf(apiVersion) === 'resource.k8s.io')
+      index.set(`${kind}/${metadata.namespace ?? config.namespace}/${metadata.name}`, document);
   }
   return (kind, namespace, name) => index.get(`${kind}/${namespace}/${name}`);
 }
@@ -120,8 +127,8 @@ function compiledFrom(graph: Graph, { configMaps, shared, generation }: Renderin
     ),
     shared,
     runtimeOf(image) {
-      const component = graph.components.find(({ spec }) => spec.main.image === image);
-      return component && resolveRuntimeVersion(image, component.declared.runtimeVersionOverride);
+      const component = graph.components.find(({ spec }) => dynamoImageOf(spec) === image);
+      return component && dynamoVersionOf(component);
     },
     freeze: (id) => ({
       id,
@@ -142,7 +149,7 @@ export function compileGraphs(
   diagnostics: Diagnostics,
   options: CompileOptions = {},
 ): CompiledGraph[] {
-  const find = indexCoreObjects(documents, config);
+  const find = indexObjects(documents, config);
   const generatedNames = generatedNamesIn(documents, config.namespace);
   const reportOnSettings = reportOn(options.configOrigin ?? { file: CONFIG_FILE }, diagnostics);
   for (const document of documents) checkKind(document, diagnostics);
@@ -152,25 +159,34 @@ export function compileGraphs(
       const report = reportOn(origin, diagnostics);
       const { name, namespace = config.namespace } = raw.metadata;
       const manifest = tidyGraph(raw, report);
-      const declared = diagnostics.attempt(() => readGraph(manifest, origin, report));
+      const unknown: UnknownField[] = [];
+      const declared = diagnostics.attempt(() => readGraph(manifest, origin, report, unknown));
       const recorded = options.recordedTarget?.(namespace, name);
       const target = chooseBackend({ declared, manifest }, { configured: config.target, recorded }, report);
+      reportUnknownFields(unknown, target, report);
       checkOutline(manifest, namespace, target, report);
-      if (!declared) return undefined;
-      const graph = normalise({ declared, manifest, origin }, target, config, report);
+      if (!declared || (unknown.length > 0 && target !== 'operator')) return undefined;
+      const normal = normalise({ declared, manifest, origin, unknown }, target, config, report);
+      const graph = withClaimedGpus(normal, (template) => find('ResourceClaimTemplate', namespace, template));
+      const generations = options.recordedGenerations?.(namespace, name) ?? [];
       checkGraph(graph, report);
       checkGrovePods(graph, report);
       checkVersions(graph, report);
       checkRecordedWorkers(graph, options.recordedRoles?.(namespace, name) ?? [], report);
       if (config.rollout) checkRolloutSettings(graph, config.rollout, reportOnSettings, report);
       const rendersPods = target !== 'operator';
+      if (rendersPods) checkWorkable(graph, generations, report);
       const rendering = rendersPods ? asWorkloads(graph, find, config, report) : asDgd(graph);
       if (diagnostics.errors.length > errorsBefore) return undefined;
       const hasSecret = (each: string): boolean => find('Secret', namespace, each) !== undefined;
       warnOfSlips(graph, generatedNames, report);
       warnOfGraph(graph, options.gateTaints ?? [], report);
       if (rendersPods) warnOfPods(graph, { hasGpuBudget: config.gpuBudget !== undefined, hasSecret }, report);
-      return { graph, rendersPods, compiled: compiledFrom(graph, rendering) };
+      warnOfSkew(graph, report);
+      const compiled = compiledFrom(graph, rendering);
+      const frozen = generations.find(({ fingerprint }) => fingerprint === compiled.fingerprint);
+      if (frozen && rendersPods) warnOfFrozenDefects(graph, frozen, compiled.freeze, report);
+      return { graph, rendersPods, compiled };
     });
     return result ?? [];
   });

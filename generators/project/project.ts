@@ -145,11 +145,14 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
       { namespace: ledger.namespace, name: ledger.name, ledger, absence: recordedAbsence(ledger) },
     ]),
   );
+  const recordedGenerations = (namespace: string, name: string): readonly Generation[] =>
+    byKey.get(namespacedName({ namespace, name }))?.ledger?.generations ?? [];
   const newestOf = (namespace: string, name: string): Generation | undefined =>
-    byKey.get(namespacedName({ namespace, name }))?.ledger?.generations.at(-1);
+    recordedGenerations(namespace, name).at(-1);
   const sources = compileGraphs(documents, config, diagnostics, {
     gateTaints,
     configOrigin: input.configOrigin,
+    recordedGenerations,
     recordedTarget: (namespace, name) => newestOf(namespace, name)?.target,
     recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
   });

@@ -1,7 +1,9 @@
 import parse from 'semver/functions/parse.js';
-import type { Diagnostic } from '../base/diagnostics.js';
+import type { Diagnostic, Report } from '../base/diagnostics.js';
 import { fieldsOf } from '../base/records.js';
+import { workersOf, type ComponentSpec, type Graph } from '../graph/model.js';
 import { resolveRuntimeVersion } from '../graph/runtime-version.js';
+import { dynamoImageOf, dynamoVersionOf, isStockEngine } from '../graph/sidecar-mode.js';
 import { namespacedName, type Manifest } from '../kube/manifest.js';
 import { frontendsAmong, runtimeOfWorkload } from './frontends.js';
 import type { ProjectGraph } from './project.js';
@@ -16,39 +18,50 @@ function minorsSinceStart(version: string): number {
   return major <= 1 ? major * MINORS_BEFORE_ONE + minor : NaN;
 }
 
-/** Of a change, to the workers or to the frontends' release, that lies ahead or is under way. */
-export function skewWarnings(graph: ProjectGraph): Diagnostic[] {
-  const { source, ledger } = graph;
-  if (!source || !ledger) return [];
-  const ofFrontends = (objects: readonly Manifest[]): string[] =>
-    frontendsAmong(objects).flatMap((workload) => runtimeOfWorkload(workload, source) ?? []);
-  const [frontends, recorded] = [ofFrontends(source.shared()), ofFrontends(ledger.shared)];
-  const areWorkersAtRest = ledger.generations.every(({ fingerprint }) => fingerprint === source.fingerprint);
-  if (areWorkersAtRest && frontends.every((version) => recorded.includes(version))) return [];
-  const ofWorkers = (workerSource: unknown): string[] =>
-    Object.values(fieldsOf(fieldsOf(workerSource).workers)).flatMap((worker) => {
-      const { main, runtimeVersion } = fieldsOf(worker);
-      const image = String(fieldsOf(main).image);
-      return (
-        (typeof runtimeVersion === 'string'
-          ? runtimeVersion
-          : (source.runtimeOf(image) ?? resolveRuntimeVersion(image))) ?? []
-      );
-    });
-  const [fresh, old] = [
-    ofWorkers(source.workerSource),
-    ledger.generations.flatMap((frozen) => ofWorkers(frozen.source)),
-  ];
-  const pairs = [
-    ...frontends.flatMap((frontend) => [...old, ...fresh].map((worker) => ({ frontend, worker }))),
-    ...ofFrontends(source.sharedOnceReleased?.() ?? []).flatMap((frontend) =>
-      fresh.map((worker) => ({ frontend, worker })),
-    ),
-  ];
+function skewOf(frontends: readonly string[], workers: readonly string[]): string | undefined {
+  const pairs = frontends.flatMap((frontend) => workers.map((worker) => ({ frontend, worker })));
   const far = pairs.find(
     ({ frontend, worker }) => Math.abs(minorsSinceStart(frontend) - minorsSinceStart(worker)) > MOST_MINORS_APART,
   );
-  if (!far) return [];
-  const message = `graph ${namespacedName(graph)} would run frontends of Dynamo ${far.frontend} beside workers of ${far.worker}, more than ${MOST_MINORS_APART} minor releases apart: go by way of a release between them`;
+  return (
+    far &&
+    `would run frontends of Dynamo ${far.frontend} beside workers of ${far.worker}, more than ${MOST_MINORS_APART} minor releases apart`
+  );
+}
+
+/** Of the source alone, as on a first install. */
+export function warnOfSkew(graph: Graph, report: Report): void {
+  const frontends = graph.components.filter(({ spec }) => spec.type === 'frontend');
+  const [ofFrontends = [], ofWorkers = []] = [frontends, workersOf(graph)].map((components) =>
+    components.flatMap((each) => dynamoVersionOf(each) ?? []),
+  );
+  const skew = skewOf(ofFrontends, ofWorkers);
+  if (skew)
+    report.warn(
+      ['metadata', 'name'],
+      `graph ${namespacedName(graph.settings)} ${skew}: bring their images closer together`,
+    );
+}
+
+/** Of what runs only while a rollout lies ahead or is under way. */
+export function skewWarnings(graph: ProjectGraph): Diagnostic[] {
+  const { source, ledger } = graph;
+  if (!source || !ledger?.generations.some(({ fingerprint }) => fingerprint !== source.fingerprint)) return [];
+  const ofFrontends = (objects: readonly Manifest[]): string[] =>
+    frontendsAmong(objects).flatMap((workload) => runtimeOfWorkload(workload, source) ?? []);
+  const ofWorkers = (workerSource: unknown): string[] =>
+    Object.values(fieldsOf(fieldsOf(workerSource).workers)).flatMap((worker) => {
+      const spec = worker as ComponentSpec;
+      const image = dynamoImageOf(spec);
+      const recorded = isStockEngine(spec) ? undefined : spec.runtimeVersion;
+      return recorded ?? source.runtimeOf(image) ?? resolveRuntimeVersion(image) ?? [];
+    });
+  const old = ledger.generations
+    .filter(({ fingerprint }) => fingerprint !== source.fingerprint)
+    .flatMap((frozen) => ofWorkers(frozen.source));
+  const metByHeldFrontends = source.sharedOnceReleased ? ofWorkers(source.workerSource) : [];
+  const skew = skewOf(ofFrontends(source.shared()), [...old, ...metByHeldFrontends]);
+  if (!skew) return [];
+  const message = `graph ${namespacedName(graph)} ${skew}: go by way of a release between them`;
   return [{ origin: source.origin, path: ['metadata', 'name'], message }];
 }

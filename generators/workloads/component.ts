@@ -1,8 +1,10 @@
+import { runtimeSidecarOf } from '../graph/sidecar-mode.js';
 import { LEADER_WORKER_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { usesKubernetesDiscovery, workloadName, type ComponentContext } from './context.js';
 import { componentDeploymentOf, dcdNameOf } from './dcd.js';
 import { podCliqueSetOf, runsOnGrove } from './grove.js';
+import { rayServiceFor } from './multinode/ray.js';
 import { waitScriptFor } from './multinode/vllm.js';
 import { deploymentOf, leaderWorkerSetOf } from './native.js';
 import { serviceOf } from './services.js';
@@ -21,6 +23,11 @@ export function renderComponent(context: ComponentContext): { workload: Manifest
   }
   const workload = workloadOf(context);
   const hasService = usesKubernetesDiscovery(spec) || spec.type === 'frontend' || spec.type === 'epp';
-  const services = hasService ? [serviceOf(context, { leadersOnly: workload.kind === LEADER_WORKER_SET.kind })] : [];
-  return { workload, objects: [...services, ...waitScriptFor(context, workloadName(context))] };
+  // Of a LeaderWorkerSet only leaders serve, unless each node has a sidecar for its own ranks.
+  const leadersOnly = workload.kind === LEADER_WORKER_SET.kind && !(spec.follower && runtimeSidecarOf(spec.follower));
+  const services = hasService ? [serviceOf(context, { leadersOnly })] : [];
+  return {
+    workload,
+    objects: [...services, ...rayServiceFor(context), ...waitScriptFor(context, workloadName(context))],
+  };
 }

@@ -6,9 +6,12 @@ import { COMPONENT_LABEL, GRAPH_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js
 import type { Kind } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 
-/** A component in its graph and, if it is a worker, in its generation: all that its objects are rendered from. */
-export interface ComponentContext extends Component {
+export interface PlacedComponent extends Component {
   readonly graph: GraphSettings;
+}
+
+/** A component in its graph and, if it is a worker, in its generation: all that its objects are rendered from. */
+export interface ComponentContext extends PlacedComponent {
   readonly id?: string;
   readonly deadlineSeconds: number;
 }

@@ -1,5 +1,5 @@
 import type { Report } from '../base/diagnostics.js';
-import type { Component, Graph } from '../graph/model.js';
+import { podsOf, type Component, type Graph } from '../graph/model.js';
 import { runsOnGrove } from './grove.js';
 
 /** Kubernetes itself has taken any printable name since 1.32. */
@@ -22,6 +22,6 @@ function checkPod({ spec: { main, frontendSidecar, pod }, declared }: Component,
 
 /** What Grove's webhook would refuse. */
 export function checkGrovePods({ components, settings }: Graph, report: Report): void {
-  for (const component of components.filter(({ spec }) => runsOnGrove(settings, spec)))
+  for (const component of components.flatMap(podsOf).filter(({ spec }) => runsOnGrove(settings, spec)))
     checkPod(component, settings.env ?? {}, report);
 }

@@ -1,17 +1,33 @@
-import type { Fields } from '../base/records.js';
-import { isWorker, type ComponentSpec, type GraphSettings } from '../graph/model.js';
+import { tidy, type Fields } from '../base/records.js';
+import { followerOf, isWorker, type ComponentSpec, type GraphSettings } from '../graph/model.js';
 import { undotted } from '../graph/names.js';
 import { KAI_QUEUE_LABEL, SELECTOR_LABEL } from '../kube/keys.js';
 import { POD_CLIQUE_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { annotationsOf, componentObject, podLabelsOf, workloadName, type ComponentContext } from './context.js';
 import { groveGroup } from './multinode/group.js';
-import { groupPodsOf } from './multinode/launch.js';
-import { podOf, type Pod } from './pod.js';
+import { groupPodsOf, lonePodOf } from './multinode/launch.js';
+import type { Pod } from './pod.js';
 
 /** Grove allows this many characters for the names of a set, a scaling group and a clique together. */
 const NAME_BUDGET = 45;
 const MAX_CLIQUE_STEM = 8;
+
+export const POD_INDEX_LABEL = 'grove.io/podclique-pod-index';
+const REPLICA_INDEX_LABEL = 'grove.io/podcliqueset-replica-index';
+
+/** The set's name already tells the role, so a long one is not spent twice. */
+export function cliqueStemOf(component: string): string {
+  return component.length <= MAX_CLIQUE_STEM ? component.toLowerCase() : 'worker';
+}
+
+/** Under the operator the replicas share a clique. Here each has its own, so their index is the set's. */
+function withReplicaIndex(pod: Pod): Pod {
+  if (!JSON.stringify(pod).includes(POD_INDEX_LABEL)) return pod;
+  return tidy(pod, (value, key) =>
+    key === 'fieldPath' ? String(value).replace(POD_INDEX_LABEL, REPLICA_INDEX_LABEL) : value,
+  );
+}
 
 function cliqueOf(
   context: ComponentContext,
@@ -34,7 +50,11 @@ function cliqueOf(
 
 function layoutOf(context: ComponentContext, stem: string): { nameCost: number; template: Fields } {
   const { nodeCount, backend } = context.spec;
-  if (!nodeCount) return { nameCost: stem.length, template: { cliques: [cliqueOf(context, stem, 1, podOf(context))] } };
+  if (!nodeCount)
+    return {
+      nameCost: stem.length,
+      template: { cliques: [cliqueOf(context, stem, 1, withReplicaIndex(lonePodOf(context)))] },
+    };
   const [leaderName, followerName] = [`${stem}-ldr`, `${stem}-wkr`];
   const { leader, follower } = groupPodsOf(context, groveGroup(leaderName, followerName));
   // mpirun on the leader needs the other nodes to be listening.
@@ -45,7 +65,7 @@ function layoutOf(context: ComponentContext, stem: string): { nameCost: number; 
       ...(leaderWaits && { cliqueStartupType: 'CliqueStartupTypeExplicit' }),
       cliques: [
         cliqueOf(context, leaderName, 1, leader, leaderWaits ? [followerName] : undefined),
-        cliqueOf(context, followerName, nodeCount - 1, follower),
+        cliqueOf(followerOf(context) ?? context, followerName, nodeCount - 1, follower),
       ],
       podCliqueScalingGroups: [{ name: stem, cliqueNames: [leaderName, followerName], replicas: 1, minAvailable: 1 }],
     },
@@ -60,8 +80,7 @@ export function runsOnGrove({ target }: GraphSettings, spec: ComponentSpec): boo
 /** The template is one replica, since Grove ignores later changes to the counts within a template. */
 export function podCliqueSetOf(context: ComponentContext): Manifest {
   const { name, replicas, spec } = context;
-  // The set's name already tells the role, so a long one is not spent twice.
-  const { nameCost, template } = layoutOf(context, name.length <= MAX_CLIQUE_STEM ? name.toLowerCase() : 'worker');
+  const { nameCost, template } = layoutOf(context, cliqueStemOf(name));
   return componentObject(POD_CLIQUE_SET, undotted(workloadName(context, NAME_BUDGET - nameCost)), context, {
     replicas,
     template: {

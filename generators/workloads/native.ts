@@ -1,13 +1,14 @@
 import type { Fields, StringMap } from '../base/records.js';
 import { budgetsOf } from '../graph/budgets.js';
+import { followerOf } from '../graph/model.js';
 import { undotted } from '../graph/names.js';
 import { SELECTOR_LABEL } from '../kube/keys.js';
 import { DEPLOYMENT, LEADER_WORKER_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { annotationsOf, componentObject, podLabelsOf, workloadName, type ComponentContext } from './context.js';
 import { LWS_GROUP } from './multinode/group.js';
-import { groupPodsOf } from './multinode/launch.js';
-import { podOf, type Pod } from './pod.js';
+import { groupPodsOf, lonePodOf } from './multinode/launch.js';
+import type { Pod } from './pod.js';
 
 /** LWS names a StatefulSet `<set>-<group>`, whose revision label overflows above 52 characters. The set adds `-0`. */
 export const MAX_LWS_STEM = 45;
@@ -39,7 +40,7 @@ export function deploymentOf(context: ComponentContext): Manifest {
     progressDeadlineSeconds: Math.min(Math.ceil(context.deadlineSeconds), MAX_INT32),
     selector: { matchLabels },
     strategy: strategyOf(context.budgetAnnotations),
-    template: templateOf(context, matchLabels, podOf(context)),
+    template: templateOf(context, matchLabels, lonePodOf(context)),
   });
 }
 
@@ -53,7 +54,7 @@ export function leaderWorkerSetOf(context: ComponentContext): Manifest {
     leaderWorkerTemplate: {
       size: context.spec.nodeCount,
       leaderTemplate: templateOf(context, { role: 'leader' }, leader),
-      workerTemplate: templateOf(context, { role: 'worker' }, follower),
+      workerTemplate: templateOf(followerOf(context) ?? context, { role: 'worker' }, follower),
     },
   });
 }

@@ -1,11 +1,19 @@
-import { sortedBy, sortedEntries, unlessEmpty, type Fields } from '../base/records.js';
+import { mapValues, sortedBy, sortedEntries, unlessEmpty, type Fields } from '../base/records.js';
 import type { ComponentSpec, DynamoContainer, Env } from '../graph/model.js';
 import { discoveryAccountOf, dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
-import { DEFAULT_SHARED_MEMORY, SHARED_MEMORY_MOUNT } from '../graph/normalise.js';
+import { DEFAULT_SHARED_MEMORY, dynamoContainer, SHARED_MEMORY_MOUNT } from '../graph/normalise.js';
 import type { Container, PodSpec, Volume } from '../graph/pod-schema.js';
+import { isStockEngine, RUNTIME_CONTAINER, runtimeSidecarOf } from '../graph/sidecar-mode.js';
 import { DISCOVERY_MODE_ANNOTATION } from '../kube/keys.js';
 import { componentTypeOf, usesKubernetesDiscovery, type ComponentContext } from './context.js';
-import { FRONTEND_DEFAULTS, mainDefaultsOf, withWholeProbes } from './defaults.js';
+import {
+  declinesPorts,
+  frontendDefaultsOf,
+  mainDefaultsOf,
+  RUNTIME_SIDECAR_DEFAULTS,
+  withoutPorts,
+  withWholeProbes,
+} from './defaults.js';
 
 /** A pod whose first container is the main one. */
 export type Pod = PodSpec & { readonly containers: [Container, ...Container[]] };
@@ -18,7 +26,7 @@ export function containerOf(name: string, { env = {}, ...container }: DynamoCont
   const list = sortedEntries(env).map(([variable, value]) =>
     typeof value === 'string' ? { name: variable, value } : { name: variable, valueFrom: value },
   );
-  return { name, ...container, env: list };
+  return { name, ...container, env: unlessEmpty(list) };
 }
 
 /** What ties a container to its graph, and what wavegate.yaml adds. */
@@ -96,18 +104,40 @@ function frontendSidecarOf(context: ComponentContext): Container[] {
   const taken = [SHARED_MEMORY_MOUNT, ...ownMounts].map(({ mountPath }) => mountPath);
   const inherited = (main.volumeMounts ?? []).filter(({ mountPath }) => !taken.includes(mountPath));
   const volumeMounts = unlessEmpty([...inherited, ...ownMounts]);
-  return [withPodDefaults(own.name, 'frontend', FRONTEND_DEFAULTS, { ...own, volumeMounts }, context)];
+  return [withPodDefaults(own.name, 'frontend', frontendDefaultsOf(context, own), { ...own, volumeMounts }, context)];
+}
+
+/** The pod's init containers, with `complete` applied to Dynamo's own, which has the graph's variables by then. */
+export function initContainersOf(
+  { spec, declared, graphEnv = {} }: ComponentContext,
+  complete: (sidecar: DynamoContainer) => Container,
+): Container[] | undefined {
+  const sidecar = runtimeSidecarOf(spec);
+  if (!sidecar) return spec.pod?.initContainers;
+  // As main has them, they name the generation's own copies of ConfigMaps.
+  const inherited = mapValues(graphEnv, (value, name) =>
+    typeof value === 'string' || declared.main.env?.some((own) => own.name === name)
+      ? value
+      : (spec.main.env?.[name] ?? value),
+  );
+  const own = dynamoContainer(sidecar);
+  return spec.pod?.initContainers?.map((each) =>
+    each === sidecar ? complete({ ...own, env: { ...inherited, ...own.env } }) : each,
+  );
 }
 
 /** The pod that Dynamo's operator would make of the component, on one node. */
 export function podOf(context: ComponentContext): Pod {
   const { spec, id } = context;
   const { mounts, volumes } = withSharedMemory(spec);
-  const own = {
-    ...spec.main,
-    volumeMounts: mounts,
-    env: { ...(id && { DYN_NAMESPACE_WORKER_SUFFIX: id }), ...spec.main.env },
+  const asDynamo = (name: string, defaults: DynamoContainer, own: DynamoContainer): Container => {
+    const env = { ...(id && { DYN_NAMESPACE_WORKER_SUFFIX: id }), ...own.env };
+    return withPodDefaults(name, componentTypeOf(context), defaults, { ...own, env }, context);
   };
+  const own = { ...spec.main, volumeMounts: mounts };
+  const main = isStockEngine(spec)
+    ? containerOf('main', { ...own, env: { ...context.graph.env, ...own.env } })
+    : asDynamo('main', mainDefaultsOf(context), own);
   return {
     restartPolicy: 'Always',
     terminationGracePeriodSeconds: spec.type === 'epp' ? 130 : 60,
@@ -115,10 +145,13 @@ export function podOf(context: ComponentContext): Pod {
     ...spec.pod,
     ...graphPodFieldsOf(context),
     containers: [
-      withPodDefaults('main', componentTypeOf(context), mainDefaultsOf(spec), own, context),
+      declinesPorts(context) ? withoutPorts(main) : main,
       ...(spec.pod?.containers ?? []),
       ...frontendSidecarOf(context),
     ],
+    initContainers: initContainersOf(context, (sidecar) =>
+      asDynamo(RUNTIME_CONTAINER, RUNTIME_SIDECAR_DEFAULTS, sidecar),
+    ),
     volumes: unlessEmpty(volumes),
   };
 }

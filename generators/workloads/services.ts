@@ -4,22 +4,28 @@ import { MODEL_ANNOTATION, MODEL_HASH_LABEL } from '../kube/keys.js';
 import { SERVICE } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
 import { componentObject, discoveryLabelsOf, selectorOf, workloadName, type ComponentContext } from './context.js';
-import { GRPC_PORT, servedPortOf, SYSTEM_PORT, type Port } from './defaults.js';
+import { declinesPorts, GRPC_PORT, servedPortOf, SYSTEM_PORT, type Port } from './defaults.js';
 
-function servicePortOf(port: Port): Fields {
+export function servicePortOf(port: Port, isNamed = true): Fields {
   const appProtocol = port === GRPC_PORT ? 'http2' : undefined;
-  return { name: port.name, port: port.containerPort, targetPort: port.name, protocol: port.protocol, appProtocol };
+  return {
+    name: port.name,
+    port: port.containerPort,
+    targetPort: isNamed ? port.name : port.containerPort,
+    protocol: port.protocol,
+    appProtocol,
+  };
 }
 
 export function serviceNameOf(context: ComponentContext): string {
   return undotted(workloadName(context));
 }
 
-/** Peers find a pod through the EndpointSlices of such a Service. Of a LeaderWorkerSet, only leaders serve. */
+/** Peers find a pod through the EndpointSlices of such a Service. */
 export function serviceOf(context: ComponentContext, { leadersOnly }: { readonly leadersOnly: boolean }): Manifest {
   const spec = {
     selector: { ...selectorOf(context), ...(leadersOnly && { role: 'leader' }) },
-    ports: [servicePortOf(servedPortOf(context.spec))],
+    ports: [servicePortOf(servedPortOf(context.spec), !declinesPorts(context))],
   };
   return componentObject(SERVICE, serviceNameOf(context), context, spec, discoveryLabelsOf(context.spec));
 }

@@ -1,25 +1,7 @@
 import assert from 'node:assert/strict';
-import { chmodSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { run, tempFolder, writeFiles } from '../support/cli.js';
 import { beta, envOf, podsOf, render, worker } from '../support/graphs.js';
+import { callsOf, linesOf, PLATFORMS } from '../support/stand-ins.js';
 
-const LWS = { LWS_LEADER_ADDRESS: 'set-0.set.llm', LWS_WORKER_INDEX: '2' };
-const GROVE = {
-  GROVE_PCSG_NAME: 'set-0-worker',
-  GROVE_PCSG_INDEX: '0',
-  GROVE_HEADLESS_SERVICE: 'set-0.llm',
-  GROVE_PCLQ_POD_INDEX: '1',
-};
-const PLATFORMS = [
-  { target: 'native', env: LWS, leader: 'set-0.set.llm', followers: ['set-0-1.set.llm', 'set-0-2.set.llm'] },
-  {
-    target: 'grove',
-    env: GROVE,
-    leader: 'set-0-worker-0-worker-ldr-0.set-0.llm',
-    followers: [0, 1].map((at) => `set-0-worker-0-worker-wkr-${at}.set-0.llm`),
-  },
-];
 const AWKWARD = `{"it's": "a b"}`;
 
 function groupOf(backend, flags, { target = 'native', script = false, annotations = undefined as any } = {}) {
@@ -35,37 +17,6 @@ function groupOf(backend, flags, { target = 'native', script = false, annotation
   const [leader, follower] = podsOf(rendered.workloads[0]).map(({ spec }) => spec);
   return { ...rendered, leader, follower };
 }
-
-/**
- * Runs a container's command line in a real shell, and gives the calls that it makes. The programs are stand-ins that
- * only record their arguments, and `$(NAME)` is expanded as the kubelet does it.
- */
-async function callsOf({ command, args = [] }, env) {
-  const programs = ['python3', 'ray', 'mpirun', 'getent', 'install', 'ssh-keygen', 'sshd', 'trtllm-llmapi-launch'];
-  const folder = tempFolder({ calls: '' });
-  for (const program of programs) {
-    writeFiles(folder, {
-      [program]: `#!/bin/sh\nline=$(printf '%s\\037' ${program} "$@")\nprintf '%s\\036' "$line" >> "$HOME/calls"\n`,
-    });
-    chmodSync(join(folder, program), 0o755);
-  }
-  const [program, ...words] = [...command, ...args].map((word) =>
-    word
-      .replace(/\$\(([^)]*)\)/g, (text, name) => env[name] ?? text)
-      .replace('/usr/sbin/sshd', 'sshd')
-      .replace('/run/sshd', join(folder, 'run')),
-  );
-  const { code, stderr } = await run(program, words, {
-    env: { ...env, HOME: folder, PATH: `${folder}:${process.env.PATH}` },
-  });
-  assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
-  return readFileSync(join(folder, 'calls'), 'utf8')
-    .split('\x1e')
-    .slice(0, -1)
-    .map((call) => call.split('\x1f').slice(0, -1));
-}
-
-const linesOf = async (pod, env) => (await callsOf(pod.containers[0], env)).map((call) => call.join(' '));
 
 for (const { target, env, leader: host, followers } of PLATFORMS) {
   describe(`a multinode launch on ${target} (dynamo 6.3)`, () => {

@@ -26,6 +26,8 @@ const NAMED = {
   "the EPP's own account, and the checksum of its configuration": at(
     /^epp (serviceAccount(Name)?|annotations\["checksum\/epp-config"\])$/i,
   ),
+  'no default arguments after a whole frontend command': (change) =>
+    at(/ containers\.main\.args$/)(change) && [change.before, change.after].flat().join('') === '-mdynamo.frontend',
   "our own scripts that join TensorRT-LLM's nodes over SSH": (change) =>
     isLaunch(change) && [change.before, change.after].every((script) => script.includes('/ssh-pk/private.key')),
   "our own init container that waits for vLLM's leader": at(/ follower initContainers\.wait-for-leader-mp\./),

@@ -1,4 +1,6 @@
+import { commandsOf, DEFAULT_SHELL, launchesAmong, type Command, type Launch } from '../../graph/launches.js';
 import type { Container } from '../../graph/pod-schema.js';
+import type { PlacedComponent } from '../context.js';
 import type { Pod } from '../pod.js';
 
 type CommandLine = Pick<Container, 'command' | 'args'>;
@@ -12,7 +14,7 @@ export function shellLine(words: readonly string[]): string {
 }
 
 export function inShell(...lines: string[]): CommandLine {
-  return { command: ['/bin/sh', '-c'], args: [lines.join('\n')] };
+  return { command: DEFAULT_SHELL, args: [lines.join('\n')] };
 }
 
 export function withMain(pod: Pod, change: (main: Container) => Partial<Container>): Pod {
@@ -20,46 +22,56 @@ export function withMain(pod: Pod, change: (main: Container) => Partial<Containe
   return { ...pod, containers: [{ ...main, ...change(main) }, ...others] };
 }
 
-function runsPython({ command = [] }: CommandLine): boolean {
-  return /(^|\/)python[\d.]*$/.test(command[0] ?? '');
+/** What a worker's main container may run, before any flags are added. */
+export function workerCommandsOf({ spec: { main }, graph }: PlacedComponent): Command[] {
+  return commandsOf({ command: DEFAULT_SHELL, ...main, env: { ...graph.env, ...main.env } });
 }
 
-/** From `python` to the first word that names the backend, within one command and outside comments. */
-function launchPattern(framework: string): RegExp {
-  const gap = String.raw`(?:[ \t]|\\\n)+`;
-  const word = String.raw`[^\s|&;\\'"]`;
-  return new RegExp(
-    String.raw`(?<![\w./-])[\w./-]*python(?<!^[ \t]*#.*)[\d.]*${gap}(?:${word}+${gap}){0,8}?${word}*${framework}${word}*`,
-    'm',
-  );
+/** A launch whose text comes from one of the container's variables has no place in its script. */
+export function isEditable({ words, scriptAt, pythonAt, moduleAt }: Launch): boolean {
+  return scriptAt === undefined || (words[pythonAt]?.start !== undefined && words[moduleAt]?.end !== undefined);
 }
 
-/** Edits the backend's launch within a script. Undefined if no script holds one. */
-export function editLaunch(
+/** Puts `text` at one place of each launch, all of which are in one script. */
+export function withInsertions(
   main: CommandLine,
-  framework: string,
-  edit: (launch: string) => string,
-): CommandLine | undefined {
-  const words = wordsOf(main);
-  // Prefer Dynamo's module to an earlier line that only mentions the backend, such as a download to its cache.
-  for (const pattern of [launchPattern(String.raw`dynamo\.${framework}`), launchPattern(framework)]) {
-    const at = words.findIndex((word) => pattern.test(word));
-    if (at < 0) continue;
-    const edited = words.map((word, index) => (index === at ? word.replace(pattern, edit) : word));
-    const commandLength = main.command?.length ?? 0;
-    return { command: edited.slice(0, commandLength), args: main.args && edited.slice(commandLength) };
+  launches: readonly Launch[],
+  placeIn: (launch: Launch) => number | undefined,
+  text: string,
+): CommandLine {
+  const places = [...new Set(launches.flatMap((launch) => placeIn(launch) ?? []))].sort((left, right) => left - right);
+  // Right before a redirection, a number would be read as its file descriptor.
+  const insertAt = (script: string, place: number): string =>
+    script.slice(0, place) + text + script.slice(place).replace(/^(?=[<>])/, ' ');
+  const edited = wordsOf(main).map((word, at) =>
+    at === launches[0]?.scriptAt ? places.reduceRight(insertAt, word) : word,
+  );
+  const commandLength = main.command?.length ?? 0;
+  return { command: edited.slice(0, commandLength), args: main.args && edited.slice(commandLength) };
+}
+
+/** Passes flags to each launch of the backend, through a shell if they hold arithmetic. */
+export function withFlags(main: CommandLine, backend: string, flags: readonly string[]): CommandLine {
+  const launches = launchesAmong(commandsOf(main), backend);
+  if (launches.length === 0) return {};
+  if (launches[0]?.scriptAt !== undefined) {
+    return withInsertions(main, launches, ({ words, moduleAt }) => words[moduleAt]?.end, ` ${flags.join(' ')}`);
   }
-  return undefined;
-}
-
-export function acceptsFlags(main: CommandLine, framework: string): boolean {
-  return runsPython(main) || editLaunch(main, framework, String) !== undefined;
-}
-
-/** Passes flags to the backend, through a shell if they hold arithmetic. */
-export function withFlags(main: CommandLine, framework: string, flags: readonly string[]): CommandLine {
-  if (!runsPython(main)) return editLaunch(main, framework, (launch) => `${launch} ${flags.join(' ')}`) ?? {};
   if (flags.some((flag) => flag.startsWith('$((')))
     return inShell(`exec ${shellLine(wordsOf(main))} ${flags.join(' ')}`);
   return { args: [...(main.args ?? []), ...flags] };
+}
+
+/** Runs lines of shell before the container's own command. */
+export function after(pod: Pod, ...setUp: string[]): Pod {
+  return withMain(pod, (main) => inShell('set -e', ...setUp, `exec ${shellLine(wordsOf(main))}`));
+}
+
+/** Puts variables before or after the main container's own, which win. */
+export function withVariables(pod: Pod, place: 'first' | 'last', variables: NonNullable<Container['env']>): Pod {
+  if (variables.length === 0) return pod;
+  return withMain(pod, ({ env = [] }) => {
+    const added = variables.filter(({ name }) => !env.some((own) => own.name === name));
+    return { env: place === 'first' ? [...added, ...env] : [...env, ...added] };
+  });
 }

@@ -1,10 +1,12 @@
-import { isWorker, type ComponentSpec } from '../../graph/model.js';
+import { followerOf, isWorker } from '../../graph/model.js';
+import { isStockEngine } from '../../graph/sidecar-mode.js';
 import type { ComponentContext } from '../context.js';
-import { podOf } from '../pod.js';
-import { acceptsFlags, withFlags, withMain } from './command-line.js';
-import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
+import { podOf, type Pod } from '../pod.js';
+import { withFlags, withMain, withVariables } from './command-line.js';
+import { rankVariablesOf, RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
+import { withRayHead } from './ray.js';
 import { trtllmPods } from './trtllm.js';
-import { vllmLaunchOf, vllmPods } from './vllm.js';
+import { vllmPods } from './vllm.js';
 
 const NO_PROBES = { livenessProbe: undefined, readinessProbe: undefined, startupProbe: undefined };
 
@@ -22,25 +24,30 @@ function sglangPods({ leader, follower }: GroupPods, nodeCount: number, group: G
   };
 }
 
+/** They come first, so that any other variable can refer to them. */
+function rankedPodOf(context: ComponentContext, whole: ComponentContext, group: Group, rank: string): Pod {
+  const variables = Object.entries(rankVariablesOf(whole.spec, group.leader, rank)).map(([name, value]) => ({
+    name,
+    value,
+  }));
+  return withVariables(podOf(context), 'first', variables);
+}
+
 /** The pods of one replica, wired to start as one engine. */
 export function groupPodsOf(context: ComponentContext, group: Group): GroupPods {
   const { spec } = context;
   const { backend, nodeCount = 1 } = spec;
-  const leader = podOf(context);
-  if (!backend || !isWorker(spec)) return { leader, follower: leader };
+  const leader = rankedPodOf(context, context, group, '0');
+  const follower = rankedPodOf(followerOf(context) ?? context, context, group, group.rankVariable);
+  if (!isWorker(spec) || isStockEngine(spec) || !(backend ?? spec.follower)) return { leader, follower };
   // Only the leader serves Dynamo's health endpoints.
-  const pods = { leader, follower: withMain(leader, () => NO_PROBES) };
+  const pods = { leader, follower: withMain(follower, () => NO_PROBES) };
   if (backend === 'vllm') return vllmPods(pods, context, group);
-  return (backend === 'sglang' ? sglangPods : trtllmPods)(pods, nodeCount, group);
+  if (backend === 'trtllm') return trtllmPods(pods, context, group);
+  return spec.follower ? pods : sglangPods(pods, nodeCount, group);
 }
 
-/** Why the nodes of a multinode worker would each start alone, if they would. */
-export function unwiredReason(spec: ComponentSpec): string | undefined {
-  const { backend, main } = spec;
-  if (!backend) return 'its backend is unknown: set spec.backendFramework';
-  if (backend === 'trtllm') return undefined;
-  if (backend === 'vllm' && !vllmLaunchOf(spec)) {
-    return 'its parallel sizes fit the GPUs of one pod: write them as "--tensor-parallel-size 16", with no "=" and no variable';
-  }
-  return acceptsFlags(main, backend) ? undefined : `its command has no "python3 -m dynamo.${backend}" to add flags to`;
+/** The pod of a replica that has one node. */
+export function lonePodOf(context: ComponentContext): Pod {
+  return withRayHead(podOf(context), context);
 }

@@ -1,39 +1,27 @@
-import { gpusOf } from '../../graph/gpus.js';
-import { isWorker, type ComponentSpec } from '../../graph/model.js';
-import { EXECUTOR_ANNOTATION } from '../../kube/keys.js';
+import { followerOf, isWorker } from '../../graph/model.js';
+import { isStockEngine } from '../../graph/sidecar-mode.js';
 import { CONFIG_MAP } from '../../kube/kinds.js';
 import type { Manifest } from '../../kube/manifest.js';
 import { graphObject, selectorOf, workloadName, type ComponentContext } from '../context.js';
-import { SYSTEM_PORT } from '../defaults.js';
 import { fieldRef, type Pod } from '../pod.js';
-import { inShell, shellLine, withFlags, withMain, wordsOf } from './command-line.js';
+import { inShell, withFlags, withMain, withVariables, workerCommandsOf } from './command-line.js';
 import { RENDEZVOUS_PORT, type Group, type GroupPods } from './group.js';
+import { rayPods } from './ray.js';
+import { executorOf, flagsOfLaunches, layoutsOf, vllmValues } from './vllm-layout.js';
 import { WAIT_FOR_LEADER } from './wait-for-leader.js';
 
-const RAY_PORT = 6379;
 const SCRIPT_KEY = 'wait-for-leader.py';
-const SIDE_CHANNEL_HOST = 'VLLM_NIXL_SIDE_CHANNEL_HOST';
+const SIDE_CHANNEL = [{ name: 'VLLM_NIXL_SIDE_CHANNEL_HOST', valueFrom: fieldRef('status.podIP') }];
 
-type Launch =
-  { readonly mode: 'mp' | 'ray' | 'elastic' } | { readonly mode: 'data-parallel'; readonly localRanks: number };
-
-function executorOf({ annotations }: ComponentSpec): 'mp' | 'ray' {
-  return annotations?.[EXECUTOR_ANNOTATION] === 'ray' ? 'ray' : 'mp';
+function givenValue(context: ComponentContext, flag: string): string | undefined {
+  return flagsOfLaunches(workerCommandsOf(context)).flatMap((flags) => vllmValues(flags, flag) ?? [])[0];
 }
 
-/** Reads only `--flag 4`, as the operator does, so that a graph starts the same way on every target. */
-export function vllmLaunchOf(spec: ComponentSpec): Launch | undefined {
-  const words = wordsOf(spec.main).flatMap((word) => word.split(/\s+/));
-  const sizeOf = (flag: string): number => {
-    const value = words.find((word, at) => words[at - 1] === flag && /^[1-9]\d*$/.test(word));
-    return Number(value ?? 1);
-  };
-  const gpus = gpusOf(spec.main);
-  const worldSize = sizeOf('--tensor-parallel-size') * sizeOf('--pipeline-parallel-size');
-  if (gpus > 0 && worldSize > gpus) return { mode: executorOf(spec) };
-  if (words.includes('--enable-elastic-ep')) return { mode: 'elastic' };
-  if (gpus === 0 || worldSize * sizeOf('--data-parallel-size') <= gpus) return undefined;
-  return { mode: 'data-parallel', localRanks: Math.floor(gpus / worldSize) };
+function usesMp(context: ComponentContext): boolean {
+  const follower = followerOf(context);
+  if (follower) return givenValue(follower, '--distributed-executor-backend') === 'mp';
+  // On the dcd target it is the controller that reads the arguments, so any mp worker may turn out to need the script.
+  return (context.graph.target === 'dcd' ? executorOf(context.spec) : layoutsOf(context)[0]?.mode) === 'mp';
 }
 
 function scriptNameOf(owner: string): string {
@@ -44,8 +32,7 @@ function scriptNameOf(owner: string): string {
 export function waitScriptFor(context: ComponentContext, owner: string): Manifest[] {
   const { graph, spec } = context;
   const isMultinodeVllm = spec.nodeCount && spec.backend === 'vllm' && isWorker(spec);
-  // On the dcd target it is the controller that reads the arguments, so any mp worker may turn out to need it.
-  if (!isMultinodeVllm || (graph.target === 'dcd' ? executorOf(spec) : vllmLaunchOf(spec)?.mode) !== 'mp') return [];
+  if (!isMultinodeVllm || isStockEngine(spec) || !usesMp(context)) return [];
   const script = graphObject(CONFIG_MAP, scriptNameOf(owner), graph, { data: { [SCRIPT_KEY]: WAIT_FOR_LEADER } });
   return [{ ...script, metadata: { ...script.metadata, labels: selectorOf(context) } }];
 }
@@ -54,15 +41,7 @@ function flagged(pod: Pod, flags: readonly string[]): Pod {
   return withMain(pod, (main) => withFlags(main, 'vllm', flags));
 }
 
-function after(pod: Pod, ...setUp: string[]): Pod {
-  return withMain(pod, (main) => inShell('set -e', ...setUp, `exec ${shellLine(wordsOf(main))}`));
-}
-
-function mpPods({ leader, follower }: GroupPods, context: ComponentContext, group: Group): GroupPods {
-  const flags = [
-    ...['--distributed-executor-backend', 'mp', '--nnodes', String(context.spec.nodeCount)],
-    ...['--master-addr', group.leader, '--master-port', RENDEZVOUS_PORT, '--node-rank'],
-  ];
+function waitingForLeader(follower: Pod, context: ComponentContext, group: Group, port: string): Pod {
   const { image, imagePullPolicy, securityContext } = follower.containers[0];
   const volume = { name: 'wait-leader-script', configMap: { name: scriptNameOf(workloadName(context)) } };
   const wait = {
@@ -70,43 +49,40 @@ function mpPods({ leader, follower }: GroupPods, context: ComponentContext, grou
     image,
     imagePullPolicy,
     securityContext,
-    ...inShell(
-      `export LEADER_HOST="${group.leader}" LEADER_PORT=${RENDEZVOUS_PORT}`,
-      `exec python3 /scripts/${SCRIPT_KEY}`,
-    ),
+    ...inShell(`export LEADER_HOST="${group.leader}" LEADER_PORT=${port}`, `exec python3 /scripts/${SCRIPT_KEY}`),
     volumeMounts: [{ name: volume.name, mountPath: '/scripts', readOnly: true }],
   };
   return {
-    leader: flagged(leader, [...flags, '0']),
-    follower: {
-      ...flagged(follower, [...flags, group.rank, '--headless']),
-      initContainers: [...(follower.initContainers ?? []), wait],
-      volumes: [...(follower.volumes ?? []), volume],
-    },
+    ...follower,
+    initContainers: [...(follower.initContainers ?? []), wait],
+    volumes: [...(follower.volumes ?? []), volume],
   };
 }
 
-function pollInPython(statement: string, tries: number, pauseSeconds: number, what: string): string {
-  const giveUp = `[ $((tries += 1)) -lt ${tries} ] || { echo "${what} did not come up" >&2; exit 1; }`;
-  return `tries=0; until python3 -c "${statement}" 2>/dev/null; do ${giveUp}; sleep ${pauseSeconds}; done`;
-}
-
-function rayPods({ leader, follower }: GroupPods, group: Group, isElastic: boolean): GroupPods {
-  const head = `ray start --head --port=${RAY_PORT}`;
-  const join = `exec ray start --address=${group.leader}:${RAY_PORT} --block`;
-  if (!isElastic) {
-    return {
-      leader: after(flagged(leader, ['--distributed-executor-backend', 'ray']), head),
-      follower: withMain(follower, () => inShell(join)),
-    };
-  }
-  const reachHead = `import socket; socket.create_connection(('localhost', ${RAY_PORT}), 2)`;
-  const reachLeader = `import urllib.request; urllib.request.urlopen('http://${group.leader}:${SYSTEM_PORT.containerPort}/live', timeout=5)`;
-  // Followers join only once the engine is up, so that its first ranks are all placed on the leader.
+function mpPods({ leader, follower }: GroupPods, context: ComponentContext, group: Group): GroupPods {
+  const flags = [
+    ...['--distributed-executor-backend', 'mp', '--nnodes', String(context.spec.nodeCount)],
+    ...['--master-addr', group.leader, '--master-port', RENDEZVOUS_PORT, '--node-rank'],
+  ];
   return {
-    leader: after(leader, `${head} --block &`, pollInPython(reachHead, 150, 2, 'the Ray head')),
-    follower: withMain(follower, () => inShell(pollInPython(reachLeader, 720, 15, 'the leader'), join)),
+    leader: flagged(leader, [...flags, '0']),
+    follower: waitingForLeader(
+      flagged(follower, [...flags, group.rank, '--headless']),
+      context,
+      group,
+      RENDEZVOUS_PORT,
+    ),
   };
+}
+
+/** Roles with their own templates have their own flags. Only the port must be known, for the followers to wait on it. */
+function ownMpPods({ leader, follower }: GroupPods, context: ComponentContext, group: Group): GroupPods {
+  const port = givenValue(context, '--master-port');
+  const withPort = (pod: Pod): Pod => (port ? pod : flagged(pod, ['--master-port', RENDEZVOUS_PORT]));
+  const waiting = /^\d+$/.test(port ?? RENDEZVOUS_PORT)
+    ? waitingForLeader(follower, context, group, port ?? RENDEZVOUS_PORT)
+    : follower;
+  return { leader: withPort(leader), follower: withPort(waiting) };
 }
 
 function dataParallelPods({ leader, follower }: GroupPods, group: Group, localRanks: number): GroupPods {
@@ -121,21 +97,15 @@ function dataParallelPods({ leader, follower }: GroupPods, group: Group, localRa
   };
 }
 
-function withSideChannel(pod: Pod): Pod {
-  return withMain(pod, ({ env = [] }) => {
-    const isSet = env.some(({ name }) => name === SIDE_CHANNEL_HOST);
-    return { env: isSet ? env : [...env, { name: SIDE_CHANNEL_HOST, valueFrom: fieldRef('status.podIP') }] };
-  });
-}
-
-export function vllmPods(plain: GroupPods, context: ComponentContext, group: Group): GroupPods {
-  const { spec } = context;
-  const pods =
-    executorOf(spec) === 'mp'
-      ? { leader: withSideChannel(plain.leader), follower: withSideChannel(plain.follower) }
-      : plain;
-  const launch = vllmLaunchOf(spec);
-  if (!launch) return pods;
-  if (launch.mode === 'data-parallel') return dataParallelPods(pods, group, launch.localRanks);
-  return launch.mode === 'mp' ? mpPods(pods, context, group) : rayPods(pods, group, launch.mode === 'elastic');
+export function vllmPods({ leader, follower }: GroupPods, context: ComponentContext, group: Group): GroupPods {
+  const variables = executorOf(context.spec) === 'mp' ? SIDE_CHANNEL : [];
+  const pods = {
+    leader: withVariables(leader, 'last', variables),
+    follower: withVariables(follower, 'last', variables),
+  };
+  if (context.spec.follower) return usesMp(context) ? ownMpPods(pods, context, group) : pods;
+  const [layout] = layoutsOf(context);
+  if (!layout) return pods;
+  if (layout.mode === 'data-parallel') return dataParallelPods(pods, group, layout.localRanks);
+  return layout.mode === 'mp' ? mpPods(pods, context, group) : rayPods(pods, group, layout.mode);
 }

@@ -14,6 +14,7 @@ import {
   UNAVAILABLE,
   worker,
 } from '../../../support/graphs.js';
+import { REFUSED_PODS } from '../../../support/refused-pods.js';
 
 const one = (fields?, spec?, metadata?) => beta([worker(fields)], spec, metadata);
 const runs = (backend) => ({ main: { command: ['sh', '-c'], args: [`cd /app && python3 -u -m dynamo.${backend}`] } });
@@ -59,6 +60,7 @@ describe('a bad graph', () => {
     ['a sidecar with no image', one({ pod: { containers: [{ name: 'a' }] } }), /no name or no image/],
     ['a frontend sidecar that is not there', one({ frontendSidecar: 'router' }), /frontendSidecar: .*"router"/],
     ['a mount path used twice', one({ main: { volumeMounts: [mount, mount] } }), /mount path "\/a" is used twice/],
+    ...REFUSED_PODS.map(([fields, error]) => [`a pod that an API server refuses: ${error.source}`, one(fields), error]),
     ['an unquoted value', one({ main: { env: [{ name: 'A', value: 1 }] } }), /env\[0\].value: .*put it in quotes/],
     [
       'a quantity that the operator would drop',
@@ -114,11 +116,6 @@ describe('a bad graph', () => {
       'a derived name that is too long',
       one({}, {}, { name: 'a'.repeat(50) }),
       /is 3 characters too long \(66, and the limit is 63\)/,
-    ],
-    [
-      'a Dynamo namespace that is too long',
-      one({}, {}, { namespace: 'n'.repeat(59) }),
-      /Dynamo namespace .* is 1 character too long/,
     ],
     ['two EPPs', beta([epp(), { ...epp(), name: 'Other' }]), /at most one EPP/],
     ['an older EPP with no configuration', beta([epp({ eppConfig: undefined })]), /eppConfig: missing/],
