@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sha256 } from '../../generators/base/digest.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject } from '../../plugin/folder/load-project.js';
 import { describeWithUpstream, PROJECT, UPSTREAM } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { alpha, compile, render, service } from '../support/graphs.js';
+import { NEW_RENDERINGS } from '../support/misread-graphs.js';
 import { parseAll } from '../support/yaml.js';
 
 const MALFORMED = 'recipes/qwen3.6-35b/deploy/dynamo-fd-ec.yaml';
@@ -71,12 +73,39 @@ describeWithUpstream('the public DGDs', () => {
   });
   after(() => plane?.stop());
 
+  const filesWithGraphs = () =>
+    readdirSync(join(UPSTREAM, 'dgd'), { recursive: true, encoding: 'utf8' }).filter(
+      (file) => /\.ya?ml$/.test(file) && file !== MALFORMED && file !== WITHOUT_GRAPH,
+    );
+
+  it('keep the fingerprints that release 0.1.0 gave them', () => {
+    const digestOn = (target) => {
+      const graphs = filesWithGraphs()
+        .sort()
+        .flatMap((file) => loadProject(file, { cwd: join(UPSTREAM, 'dgd'), target }).graphs);
+      return sha256(graphs.map(({ source }) => source?.fingerprint).join()).slice(0, 16);
+    };
+    assert.deepEqual(['native', 'grove', 'dcd', 'operator'].map(digestOn), [
+      '65879ab433221f44',
+      '6768dacf630bfab3',
+      '69294f204326af05',
+      'e2c6851049c54833',
+    ]);
+  });
+
+  it('are joined by graphs of later releases, on each target that renders them', async () => {
+    for (const target of ['native', 'grove', 'dcd']) {
+      const rendered = NEW_RENDERINGS.filter((source) => compile(source, { target }).errors.length === 0);
+      assert.equal(NEW_RENDERINGS.length - rendered.length, { native: 1, grove: 0, dcd: 6 }[target]);
+      const objects = rendered.flatMap((source) => render(source, { target }).objects);
+      await plane.dryRun(objects.filter(({ kind }) => !WITHOUT_CRD.includes(kind)));
+    }
+  });
+
   const sent = new Set();
   for (const target of ['native', 'grove', 'dcd', 'operator']) {
     it(`each render alone on ${target}, and pass a strict server-side dry run`, async () => {
-      const files = readdirSync(join(UPSTREAM, 'dgd'), { recursive: true, encoding: 'utf8' }).filter(
-        (file) => /\.ya?ml$/.test(file) && file !== MALFORMED && file !== WITHOUT_GRAPH,
-      );
+      const files = filesWithGraphs();
       assert.equal(files.length, 137);
       const objects = files
         .flatMap((file) => renderFile(file, target))
