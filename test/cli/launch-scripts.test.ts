@@ -34,6 +34,8 @@ const SCRIPTS = {
   'the same in double quotes': `M=dynamo.sglang; sh -c "echo \\"${RUN} \\"; python3 -m $M --tp 12"`,
   'a here-document that is saved and run': `cat > run.sh <<'END'\n${RUN} --tp 12\nEND\nsh run.sh`,
   'a here-document that is only printed': `cat <<END\n${RUN}\nEND\n${RUN} --tp 12`,
+  'text that is piped to a shell': `echo "${RUN} --tp 12" | sh`,
+  'a script that is printed to a file': `printf '%s\\n' 'cd .' '${RUN} --tp 12' > run.sh; echo "${RUN}" > log; sh run.sh`,
   'text outside ASCII before it': `echo "🚀 démarrage"; ${RUN} --tp 12`,
 };
 const BASH_SCRIPTS = {
@@ -123,7 +125,7 @@ describe('a launch script', () => {
   });
 
   for (const [title, backend, main] of [
-    ['is piped to a shell', 'sglang', scripted(`echo "${RUN}" | sh`)],
+    ['is edited as it runs', 'sglang', scripted(`$(echo "${RUN} --tp N" | sed s/N/12/)`)],
     ['is only echoed', 'sglang', scripted(`echo "starting ${RUN}"; ./start.sh`)],
     ['is all in a variable', 'sglang', { ...scripted('eval "$CMD"'), env: [{ name: 'CMD', value: RUN }] }],
     ['has two layouts', 'vllm', scripted('if x; then A="-tp 12"; else A="-dp 12"; fi; python3 -m dynamo.vllm $A')],
@@ -134,7 +136,7 @@ describe('a launch script', () => {
 
   it('is only warned of where the launch is hidden but knows its rank', () =>
     assertOne(
-      render(graphOf('sglang', scripted(`echo "${RUN} --node-rank $LWS_WORKER_INDEX" | sh`))).warnings,
+      render(graphOf('sglang', scripted(`echo "${RUN}"; ./start.sh --node-rank $LWS_WORKER_INDEX`))).warnings,
       /no launch flags are added/,
     ));
 

@@ -44,7 +44,7 @@ export const SERVED = {
   ports: [recent(recentWorker({ ports: [] }))],
   mp: [onTwoNodes({ args: ['--tensor-parallel-size', '2'] })],
   mpi: [onTwoNodes({ command: ['python3', '-m', 'dynamo.trtllm'] }, 'trtllm')],
-  hidden: [onTwoNodes({ command: ['sh', '-c'], args: ['echo "python3 -m dynamo.sglang" | sh'] }, 'sglang')],
+  hidden: [onTwoNodes({ command: ['sh', '-c'], args: ['echo "python3 -m dynamo.sglang"; ./start.sh'] }, 'sglang')],
 };
 
 const withOwnFlags = recentWorker({ args: OWN_MP_FLAGS });

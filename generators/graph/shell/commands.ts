@@ -63,39 +63,53 @@ function assign({ name, value, append }: Assignment, script: Characters, reading
   reading.variables.set(name, [...kept, ...values].slice(-MOST_VALUES));
 }
 
-/** The here-documents that a shell reads, or that are saved for one to read later. */
-function hereScriptsOf({ name, redirects }: Command, script: Characters): Characters[] {
-  const isSaved = redirects.some(
-    (each) => each.type === 'Redirect' && /^>[>|]?$/.test(each.operator) && !each.target?.value.startsWith('/dev/'),
+function filesWrittenBy({ redirects }: Command): string[] {
+  return redirects.flatMap((each) =>
+    each.type === 'Redirect' && /^>[>|]?$/.test(each.operator) ? (each.target?.value ?? []) : [],
   );
-  const program = name?.value ?? '';
-  if (!SHELL.test(program) && program !== 'tee' && !(program === 'cat' && isSaved)) return [];
-  return redirects.flatMap((each) => (each.type === 'HereDoc' ? [script.slice(each.body.pos, each.body.end)] : []));
 }
 
-function readCommand(command: Command, script: Characters, reading: Reading, depth: number): void {
+/** The here-documents that a shell reads, or that are saved for one to read later. */
+function hereScriptsOf(command: Command, script: Characters, feedsShell: boolean): Characters[] {
+  const program = command.name?.value ?? '';
+  const isSaved = filesWrittenBy(command).some((file) => !file.startsWith('/dev/'));
+  if (!SHELL.test(program) && program !== 'tee' && !(program === 'cat' && (isSaved || feedsShell))) return [];
+  return command.redirects.flatMap((each) =>
+    each.type === 'HereDoc' ? [script.slice(each.body.pos, each.body.end)] : [],
+  );
+}
+
+function readCommand(command: Command, script: Characters, reading: Reading, depth: number, feedsShell: boolean): void {
   const written = [command.name ?? [], command.args].flat().filter((each) => each.type === 'Word');
+  const printsScript = feedsShell || filesWrittenBy(command).some((file) => file.endsWith('.sh'));
   const expansions = forEachValue(reading, (lookup) =>
     written.flatMap((word) =>
       argumentsOf(word, script, lookup).map((value) => ({ value, text: textOf(value), ...spanOf(script, word) })),
     ),
   );
-  for (const all of expansions) {
-    const program = all[0]?.text.replace(/^.*\//, '');
-    if (program === undefined || NEVER_RUNS.has(program)) continue;
-    if (program === 'shift' || (program === 'set' && all[1]?.text === '--')) reading.variables.delete('@');
-    const values = all.map(({ value }) => value);
-    const inner = program === 'eval' ? joined(values.slice(1)) : values[scriptIndexIn(all.map(({ text }) => text))];
+  for (const all of expansions.filter(({ length }) => length > 0)) {
+    const texts = all.map(({ text }) => text);
+    const program = texts[0]?.replace(/^.*\//, '') ?? '';
+    if (program === 'shift' || (program === 'set' && texts[1] === '--')) reading.variables.delete('@');
+    const operands = all.slice(1).map(({ value }) => value);
+    const isEvaluated = program === 'eval' || (printsScript && (program === 'echo' || program === 'printf'));
+    if (NEVER_RUNS.has(program) && !isEvaluated) continue;
+    const inner = isEvaluated ? joined(operands, program === 'printf' ? '\n' : ' ') : all[scriptIndexIn(texts)]?.value;
     if (inner) readScript(inner, reading, depth + 1);
     else reading.commands.push(all.map(({ text, start, end }) => ({ text, start, end })));
   }
-  for (const inner of hereScriptsOf(command, script)) readScript(inner, reading, depth + 1);
+  for (const inner of hereScriptsOf(command, script, feedsShell)) readScript(inner, reading, depth + 1);
+}
+
+function isPipeToShell(node: SyntaxNode): boolean {
+  const last = node.type === 'Pipeline' ? node.commands.at(-1) : undefined;
+  return last?.type === 'Command' && SHELL.test(last.name?.value ?? '');
 }
 
 function readScript(script: Characters, reading: Reading, depth: number): void {
   if (depth > MOST_NESTED_SCRIPTS) return;
   const functions: SyntaxNode[] = [];
-  const visit = (node: SyntaxNode, isBranch: boolean): void => {
+  const visit = (node: SyntaxNode, isBranch: boolean, feedsShell = false): void => {
     if (node.type === 'Function') {
       functions.push(node.body);
     } else if (node.type === 'Command') {
@@ -103,10 +117,10 @@ function readScript(script: Characters, reading: Reading, depth: number): void {
       for (const each of node.name ? node.args : node.prefix) {
         if (each.type === 'Assignment') assign(each, script, reading, isBranch);
       }
-      readCommand(node, script, reading, depth);
+      readCommand(node, script, reading, depth, feedsShell);
     } else if (node.type !== 'Word') {
       if (node.type === 'For') reading.variables.delete(node.name.value);
-      forEachChild(node, (child) => visit(child, isBranch || BRANCHING.has(node.type)));
+      forEachChild(node, (child) => visit(child, isBranch || BRANCHING.has(node.type), isPipeToShell(node)));
     }
   };
   visit(parse(textOf(script)), false);
