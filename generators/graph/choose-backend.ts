@@ -1,10 +1,27 @@
-import type { Report } from '../base/diagnostics.js';
-import { Backend } from '../config/config.js';
+import type { FieldPath, Report } from '../base/diagnostics.js';
+import { Backend, CONFIG_FILE } from '../config/config.js';
 import { TARGET_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
-import type { DeclaredGraph } from './model.js';
+import { adapterFieldOf } from './adapters.js';
+import { isWorker, type DeclaredComponent, type DeclaredGraph } from './model.js';
 
 const TARGET_PATH = ['metadata', 'annotations', TARGET_ANNOTATION];
+
+interface Setting {
+  readonly configured: Backend;
+  readonly recorded: Backend | undefined;
+  /** `advance` then stands in for the operator behind the workers' adapters. */
+  readonly autoscales?: boolean;
+}
+
+/** What needs a live DGD, with the way to do without one if there is any. */
+function liveFieldsOf(component: DeclaredComponent, autoscales = false): { path: FieldPath; way?: string }[] {
+  return component.liveFields.flatMap((path) => {
+    if (path !== adapterFieldOf(component)) return { path };
+    if (!isWorker(component)) return { path, way: 'aim the autoscaler at its Deployment in place of an adapter' };
+    return autoscales ? [] : { path, way: `set autoscaling in ${CONFIG_FILE}` };
+  });
+}
 
 function askedBackend({ metadata }: Manifest, configured: Backend, report: Report): Backend {
   const annotation = metadata.annotations?.[TARGET_ANNOTATION];
@@ -20,23 +37,23 @@ function askedBackend({ metadata }: Manifest, configured: Backend, report: Repor
 
 export function chooseBackend(
   { declared, manifest }: { readonly declared?: DeclaredGraph; readonly manifest: Manifest },
-  { configured, recorded }: { readonly configured: Backend; readonly recorded: Backend | undefined },
+  { configured, recorded, autoscales }: Setting,
   report: Report,
 ): Backend {
   const asked = askedBackend(manifest, configured, report);
   if (asked === 'operator' || !declared) return asked;
   const { name } = manifest.metadata;
-  const liveFields = declared.components.flatMap((component) => component.liveFields);
+  const liveFields = declared.components.flatMap((component) => liveFieldsOf(component, autoscales));
   if (declared.experimental?.kvTransferPolicy?.clusterTopologyName) {
-    liveFields.push(['spec', 'experimental', 'kvTransferPolicy', 'clusterTopologyName']);
+    liveFields.push({ path: ['spec', 'experimental', 'kvTransferPolicy', 'clusterTopologyName'] });
   }
   const need = 'needs a live DynamoGraphDeployment';
 
   if (recorded !== undefined && recorded !== 'operator') {
-    for (const path of liveFields) {
+    for (const { path, way } of liveFields) {
       report.error(
         path,
-        `${need}, but ${name} is recorded on the ${recorded} target: remove this, or hand the graph back to Dynamo's operator`,
+        `${need}, but ${name} is recorded on the ${recorded} target: ${way ?? 'remove this'}, or hand the graph back to Dynamo's operator`,
       );
     }
     if (recorded !== asked && [recorded, asked].includes('dcd')) {
@@ -47,10 +64,10 @@ export function chooseBackend(
     }
     return asked;
   }
-  for (const path of liveFields) {
+  for (const { path, way } of liveFields) {
     report.warn(
       path,
-      `${need}, so ${name} gets the operator target, and Dynamo's operator rolls it: annotate it ${TARGET_ANNOTATION}: operator to accept that`,
+      `${need}, so ${name} gets the operator target, and Dynamo's operator rolls it: annotate it ${TARGET_ANNOTATION}: operator to accept that${way ? `, or ${way}` : ''}`,
     );
   }
   return liveFields.length > 0 ? 'operator' : asked;

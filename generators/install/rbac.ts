@@ -1,5 +1,5 @@
 import type { Syncer } from '../config/config.js';
-import { policyRule, WORKLOAD_KINDS, type PolicyRule } from '../kube/kinds.js';
+import { policyRule, SCALING_ADAPTER, WORKLOAD_KINDS, type PolicyRule } from '../kube/kinds.js';
 import { apiGroupOf, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
 import { installName, installObjectMaker, type InstallSettings } from './settings.js';
 
@@ -12,10 +12,13 @@ export const WORKLOAD_RULES = WORKLOAD_KINDS.map(({ apiVersion, plural }) =>
   policyRule(apiGroupOf(apiVersion), [plural], READ),
 );
 
-/** Workloads change through Git alone, so all that is written here is Events. */
+/** Workloads change through Git alone. An adapter's count is the autoscaler's, so only its status may be patched. */
 const GRAPH_RULES = [
   policyRule('', ['pods', 'configmaps'], READ),
   ...WORKLOAD_RULES,
+  policyRule('nvidia.com', ['dynamographdeployments'], ['list', 'watch']),
+  policyRule('nvidia.com', [SCALING_ADAPTER.plural], ['list', 'watch', 'create']),
+  policyRule('nvidia.com', [`${SCALING_ADAPTER.plural}/status`], ['patch']),
   policyRule('', ['events'], ['create']),
 ];
 

@@ -10,6 +10,8 @@ export const PHASE_ANNOTATION = 'wavegate.dev/phase';
 export const GENERATION_ANNOTATION = 'wavegate.dev/generation';
 export const ROLE_ANNOTATION = 'wavegate.dev/role';
 export const UID_ANNOTATION = 'wavegate.dev/uid';
+/** On an autoscaled frontend whose count is still rendered: that count, which shows when the syncer has applied it. */
+export const RENDERED_REPLICAS_ANNOTATION = 'wavegate.dev/rendered-replicas';
 
 export const SYNC_WAVE_ANNOTATION = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS_ANNOTATION = 'argocd.argoproj.io/sync-options';

@@ -18,6 +18,7 @@ export const DEPLOYMENT = kindIn('apps/v1', 'Deployment');
 export const LEADER_WORKER_SET = kindIn('leaderworkerset.x-k8s.io/v1', 'LeaderWorkerSet');
 export const POD_CLIQUE_SET = kindIn('grove.io/v1alpha1', 'PodCliqueSet');
 export const COMPONENT_DEPLOYMENT = kindIn('nvidia.com/v1beta1', 'DynamoComponentDeployment');
+export const SCALING_ADAPTER = kindIn('nvidia.com/v1beta1', 'DynamoGraphDeploymentScalingAdapter');
 
 export const WORKLOAD_KINDS = [DEPLOYMENT, LEADER_WORKER_SET, POD_CLIQUE_SET, COMPONENT_DEPLOYMENT];
 

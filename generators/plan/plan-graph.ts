@@ -9,6 +9,7 @@ import type { Generation, RolloutState } from '../ledger/ledger.js';
 import { checkBudgets } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
 import type { Projection } from '../planner/projection.js';
+import { peakAtMax, type Peak } from '../policy/peak-at-max.js';
 import { holdMessage } from '../project/absence.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
@@ -36,6 +37,8 @@ export interface RolloutPlan extends ObjectName {
   /** What a new replica must do before it counts as serving. */
   readonly soakSeconds: number;
   readonly routable: boolean;
+  /** Present where an autoscaler sets counts: its range, the highest counts, and a rollout's GPUs at those. */
+  readonly autoscaling?: { readonly min: number; readonly max: number } & Peak;
   /** Why no plan can keep the budgets, and the smallest change that works. */
   readonly refusal?: string;
   readonly notes: readonly string[];
@@ -89,7 +92,11 @@ export function downtimeNotes(roles: Goal['roles']): string[] {
 
 function roleNotes({ state, goal }: Rollout): string[] {
   return Object.entries(goal.roles).flatMap(([role, { replicas }]) => {
-    if (replicas === 0 && state.generations.some(({ roles }) => roles[role]?.replicas)) {
+    if (
+      replicas === 0 &&
+      !goal.autoscaled?.includes(role) &&
+      state.generations.some(({ roles }) => roles[role]?.replicas)
+    ) {
       return [`${role} is scaled to zero, which means downtime for every request that needs it.`];
     }
     const isNew = state.generations.length > 0 && !state.generations.some(({ roles }) => Object.hasOwn(roles, role));
@@ -117,6 +124,12 @@ function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): strin
   return [...(renamed ? [renamed] : []), ...notes, ...downtimeNotes(goal.roles), ...frontends];
 }
 
+function autoscalingNote({ min, max, counts, gpus }: NonNullable<RolloutPlan['autoscaling']>): string {
+  const most = Object.entries(counts).map(([role, count]) => `${role} ${count}`);
+  const cap = Object.values(counts).some((count) => count < max) ? ', as gpuBudget caps it' : '';
+  return `The count of ${Object.keys(counts).join(' and ')} is the autoscaler's, from ${min} to ${max}. At its most (${most.join(', ')}${cap}), a rollout peaks at ${gpus} GPUs.`;
+}
+
 export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const rollout = resolveRollout(graph, project.config);
   const verdict = planVerdict(graph, rollout);
@@ -126,6 +139,8 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const isHeld = verdict === 'held';
   const projection = isHeld || verdict === 'install' ? undefined : rollerOf(graph).project(rollout);
   const target = rollout.generations.find(({ id }) => id === goal.generation);
+  const [range, peak] = [project.config.autoscaling, peakAtMax(graph, project.config)];
+  const autoscaling = range && peak && { min: range.min, max: range.max, ...peak };
   return {
     namespace,
     name,
@@ -141,7 +156,8 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
     soakSeconds: goal.soakSeconds,
     routable: goal.provesFirst ?? false,
     refusal: isHeld ? undefined : checkBudgets(rollout),
-    notes: notesOn(graph, verdict, rollout),
+    autoscaling,
+    notes: [...notesOn(graph, verdict, rollout), ...(autoscaling ? [autoscalingNote(autoscaling)] : [])],
   };
 }
 

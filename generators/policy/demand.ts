@@ -4,8 +4,7 @@ import { withinRange, type AutoscalingConfig } from '../config/autoscaling-confi
 import { checkBudgets, nextUpgrade } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
 import type { ProjectionInput } from '../planner/projection.js';
-
-export type RoleCounts = Readonly<Record<string, number>>;
+import type { RoleCounts } from '../project/autoscaling.js';
 
 /** Why N is not what the autoscaler asks for. Stable names: they are in `status -o json`. */
 export type ScaleLimit = 'min' | 'max' | 'gpuBudget' | 'cooldown' | 'rollout' | 'pause' | 'zero';

@@ -82,6 +82,10 @@ function goalChanged({ before, after }: GraphChange): boolean {
   return !isDeepStrictEqual(goalAt(before), goalAt(after));
 }
 
+function isRangeChanged({ before, after }: GraphChange): boolean {
+  return !isDeepStrictEqual(before?.outcome.project.config.autoscaling, after?.outcome.project.config.autoscaling);
+}
+
 /** What the graph is compared with: the base's source, or else the generation that the ledger would replace. */
 function findBaseline(
   change: GraphChange,
@@ -107,6 +111,13 @@ function absenceMessage({ after, losesLedger, ...graph }: GraphChange): string {
   if (absence.kind === 'held') return `is held. ${holdMessage(graph, absence)}`;
   const when = absence.kind === 'replaced' ? ` once ${absence.by.join(' and ')} serves` : '';
   return `leaves the source. Its workers are drained${when}, and then all its objects are deleted.`;
+}
+
+/** `init` records workloads that nothing has seen yet, and `adopt` those that run. */
+function wasAdopted({ ledger }: ProjectGraph): boolean {
+  return (
+    ledger?.state.generations.some(({ roles }) => Object.values(roles).some(({ neverSeen }) => !neverSeen)) ?? false
+  );
 }
 
 function calloutsOf(
@@ -135,7 +146,12 @@ function calloutsOf(
   const closed = closedEntrances(pairs);
   if (closed.length > 0) add('downtime', 'stops taking requests where it takes them now.', closed);
   if (plan?.projection?.blocked) add('blocked', 'cannot finish its rollout.', [plan.projection.blocked.message]);
-  if (rolledHere && verdict === 'rollout' && !change.baseBroken && !change.before?.graph.ledger) {
+  if (rolledHere && change.before?.graph.source?.target === 'operator' && !wasAdopted(graph)) {
+    add(
+      'downtime',
+      "leaves Dynamo's operator, so the syncer prunes its DGD and its workers. Run `wavegate adopt --detach` first.",
+    );
+  } else if (rolledHere && verdict === 'rollout' && !change.baseBroken && !change.before?.graph.ledger) {
     add('downtime', 'has no ledger on the base, so all its workers start anew at once. Merge `wavegate init` first.');
   } else if (rolledHere && !graph.ledger) {
     add(
@@ -178,9 +194,10 @@ export function compareGraph(
     causes: causesOf(change, verdict, predecessor?.source, secrets),
     restartsOthers: othersRestart,
     plan: plan && hasSteps && goalChanged(change) ? withoutCauses(plan) : undefined,
+    autoscaling: verdict !== 'unchanged' || isRangeChanged(change) ? plan?.autoscaling : undefined,
     notes: [
       ...(verdict !== 'rollout' && plan?.verdict === 'rollout' && before?.graph.ledger ? [UNDER_WAY] : []),
-      ...(verdict === 'unchanged' || verdict === 'held' ? [] : (plan?.notes ?? [])),
+      ...((verdict === 'unchanged' && !isRangeChanged(change)) || verdict === 'held' ? [] : (plan?.notes ?? [])),
       ...(verdict !== 'rollout' && othersRestart ? [OTHERS_RESTART] : []),
     ],
     diffs: pairs.flatMap((pair) => diffOf(pair, secrets)),

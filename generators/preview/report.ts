@@ -50,6 +50,8 @@ export interface GraphPreview extends ObjectName {
   readonly restartsOthers: boolean;
   /** Absent unless the change leads to steps, or alters those that lay ahead. */
   readonly plan?: Omit<RolloutPlan, 'causes'>;
+  /** Present if the change alters the autoscaler's range, or the workers that it scales. */
+  readonly autoscaling?: RolloutPlan['autoscaling'];
   readonly notes: readonly string[];
   readonly diffs: readonly ObjectDiff[];
 }
@@ -94,8 +96,8 @@ export function previewOf(base: string, head: string, folders: readonly FolderPr
   };
 }
 
-export function isTouched({ verdict, diffs, plan }: GraphPreview): boolean {
-  return verdict !== 'unchanged' || diffs.length > 0 || plan !== undefined;
+export function isTouched({ verdict, diffs, plan, autoscaling }: GraphPreview): boolean {
+  return verdict !== 'unchanged' || diffs.length > 0 || plan !== undefined || autoscaling !== undefined;
 }
 
 export function hasDifferences({ graphs, others, callouts }: Preview): boolean {

@@ -17,6 +17,7 @@ import { reportUnknownFields, type UnknownField } from '../graph/unknown-fields.
 import { apiGroupOf, GRAPH_KIND, isGraphDocument, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import type { Taint } from '../kube/taint.js';
 import { FINGERPRINT_SCHEME, type Generation } from '../ledger/ledger.js';
+import { autoscalersIn, warnOfAutoscalers } from '../workloads/autoscalers.js';
 import { renderGeneration } from '../workloads/generation.js';
 import { checkGrovePods } from '../workloads/grove-checks.js';
 import { graphDeploymentOf } from '../workloads/operator.js';
@@ -25,7 +26,8 @@ import { renderShared } from '../workloads/shared.js';
 import { checkWorkable } from '../workloads/unworkable.js';
 import { warnOfFrozenDefects } from '../workloads/warnings/frozen.js';
 import { checkVersions, warnOfGraph, warnOfPods } from '../workloads/warnings/graph.js';
-import { warnOfAutoscalers, warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
+import { warnOfSharedPrefixes } from '../workloads/warnings/neighbours.js';
+import { checkAdaptersInSource, checkRange, scalableRolesOf, warnOfSecondOwner } from './autoscaling.js';
 import type { CompiledGraph } from './compiled-graph.js';
 import { checkRolloutSettings } from './rollout-settings.js';
 import { warnOfSkew } from './version-skew.js';
@@ -125,6 +127,7 @@ function compiledFrom(graph: Graph, { configMaps, shared, generation }: Renderin
     roles: Object.fromEntries(
       workersOf(graph).map((role) => [role.name, roleGoalOf(role.replicas, role.budgetAnnotations)]),
     ),
+    scalable: scalableRolesOf(graph),
     shared,
     runtimeOf(image) {
       const component = graph.components.find(({ spec }) => dynamoImageOf(spec) === image);
@@ -152,6 +155,7 @@ export function compileGraphs(
   const find = indexObjects(documents, config);
   const generatedNames = generatedNamesIn(documents, config.namespace);
   const reportOnSettings = reportOn(options.configOrigin ?? { file: CONFIG_FILE }, diagnostics);
+  const autoscales = config.autoscaling !== undefined;
   for (const document of documents) checkKind(document, diagnostics);
   const results = distinctGraphs(documents, config, diagnostics).flatMap(({ manifest: raw, origin }) => {
     const result = diagnostics.attempt(() => {
@@ -162,7 +166,7 @@ export function compileGraphs(
       const unknown: UnknownField[] = [];
       const declared = diagnostics.attempt(() => readGraph(manifest, origin, report, unknown));
       const recorded = options.recordedTarget?.(namespace, name);
-      const target = chooseBackend({ declared, manifest }, { configured: config.target, recorded }, report);
+      const target = chooseBackend({ declared, manifest }, { configured: config.target, recorded, autoscales }, report);
       reportUnknownFields(unknown, target, report);
       checkOutline(manifest, namespace, target, report);
       if (!declared || (unknown.length > 0 && target !== 'operator')) return undefined;
@@ -183,16 +187,19 @@ export function compileGraphs(
       warnOfGraph(graph, options.gateTaints ?? [], report);
       if (rendersPods) warnOfPods(graph, { hasGpuBudget: config.gpuBudget !== undefined, hasSecret }, report);
       warnOfSkew(graph, report);
+      warnOfSecondOwner(graph, report);
       const compiled = compiledFrom(graph, rendering);
       const frozen = generations.find(({ fingerprint }) => fingerprint === compiled.fingerprint);
       if (frozen && rendersPods) warnOfFrozenDefects(graph, frozen, compiled.freeze, report);
-      return { graph, rendersPods, compiled };
+      checkRange(compiled, config, reportOnSettings);
+      return { graph, compiled };
     });
     return result ?? [];
   });
   const graphs = results.map(({ graph }) => graph);
   warnOfSharedPrefixes(graphs, diagnostics);
-  const rendered = results.flatMap(({ graph, rendersPods }) => (rendersPods ? graph : []));
-  warnOfAutoscalers(rendered, documents, diagnostics);
-  return results.map(({ compiled }) => compiled);
+  warnOfAutoscalers(graphs, autoscalersIn(documents), autoscales, diagnostics);
+  const sources = results.map(({ compiled }) => compiled);
+  checkAdaptersInSource(sources, documents, config, diagnostics);
+  return sources;
 }

@@ -4,6 +4,8 @@ import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { Generation } from '../ledger/ledger.js';
 import type { RoleGoal } from '../planner/goal.js';
+import type { FrontendCounts } from './autoscaled-frontends.js';
+import type { ScalableRole } from './autoscaling.js';
 
 /** What the source asks of one graph: all that rendering and rollouts need to know about a DGD. */
 export interface CompiledGraph {
@@ -16,6 +18,10 @@ export interface CompiledGraph {
   readonly workerSource: Fields;
   /** By component name. */
   readonly roles: Readonly<Record<string, RoleGoal>>;
+  /** Those that have a scalingAdapter. */
+  readonly scalable?: Readonly<Record<string, ScalableRole>>;
+  /** Of the frontends that an autoscaler aims at. */
+  readonly frontendCounts?: FrontendCounts;
   /** What follows the source at once: frontends, RBAC, PVCs and their like; on the `operator` target, the DGD. */
   shared(): Manifest[];
   /** Present while `shared` holds the frontends back: what it will give after that. */

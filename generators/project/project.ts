@@ -5,8 +5,11 @@ import { isGraphDocument, namespacedName, type ObjectName, type SourceDocument }
 import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
 import type { Taint } from '../kube/taint.js';
 import type { Custody, Generation, Ledger } from '../ledger/ledger.js';
+import { autoscalersIn } from '../workloads/autoscalers.js';
 import { hold, holdMessage, recordedAbsence, type Absence } from './absence.js';
 import { keepingAdoptedConfigMaps, keepingAdoptedFrontends } from './adopted-objects.js';
+import { freeingFrontends } from './autoscaled-frontends.js';
+import { atRecordedCounts, autoscaledOf } from './autoscaling.js';
 import { claimWarnings } from './claim-edits.js';
 import { compileGraphs } from './compile.js';
 import type { CompiledGraph } from './compiled-graph.js';
@@ -98,6 +101,13 @@ export function holdWarnings({ graphs }: Project): Diagnostic[] {
   );
 }
 
+/** Without `autoscaling` such a graph renders as a DGD, and nothing here tells whether one is running. */
+export function handoverFault(graph: ProjectGraph, config: Config): Diagnostic | undefined {
+  if (graph.ledger || !autoscaledOf(graph.source, config)) return undefined;
+  const message = `graph ${namespacedName(graph)} is autoscaled and not recorded. If Dynamo's operator runs it, a sync would prune its DGD and every worker: run \`wavegate adopt --detach\`. If it is new, run \`wavegate init\``;
+  return { origin: graph.source?.origin, path: ['metadata', 'name'], message };
+}
+
 /** Where the ledger is behind the source. */
 export function ledgerWarnings({ graphs }: Project): Diagnostic[] {
   return graphs.flatMap((graph) => {
@@ -156,12 +166,14 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     recordedTarget: (namespace, name) => newestOf(namespace, name)?.target,
     recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
   });
+  const autoscalers = config.autoscaling ? autoscalersIn(documents) : [];
   for (const source of sources) {
     const { namespace, name } = source;
     const ledger = byKey.get(namespacedName(source))?.ledger;
     if (ledger) for (const warning of claimWarnings(source, ledger)) diagnostics.warn(warning);
     const isHeld = !hasSettings && ledger?.custody?.hasSettings;
-    const found = isHeld ? { absence: SETTINGS_LOST } : { source: keepingAdoptedFrontends(source, ledger) };
+    const counted = freeingFrontends(atRecordedCounts(source, ledger, config), ledger, autoscalers);
+    const found = isHeld ? { absence: SETTINGS_LOST } : { source: keepingAdoptedFrontends(counted, ledger) };
     byKey.set(namespacedName(source), { namespace, name, ledger, ...found });
   }
   const joined = withoutFallenGraphs(sortedBy([...byKey.values()], namespacedName), input);

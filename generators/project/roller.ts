@@ -8,6 +8,7 @@ import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Goal } from '../planner/goal.js';
 import { projectRollout, type Projection, type ProjectionInput } from '../planner/projection.js';
 import { hold, holdMessage } from './absence.js';
+import { autoscaledOf } from './autoscaling.js';
 import { desiredGenerationId } from './desired-generation.js';
 import type { Project, ProjectGraph } from './project.js';
 import { collectSharedObjects, ownSharedObjects } from './shared-objects.js';
@@ -16,7 +17,7 @@ import { collectSharedObjects, ownSharedObjects } from './shared-objects.js';
 export interface Roller {
   /** Absent for Wavegate itself, which alone keeps a floor and a ceiling. */
   readonly delegate?: string;
-  budgets(graph: ProjectGraph, config: Config): Pick<Goal, 'roles' | 'gpuBudget'>;
+  budgets(graph: ProjectGraph, config: Config): Pick<Goal, 'roles' | 'gpuBudget' | 'autoscaled'>;
   decide(input: PlannerInput): Decision;
   project(input: ProjectionInput): Projection | undefined;
   /** What is rendered beside these generations. */
@@ -31,7 +32,11 @@ export interface Roller {
 }
 
 const WAVEGATE: Roller = {
-  budgets: ({ source }, { gpuBudget }) => ({ roles: source?.roles ?? {}, gpuBudget }),
+  budgets({ source }, config) {
+    const autoscaled = autoscaledOf(source, config);
+    const { gpuBudget } = config;
+    return { roles: source?.roles ?? {}, gpuBudget, ...(autoscaled && { autoscaled: Object.keys(autoscaled.roles) }) };
+  },
   decide,
   project: projectRollout,
   sharedToRender: collectSharedObjects,

@@ -4,7 +4,7 @@ import type { Syncer } from '../config/config.js';
 import { identityOf, namespacedName, type Manifest } from '../kube/manifest.js';
 import type { RolloutState } from '../ledger/ledger.js';
 import { placePassthrough } from '../project/passthrough.js';
-import type { Project, ProjectGraph } from '../project/project.js';
+import { handoverFault, type Project, type ProjectGraph } from '../project/project.js';
 import { inFewestWaves, markFor, type WavedManifest } from '../syncer/waves.js';
 import { placeGraph } from './place-graph.js';
 
@@ -46,6 +46,8 @@ export function renderProject(project: Project, { syncer = 'argocd', stateOf }: 
   const states = new Map(project.graphs.map((graph) => [graph, stateOf?.(graph)]));
   const isRolling = [...states].some(([{ ledger }, state = ledger?.state]) => (state?.generations.length ?? 0) > 1);
   for (const graph of sourcesFirst) {
+    const fault = states.get(graph) ? undefined : handoverFault(graph, project.config);
+    if (fault) diagnostics.error(fault);
     for (const placed of placeGraph(project, graph, { syncer, projected: states.get(graph), isRolling })) {
       const { manifest } = placed;
       const earlier = claims.get(identityOf(manifest));

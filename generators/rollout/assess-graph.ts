@@ -6,17 +6,20 @@ import type { Uids } from '../ledger/ledger.js';
 import type { Decision } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
 import { summariseProgress, type RoleProgress } from '../planner/progress.js';
+import { isOnOtherCluster } from '../policy/custody.js';
+import { isMismatch } from '../policy/decide-on-evidence.js';
 import type { Inquiry } from '../policy/inquiry.js';
 import { AT_HOLD, waitsFor } from '../policy/judge.js';
 import type { Reading } from '../policy/measurement.js';
 import type { FolderProject, ProjectGraph } from '../project/project.js';
-import { resolveRollout, type Rollout } from '../project/rollout.js';
+import { ledgerWith, resolveRollout, type Rollout } from '../project/rollout.js';
 import { hasGivenUp, operationId, type Application } from '../syncer/application.js';
 import { findApplicationOf, type ClusterView, type WaitTimes } from './cluster-view.js';
 import { hearingOf } from './hearing.js';
 import { nextChange, type LedgerChange } from './next-change.js';
 import { findSequenceConfigMap, observe, slotOfPod, uidsIn } from './observe.js';
 import { livePodsIn } from './pods.js';
+import { scalingOf, type Scaling } from './scaling.js';
 
 /** What the view holds of one graph. */
 interface GraphView {
@@ -26,6 +29,8 @@ interface GraphView {
   readonly syncerFails: boolean;
   /** Its Application's last operation had ended before the objects were read, and has not started again. */
   readonly operationEnded: boolean;
+  /** Its adapters or its DGD could not be read. */
+  readonly isUnreadable: boolean;
 }
 
 /** One graph as it was seen, and what follows from that. */
@@ -39,12 +44,16 @@ export interface GraphAssessment extends GraphView {
   readonly progress: readonly RoleProgress[];
   readonly decision: Decision;
   readonly change?: LedgerChange;
+  /** The change passes, holds or rejects a canary. */
+  readonly isRuling?: boolean;
   /** What to ask of pods and Prometheus, and what they have said of the hold in force. */
   readonly inquiry?: Inquiry;
   readonly reading?: Reading;
   readonly holdEndsAt?: number;
   /** Since when the replicas of a generation on trial have been awaited. */
   readonly awaitedSince?: number;
+  /** Present for a graph that autoscalers aim at, on its own cluster. */
+  readonly scaling?: Scaling;
 }
 
 function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGraph, view: ClusterView): GraphView {
@@ -53,6 +62,7 @@ function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGrap
   return {
     objects: view.live.get(namespacedName(graph)) ?? [],
     application,
+    isUnreadable: view.unreadable?.has(namespacedName(graph)) ?? false,
     syncerFails: view.failingPaths?.has(outPath) ?? false,
     operationEnded:
       application !== undefined &&
@@ -62,15 +72,17 @@ function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGrap
 }
 
 /** When time alone will change its decision, in epoch milliseconds. */
-export function expiresAt({ decision }: GraphAssessment): number {
-  return (decision.kind === 'wait' && decision.retryAt) || Infinity;
+export function expiresAt({ decision, scaling }: GraphAssessment): number {
+  return Math.min((decision.kind === 'wait' && decision.retryAt) || Infinity, scaling?.coolsAt ?? Infinity);
 }
 
-/** A graph that waits for its successor, or is on trial, rests on more than its own objects. */
+/** A graph that waits for its successor, is on trial or cools down, rests on more than its own objects. */
 function stillHolds(earlier: GraphAssessment, seen: GraphView, now: number): boolean {
   return (
     earlier.graph.absence?.kind !== 'replaced' &&
     !earlier.rollout.goal.fallback &&
+    earlier.scaling?.coolsAt === undefined &&
+    earlier.isUnreadable === seen.isUnreadable &&
     expiresAt(earlier) > now &&
     earlier.syncerFails === seen.syncerFails &&
     earlier.operationEnded === seen.operationEnded &&
@@ -96,16 +108,13 @@ function servesInFull({ decision, rollout }: GraphAssessment): boolean {
   return decision.kind === 'done' && Object.values(rollout.goal.roles).some(({ replicas }) => replicas > 0);
 }
 
-/** `earlier` is an assessment of this very graph. It is given back if nothing that it rests on has changed. */
-export function assessGraph(
+function assessAsGiven(
   project: FolderProject,
   graph: ProjectGraph,
+  seen: GraphView,
   view: ClusterView,
   now: number,
-  earlier?: GraphAssessment,
 ): GraphAssessment {
-  const seen = viewOfGraph(project, graph, view);
-  if (earlier && stillHolds(earlier, seen, now)) return earlier;
   const { objects, syncerFails, operationEnded } = seen;
   const rollout = resolveRollout(graph, project.config);
   const uids = uidsIn(objects, graph, rollout.generations);
@@ -156,6 +165,41 @@ export function assessGraph(
     inquiry: (routingOrder ?? measuring) && { routing: routingOrder, measuring },
     reading: measuring && (measurement?.readings.at(-1) ?? answers?.glance),
   };
+}
+
+/** One commit notes the new counts and, if the planner can take it at once, their first step. */
+function scaleChange(
+  { project, graph, rollout, change }: GraphAssessment,
+  { summaries, evidence }: Scaling,
+): LedgerChange {
+  const { custody, policy } = graph.ledger ?? {};
+  return {
+    graph,
+    action: 'scale',
+    summary: summaries.join(', '),
+    evidence: [...evidence, ...(change ? [`${change.action}: ${change.summary}`, ...change.evidence] : [])],
+    ledger: change?.ledger ?? ledgerWith(project, graph, rollout, rollout.state, custody, policy),
+  };
+}
+
+/** `earlier` is an assessment of this very graph. It is given back if nothing that it rests on has changed. */
+export function assessGraph(
+  project: FolderProject,
+  graph: ProjectGraph,
+  view: ClusterView,
+  now: number,
+  earlier?: GraphAssessment,
+): GraphAssessment {
+  const seen = viewOfGraph(project, graph, view);
+  if (earlier && stillHolds(earlier, seen, now)) return earlier;
+  const asRecorded = assessAsGiven(project, graph, seen, view, now);
+  const isOurs = graph.ledger && !isMismatch(asRecorded.decision) && !isOnOtherCluster(graph, asRecorded.uids);
+  if (!project.config.autoscaling || !isOurs) return asRecorded;
+  const scaling = scalingOf(asRecorded, view, now);
+  // A ruling is on what was measured at the recorded counts, and goes first.
+  if (!scaling.rescaled || asRecorded.isRuling) return { ...asRecorded, scaling };
+  const rescaled = assessAsGiven(project, scaling.rescaled, seen, view, now);
+  return { ...rescaled, graph, scaling, change: scaleChange(rescaled, scaling) };
 }
 
 /** Whether a syncer's failure on this cluster is the evidence that its step lacks. */

@@ -7,7 +7,7 @@ import { fetchedRevisions, findGitRepositoryName, FluxObject, fluxReport } from 
 import { findKustomizationName, type SyncerReport } from '../syncer/owner.js';
 import { findSequenceConfigMap } from './observe.js';
 
-/** Each graph's sequence ConfigMap, workloads and pods, by `namespace/name`. */
+/** Each graph's sequence ConfigMap, workloads and pods, and its adapters or its DGD, by `namespace/name`. */
 export type LiveGraphs = ReadonlyMap<string, readonly Manifest[]>;
 
 /** In epoch milliseconds. */
@@ -23,6 +23,8 @@ export interface WaitTimes {
 /** All that was read for one assessment. The optional parts cost a read of their own, and are given only when they matter. */
 export interface ClusterView {
   readonly live: LiveGraphs;
+  /** By graph, why its adapters or its DGD could not be read. */
+  readonly unreadable?: ReadonlyMap<string, string>;
   readonly argoNamespace: string;
   /** By `namespace/name`. */
   readonly applications: ReadonlyMap<string, Application>;

@@ -111,7 +111,7 @@ export function nextChange(
   observation: Observation,
   around: Surroundings,
   heard: Evidence = project.config,
-): { decision: Decision; change?: LedgerChange; holdEndsAt?: number } {
+): { decision: Decision; change?: LedgerChange; isRuling?: boolean; holdEndsAt?: number } {
   const { decision, ruling, policy, holdEndsAt } = decideWithPolicy(
     project,
     graph,
@@ -136,7 +136,7 @@ export function nextChange(
   if (ruling) {
     const { action, summary, evidence } = ruling;
     const ledger = ledgerWith(project, graph, rollout, rollout.state, unstalled, policy);
-    return { decision, holdEndsAt, change: { graph, action, summary, evidence, ledger } };
+    return { decision, holdEndsAt, isRuling: true, change: { graph, action, summary, evidence, ledger } };
   }
   if (decision.kind !== 'step')
     return { decision, holdEndsAt, change: bookkeeping(project, graph, rollout, observation, custody, policy) };

@@ -7,17 +7,21 @@ import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
+import { peakAtMax } from '../policy/peak-at-max.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
 import { rollerOf } from '../project/roller.js';
 import { shellLine } from '../workloads/multinode/command-line.js';
 import { isUnseen, type GraphAssessment } from './assess-graph.js';
 import { canaryStatus, trialDetails, trialTimes, type CanaryStatus } from './canary-status.js';
 import { syncerReport, type ClusterView, type WaitTimes } from './cluster-view.js';
+import { dgdBlocker, type DgdReason } from './dgd-state.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import { slotOfPod } from './observe.js';
 import { livePodsIn, type LivePod } from './pods.js';
+import { scaleDetails } from './scale-status.js';
+import type { ScaleStatus } from './scaling.js';
 
-export type StatusReason = WaitReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
+export type StatusReason = WaitReason | DgdReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
 
 /** This is also the format of `status -o json`. */
 export interface GraphStatus extends ObjectName {
@@ -36,11 +40,19 @@ export interface GraphStatus extends ObjectName {
   readonly roles: readonly RoleProgress[];
   /** Present while a step of `rollout.steps` is in force. */
   readonly canary?: CanaryStatus;
+  /** Present for a graph with autoscaled workers, with the GPUs that a rollout would take at their maximum. */
+  readonly autoscaling?: { readonly roles: readonly ScaleStatus[]; readonly peakGpusAtMax?: number };
   /** The command to run next. Here it is set only if it is the syncer's. */
   readonly next?: string;
 }
 
-const NEEDS_PERSON: readonly StatusReason[] = ['ModelsDropped', 'CanaryFailed', 'RolledBack'];
+const NEEDS_PERSON: readonly StatusReason[] = [
+  'ModelsDropped',
+  'CanaryFailed',
+  'RolledBack',
+  'DgdFailed',
+  'DgdUnreadable',
+];
 const MAX_PODS_NAMED = 3;
 /** Before this, nothing is amiss in a step that is not live or a workload that has no pods. */
 const PATIENCE_MS = 60_000;
@@ -66,7 +78,10 @@ function unseenWorkloads({ objects }: GraphAssessment): string[] {
   return unseen.map((object) => `${kindAndName(object)}: its controller has not seen it`);
 }
 
-function blockerOf(assessed: GraphAssessment): { reason: StatusReason; message: string } | undefined {
+function blockerOf(
+  assessed: GraphAssessment,
+  view: ClusterView,
+): { reason: StatusReason; message: string } | undefined {
   const { decision } = assessed;
   const hold = reasonToEndSync(assessed);
   if (hold) return { reason: 'SyncHeld', message: `Argo CD's sync must be ended, because ${hold}.` };
@@ -74,13 +89,13 @@ function blockerOf(assessed: GraphAssessment): { reason: StatusReason; message: 
     return { reason: 'StepReady', message: `The next step can be committed: ${decision.summary}.` };
   if (wasSyncEnded(assessed))
     return { reason: 'SyncHeld', message: "Argo CD's sync was ended, and needs a new commit." };
-  return decision.kind === 'wait' ? decision : undefined;
+  return decision.kind === 'wait' ? decision : dgdBlocker(assessed, view);
 }
 
 function doneMessage({ graph }: GraphAssessment): string {
   if (!graph.source) return 'It has left the source, and its workers are gone.';
   const { delegate } = rollerOf(graph);
-  return delegate ? `${delegate} rolls it: see the DGD's own status.` : 'Every replica serves.';
+  return delegate ? `${delegate} rolls it, and reports it ready.` : 'Every replica serves.';
 }
 
 /** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
@@ -92,7 +107,7 @@ function waitingSince(
 ): number | undefined {
   // A refusal began with something other than the last step.
   if (reason === 'StepReady' || isRefusal(decision)) return undefined;
-  if (reason === 'AwaitingSuccessor') return firstSeenAt;
+  if (reason === 'AwaitingSuccessor' || reason.startsWith('Dgd')) return firstSeenAt;
   if (reason === 'RolledBack' || reason === 'CanaryFailed') return ruledAt || undefined;
   const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
   if (!awaitsPods || rollout.state.generations.length > 1) return steppedAt;
@@ -102,7 +117,7 @@ function waitingSince(
 }
 
 export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: number): GraphStatus {
-  const { project, graph, rollout, progress, decision } = assessed;
+  const { project, graph, rollout, progress, decision, scaling } = assessed;
   const common = {
     path: project.path,
     namespace: graph.namespace,
@@ -113,9 +128,11 @@ export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: n
     phase: rollout.state.phase,
     roles: progress,
     canary: canaryStatus(assessed, view),
+    autoscaling: scaling?.roles[0] && { roles: scaling.roles, peakGpusAtMax: peakAtMax(graph, project.config)?.gpus },
   };
-  const blocker = blockerOf(assessed);
-  const cautions = isOnOtherCluster(graph, assessed.uids) && !isRefusal(decision) ? [OTHER_CLUSTER] : [];
+  const blocker = blockerOf(assessed, view);
+  const isElsewhere = isOnOtherCluster(graph, assessed.uids) && !isRefusal(decision);
+  const cautions = isElsewhere ? [OTHER_CLUSTER] : scaleDetails(assessed, view);
   if (!blocker) return { ...common, state: 'done', message: doneMessage(assessed), details: cautions };
 
   const { reason, message } = blocker;

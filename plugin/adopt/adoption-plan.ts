@@ -3,7 +3,7 @@ import { adoptionOf, type Adoption, type AdoptionInput } from '../../generators/
 import { generationIdOf } from '../../generators/adopt/generations.js';
 import { liveGraphOf, type LiveGraph } from '../../generators/adopt/live-graph.js';
 import { Diagnostics, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
-import { distinctBy } from '../../generators/base/records.js';
+import { distinctBy, isEmpty } from '../../generators/base/records.js';
 import { LEDGER_FOLDER, type Config } from '../../generators/config/config.js';
 import { isGraphDocument, namespacedName, type Manifest, type ObjectName } from '../../generators/kube/manifest.js';
 import { GenerationId, type Ledger } from '../../generators/ledger/ledger.js';
@@ -60,13 +60,14 @@ function graphsOf(
 
 async function readLive(
   cluster: Cluster,
-  graphs: readonly ObjectName[],
+  graphs: readonly ProjectGraph[],
   { documents }: SourceFiles,
 ): Promise<Map<string, LiveGraph>> {
   const written = documents.map(({ manifest }) => manifest).filter(isGraphDocument);
+  const hasAdapters = graphs.some(({ source }) => !isEmpty(source?.scalable ?? {}));
   const byNamespace = new Map<string, Manifest[]>();
   for (const namespace of new Set(graphs.map((graph) => graph.namespace))) {
-    byNamespace.set(namespace, await readNamespace(cluster, namespace, written));
+    byNamespace.set(namespace, await readNamespace(cluster, namespace, written, hasAdapters));
   }
   const lives = graphs.map((graph) => liveGraphOf(graph, byNamespace.get(graph.namespace) ?? []));
   const present = lives.filter(({ dgd, sequenceConfigMap, workers }) => dgd ?? sequenceConfigMap ?? workers[0]);
@@ -155,6 +156,8 @@ export async function planAdoption(
   if (after.length < distinctBy([...after, ...recorded], namespacedName).length) unreadable.throwErrors();
   // Nothing is detached or recorded that could not be rendered afterwards.
   renderProject(build(source, project.config, after));
-  const absent = graphs.filter((graph) => !found.some((adoption) => adoption.graph === graph));
+  const absent = graphs.filter(
+    (graph) => !found.some((adoption) => namespacedName(adoption.graph) === namespacedName(graph)),
+  );
   return { project, adoptions, absent, ledgerFaults: unreadable.errors };
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { metadataOf } from '../../generators/adopt/live-graph.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import type { Fields } from '../../generators/base/records.js';
-import { COMPONENT_DEPLOYMENT, INGRESS, kindIn, WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
+import { COMPONENT_DEPLOYMENT, INGRESS, kindIn, SCALING_ADAPTER, WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
 import { GRAPH_KIND, kindAndName, RBAC_GROUP, type Manifest } from '../../generators/kube/manifest.js';
 import { hasStatus, type Cluster, type Resource } from '../cluster/client.js';
 import { unlessNotFound } from '../cluster/cluster-error.js';
@@ -13,6 +13,7 @@ const DYNAMO_VERSIONS = ['nvidia.com/v1beta1', 'nvidia.com/v1alpha1'];
 const KINDS = [
   kindIn('nvidia.com/v1beta1', GRAPH_KIND),
   ...WORKLOAD_KINDS,
+  SCALING_ADAPTER,
   ...['ConfigMap', 'Service', 'ServiceAccount', 'PersistentVolumeClaim'].map((kind) => kindIn('v1', kind)),
   ...['Role', 'RoleBinding'].map((kind) => kindIn(`${RBAC_GROUP}/v1`, kind)),
   INGRESS,
@@ -44,12 +45,14 @@ export async function readNamespace(
   cluster: Cluster,
   namespace: string,
   written: readonly Manifest[],
+  hasAdapters: boolean,
 ): Promise<Manifest[]> {
   async function asWritten(object: Manifest): Promise<Manifest> {
     const apiVersion = written.find((dgd) => kindAndName(dgd) === kindAndName(object))?.apiVersion ?? object.apiVersion;
     return apiVersion === object.apiVersion ? object : ((await reread(cluster, { ...object, apiVersion })) ?? object);
   }
-  const lists = await Promise.all(KINDS.map((kind) => listKind(cluster, kind, namespace)));
+  const kinds = KINDS.filter((kind) => hasAdapters || kind !== SCALING_ADAPTER);
+  const lists = await Promise.all(kinds.map((kind) => listKind(cluster, kind, namespace)));
   return Promise.all(lists.flat().map(asWritten));
 }
 

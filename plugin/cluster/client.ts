@@ -120,6 +120,12 @@ export class Cluster {
     );
   }
 
+  async patchStatus(resource: Resource, { namespace, name }: Named, status: unknown): Promise<void> {
+    const { action, path } = addressOf('patch the status of', resource, namespace, name);
+    const contentType = 'application/merge-patch+json';
+    await this.#call({ action, path: `${path}/status`, method: 'PATCH', body: { status }, contentType }, z.unknown());
+  }
+
   /** An object that is already gone is no error. */
   async remove(resource: Resource, name: string, namespace?: string, options: RemoveOptions = {}): Promise<void> {
     const address = addressOf('delete', resource, namespace, name);

@@ -26,3 +26,7 @@ export function unlessNotFound(error: unknown): undefined {
 export function unlessOutOfReach(error: unknown): undefined {
   return hasStatus(error, 403) ? undefined : unlessNotFound(error);
 }
+
+export function asError(error: unknown): Error {
+  return error instanceof Error ? error : new Error(String(error));
+}

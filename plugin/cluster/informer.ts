@@ -1,8 +1,9 @@
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
 import type { Manifest, ObjectName } from '../../generators/kube/manifest.js';
+import { delay } from '../system/delay.js';
 import { warnUnreadableApplication } from './argocd.js';
 import type { Cluster, ListOptions, Resource } from './client.js';
-import { unlessNotFound } from './cluster-error.js';
+import { asError, unlessNotFound } from './cluster-error.js';
 import { warnUnreadableFlux } from './flux.js';
 import type { ObjectSource } from './read-view.js';
 import { APPLICATIONS } from './resources.js';
@@ -11,7 +12,15 @@ import { watchResource, type WatchedObjects, type WatchOptions } from './watch.j
 interface Watch {
   readonly stop: AbortController;
   /** Absent where the kind is not served, or an Application may not be read. */
-  readonly watched?: WatchedObjects;
+  watched?: WatchedObjects;
+  /** Present for a watch that nothing waits for: why it shows nothing, while that is so. */
+  failure?: Error | null;
+}
+
+const FIRST_LIST_MS = 1000;
+
+function keyOf({ apiVersion, plural }: Resource, namespace = ''): string {
+  return `${apiVersion}/${plural}/${namespace}`;
 }
 
 /** The cluster as its watches show it: one for each kind and namespace, however many graphs there are. */
@@ -33,13 +42,46 @@ export class InformerCache implements ObjectSource {
     return applications.find(({ metadata }) => metadata.name === name);
   }
 
+  /** The first list is not awaited, so that one which hangs delays no other graph. */
+  async dynamoObjects(resource: Resource, namespace: string | undefined): Promise<Manifest[] | Error> {
+    const key = keyOf(resource, namespace);
+    const known = this.#watches.get(key);
+    const watch: Watch = known ?? {
+      stop: new AbortController(),
+      failure: new Error('the API server has yet to answer'),
+    };
+    this.#watches.set(key, watch);
+    this.#used.add(watch);
+    if (!known)
+      await Promise.race([this.#openAside(watch, resource, namespace), delay(FIRST_LIST_MS, watch.stop.signal)]);
+    return watch.watched?.isCurrent() ? watch.watched.items() : (watch.failure ?? []);
+  }
+
+  async #openAside(watch: Watch, resource: Resource, namespace: string | undefined): Promise<void> {
+    const { onChange } = this.events;
+    function onError(error: Error): void {
+      watch.failure = error;
+      onChange(undefined, undefined);
+    }
+    try {
+      const options = { namespace, onChange, onError, signal: watch.stop.signal };
+      watch.watched = await watchResource(this.cluster, resource, options).catch(unlessNotFound);
+      watch.failure = watch.watched ? new Error('its watch was interrupted') : null;
+      onChange(undefined, undefined);
+    } catch (error) {
+      onError(asError(error));
+    }
+  }
+
   fluxObjects(resource: Resource, namespace: string): Promise<Manifest[]> {
     return this.#items(resource, { namespace }, warnUnreadableFlux);
   }
 
   /** False while a watch is down, when what it shows may be stale. */
   isCurrent(): boolean {
-    return [...this.#watches.values()].every(({ watched }) => watched?.isCurrent() ?? true);
+    return [...this.#watches.values()].every(
+      ({ watched, failure }) => failure !== undefined || (watched?.isCurrent() ?? true),
+    );
   }
 
   /** Stops the watches that were not read since the last call. */
@@ -70,7 +112,7 @@ export class InformerCache implements ObjectSource {
     options: ListOptions,
     onRefusal?: (error: unknown) => undefined,
   ): Promise<Manifest[]> {
-    const key = `${resource.plural}/${options.namespace ?? ''}`;
+    const key = keyOf(resource, options.namespace);
     let watch = this.#watches.get(key);
     if (!watch) {
       const stop = new AbortController();

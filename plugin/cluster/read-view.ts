@@ -1,8 +1,9 @@
-import { distinctBy } from '../../generators/base/records.js';
+import { distinctBy, groupBy } from '../../generators/base/records.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import { GRAPH_LABEL } from '../../generators/kube/keys.js';
-import { WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
+import { DEPLOYMENT, kindIn, SCALING_ADAPTER, WORKLOAD_KINDS } from '../../generators/kube/kinds.js';
 import { namespacedName, type Manifest, type ObjectName } from '../../generators/kube/manifest.js';
+import { autoscaledOf } from '../../generators/project/autoscaling.js';
 import type { Project, ProjectGraph } from '../../generators/project/project.js';
 import {
   findApplicationOf,
@@ -17,7 +18,7 @@ import { findKustomizationName } from '../../generators/syncer/owner.js';
 import { sayOnce } from '../system/terminal.js';
 import { warnUnreadableApplication } from './argocd.js';
 import type { Cluster, Resource } from './client.js';
-import { unlessNotFound, unlessOutOfReach } from './cluster-error.js';
+import { asError, unlessNotFound, unlessOutOfReach } from './cluster-error.js';
 import { warnUnreadableFlux } from './flux.js';
 import { APPLICATIONS, CONFIG_MAPS, GIT_REPOSITORIES, KUSTOMIZATIONS, PODS } from './resources.js';
 
@@ -26,12 +27,17 @@ export interface ObjectSource {
   /** A kind that is not served has none. Objects of other graphs than `names` may come too. */
   graphObjects(resource: Resource, namespace: string | undefined, names: readonly string[]): Promise<Manifest[]>;
   application(name: ObjectName): Promise<Manifest | undefined>;
+  /** For adapters and DGDs, without which all else goes on. A kind that is not served has none. */
+  dynamoObjects(resource: Resource, namespace: string | undefined): Promise<Manifest[] | Error>;
   /** None if they may not be read. */
   fluxObjects(resource: Resource, namespace: string): Promise<Manifest[]>;
 }
 
 /** Past this many, one selector for every graph is cheaper than a long list of names. */
 const MAX_NAMES_IN_SELECTOR = 20;
+
+/** With the operator's CRDs, a read goes through its conversion webhook, which may hang. */
+const DYNAMO_READ_MS = 5000;
 
 const KINDS_OF_BACKEND = {
   native: ['Deployment', 'LeaderWorkerSet'],
@@ -45,6 +51,7 @@ export function resourcesUsedBy(graphs: readonly ProjectGraph[]): Resource[] {
   const kinds = new Set<string>(
     graphs.flatMap(({ source, ledger }) => [
       ...(ledger?.generations ?? []).flatMap(({ roles }) => Object.values(roles).map(({ workload }) => workload.kind)),
+      ...(source?.frontendCounts ? [DEPLOYMENT.kind] : []),
       ...(source && !ledger ? KINDS_OF_BACKEND[source.target] : []),
     ]),
   );
@@ -73,6 +80,11 @@ export function freshObjects(cluster: Cluster): ObjectSource {
       );
       return undefined;
     },
+    dynamoObjects: (resource, namespace) =>
+      cluster
+        .list(resource, { namespace, signal: AbortSignal.timeout(DYNAMO_READ_MS) })
+        .catch((error: unknown) => unlessNotFound(error) ?? [])
+        .catch(asError),
     fluxObjects: async (resource, namespace) =>
       (await cluster.list(resource, { namespace }).catch(unlessNotFound).catch(warnUnreadableFlux)) ?? [],
   };
@@ -87,6 +99,45 @@ export async function readLiveGraphs(source: ObjectSource, graphs: readonly Proj
     lists.push(...(await Promise.all(reads)));
   }
   return groupByGraph(lists.flat());
+}
+
+/** The DGD of a graph that the operator rolls, or the adapters of one that is autoscaled. */
+function dynamoObjectsOf(
+  { source }: ProjectGraph,
+  { config }: Project,
+): { resource: Resource; names: string[] } | undefined {
+  const adapters = Object.values(autoscaledOf(source, config)?.roles ?? {}).map(({ adapter }) => adapter);
+  if (adapters.length > 0) return { resource: SCALING_ADAPTER, names: adapters };
+  const [dgd] = source?.target === 'operator' ? source.shared() : [];
+  return dgd && { resource: kindIn(dgd.apiVersion, dgd.kind), names: [dgd.metadata.name] };
+}
+
+async function readDynamoObjects(
+  source: ObjectSource,
+  projects: readonly Project[],
+): Promise<{ objects: LiveGraphs; unreadable: Map<string, string> }> {
+  const [objects, unreadable] = [new Map<string, Manifest[]>(), new Map<string, string>()];
+  const wanted = projects.flatMap((project) =>
+    project.graphs.flatMap((graph) => {
+      const own = dynamoObjectsOf(graph, project);
+      return own ? [{ ...own, key: namespacedName(graph), namespace: graph.namespace }] : [];
+    }),
+  );
+  for (const alike of groupBy(wanted, ({ resource }) => `${resource.apiVersion}/${resource.plural}`).values()) {
+    for (const namespace of namespacesToRead(alike)) {
+      const graphs = alike.filter((graph) => namespace === undefined || graph.namespace === namespace);
+      const listed = graphs[0] ? await source.dynamoObjects(graphs[0].resource, namespace) : [];
+      const byName = groupBy(listed instanceof Error ? [] : listed, ({ metadata }) => namespacedName(metadata));
+      for (const graph of graphs) {
+        if (listed instanceof Error) unreadable.set(graph.key, listed.message);
+        objects.set(
+          graph.key,
+          graph.names.flatMap((name) => byName.get(`${graph.namespace}/${name}`) ?? []),
+        );
+      }
+    }
+  }
+  return { objects, unreadable };
 }
 
 async function readFlux(
@@ -110,7 +161,9 @@ export async function readView(
   argoNamespace: string,
 ): Promise<ClusterView> {
   const graphs = projects.flatMap((project) => project.graphs);
-  const live = await readLiveGraphs(source, graphs);
+  const [own, dynamo] = await Promise.all([readLiveGraphs(source, graphs), readDynamoObjects(source, projects)]);
+  const live = new Map(own);
+  for (const [key, objects] of dynamo.objects) live.set(key, [...(own.get(key) ?? []), ...objects]);
   const names = graphs.flatMap((graph) => findApplicationOf(graph, live, argoNamespace) ?? []);
   const applications = new Map<string, Application>();
   for (const name of distinctBy(names, namespacedName)) {
@@ -126,6 +179,7 @@ export async function readView(
   const sources = ours.flatMap((kustomization) => findGitRepositoryName(kustomization) ?? []);
   return {
     live,
+    unreadable: dynamo.unreadable,
     argoNamespace,
     applications,
     kustomizations,

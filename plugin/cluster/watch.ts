@@ -8,6 +8,7 @@ import {
   type Resource,
   type WatchEvent,
 } from './client.js';
+import { asError } from './cluster-error.js';
 
 export interface WatchOptions extends ListOptions {
   readonly signal: AbortSignal;
@@ -77,7 +78,7 @@ export async function watchResource(
       } catch (error) {
         current = false;
         const isExpiry = hasStatus(error, 410);
-        if (!signal.aborted && !isExpiry) onError(error instanceof Error ? error : new Error(String(error)));
+        if (!signal.aborted && !isExpiry) onError(asError(error));
       }
       if (performance.now() - openedAt < SHORT_WATCH_MS) await delay(backoff(shortWatches++), signal);
       else shortWatches = 0;

@@ -7,7 +7,7 @@ import { namespacedName } from '../../generators/kube/manifest.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/plan-graph.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
 import { desiredGenerationId } from '../../generators/project/desired-generation.js';
-import { holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
+import { handoverFault, holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
@@ -88,7 +88,7 @@ async function init(path: string, options: LoadOptions): Promise<void> {
   if (project.source.configOrigin) checkFlagsAgainstFile(project.config, project.source);
   refuseImpossibleBudgets(project, unrecorded);
   // Only rendering finds two objects of one name, and nothing should be recorded that cannot be rendered.
-  renderProject(project);
+  renderProject(project, { stateOf: (graph) => (graph.ledger ? undefined : firstLedger(project, graph).state) });
   sayWarnings([...project.warnings, ...holdWarnings(project)]);
   if (path === '-') warnOfPipe(project, options);
 
@@ -106,6 +106,10 @@ async function init(path: string, options: LoadOptions): Promise<void> {
   for (const graph of unrecorded) {
     writeLedger(project.ledgerDir, firstLedger(project, graph));
     say(`Recorded ${namespacedName(graph)} as generation ${desiredGenerationId(graph)}`);
+    if (handoverFault(graph, project.config))
+      say(
+        "warning: if Dynamo's operator runs it, the next sync prunes its DGD and every worker: run `wavegate adopt --detach` before you commit",
+      );
   }
   if (unrecorded.length === 0) return say('There is no new graph to record. `wavegate advance` records later changes.');
   say(

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import * as z from 'zod';
 import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
 import { NamespaceName, type Syncer } from '../../generators/config/config.js';
+import { dynamoCrds } from '../../generators/install/crds.js';
 import { installObjects, neededSecrets } from '../../generators/install/install.js';
 import { HEALTH_CHECKS, syncerPatches } from '../../generators/install/patches.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
@@ -35,6 +36,7 @@ interface InstallFlags {
   readonly generator: boolean;
   readonly policy: boolean;
   readonly patch?: string;
+  readonly crds?: boolean;
   readonly output: 'yaml' | 'json';
 }
 
@@ -134,6 +136,10 @@ function sayWhatIsLeft(settings: InstallSettings): void {
 }
 
 function install(flags: InstallFlags): void {
+  if (flags.crds) {
+    print(printManifests(dynamoCrds(), flags.output));
+    return say('note: pipe these to `kubectl create -f -`, only on a cluster that has no Dynamo operator');
+  }
   const image = flags.image ?? configuredImage();
   const settings = installSettings(flags, image ?? LOCAL_IMAGE);
   if (flags.patch) {
@@ -173,6 +179,9 @@ export function define(program: Command): void {
     .option('--no-policy', 'leave out the admission policies, which need Kubernetes 1.30')
     .addOption(
       new Option('--patch <name>', "print only a patch for the syncer's own objects").choices(['sidecar', 'health']),
+    )
+    .addOption(
+      new Option('--crds', "print only Dynamo's CRDs, for a cluster with no Dynamo operator").conflicts('patch'),
     )
     .addOption(outputOption('yaml', 'json'))
     .action(install);

@@ -10,7 +10,9 @@ import { nextCommand, type Whereabouts } from '../reports/next-command.js';
 import { statusLine, statusLines } from '../reports/status-text.js';
 import { delay } from '../system/delay.js';
 import { say, sayError, sayOnce } from '../system/terminal.js';
+import { AdapterKeeper } from './adapter-keeper.js';
 import { recordStalls, Reminders } from './announce.js';
+import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
 import { follow, type FollowOptions } from './follow.js';
 import type { Metrics } from './metrics.js';
@@ -55,6 +57,9 @@ export async function advanceOnce(context: AdvanceContext): Promise<void> {
       else refusals.push({ message: `graph ${namespacedName(status)}: ${status.message} (${status.reason})` });
     }
   }
+  const autoscaled = branchProjects.usable.filter(({ config }) => config.autoscaling);
+  if (autoscaled.length > 0 && !branchProjects.workspace.options.dryRun)
+    await new AdapterKeeper(cluster).keep(await assessAfresh(context, autoscaled));
   warnOfOrphans(findOrphans(branchProjects.usable, await readEveryGraph(cluster, branchProjects.usable)), context);
   throwIfAny(branchProjects, refusals);
 }
@@ -67,7 +72,7 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
   let refused: PushRefused | undefined;
   let [saidErrors, stalled, isDone] = [new Set<string>(), new Set<string>(), false];
 
-  const reminders = new Reminders(cluster);
+  const [reminders, adapters] = [new Reminders(cluster), new AdapterKeeper(cluster)];
 
   async function act(assessment: Assessment): Promise<boolean> {
     const { duePaths, stalePaths } = assessment;
@@ -101,9 +106,11 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
     },
     projects: () => branchProjects.usable,
     knows: (revision) => branchProjects.workspace.tips.includes(revision),
-    dueAt: () => reminders.dueAt,
+    dueAt: () => Math.min(reminders.dueAt, adapters.dueAt),
     act,
-    async report({ statuses, projects, view, graphs }) {
+    async report(assessment) {
+      const { statuses, projects, view, graphs } = assessment;
+      if (!branchProjects.workspace.options.dryRun) await adapters.keep(assessment);
       const shown = statuses.map((status) => (refused ? withPushRefused(status, refused.message) : status));
       const orphans = findOrphans(projects, view.live);
       warnOfOrphans(orphans, context);

@@ -17,15 +17,18 @@ export class StepClock {
 
   /** The assessment, made again with how long each graph has waited. */
   async timed(assessment: Assessment): Promise<Assessment> {
-    for (const { project, graph, decision, rollout } of assessment.graphs) {
+    for (const [at, { project, graph, decision, rollout, scaling }] of assessment.graphs.entries()) {
       const known = this.#waits.get(namespacedName(graph));
       this.#waits.delete(namespacedName(graph));
-      if (decision.kind !== 'wait' || !graph.ledger) continue;
+      const isWaiting = decision.kind !== 'step' && assessment.statuses[at]?.state !== 'done';
+      if (!(isWaiting || scaling?.coolsAt !== undefined) || !graph.ledger) continue;
       const { state, policy } = graph.ledger;
       // A trial's deadline runs only while its replicas, or its frontends, are awaited.
       const step = JSON.stringify([
         state.sequence,
         state.paused,
+        state.desired,
+        isWaiting,
         policy,
         rollout.goal.fallback && [waitsFor(decision, ...AWAITS_REPLICAS), waitsFor(decision, 'NoAnswer')],
       ]);

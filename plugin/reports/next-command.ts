@@ -50,6 +50,11 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
       return `wavegate plan ${quoted(path)}`;
     case 'Unreadable':
       return describe('configmaps,deployments', `${GRAPH_LABEL}=${name}`);
+    case 'DgdMissing':
+    case 'DgdPending':
+    case 'DgdFailed':
+    case 'DgdUnreadable':
+      return ['kubectl', ...inContext, 'describe', 'dynamographdeployment', '-n', namespace, name].join(' ');
     case 'PodsFailing':
     case 'PodsUnschedulable':
       return describePods;

@@ -29,6 +29,7 @@ function projectionJson({ steps, lowestServing, peakGpus, rounds, downtime, bloc
 
 /** The format of `plan -o json`. Each field is spelled out, so that no rename in the code can change it. */
 export function planJson(plan: RolloutPlan): Fields {
+  const { autoscaling } = plan;
   return {
     namespace: plan.namespace,
     name: plan.name,
@@ -49,6 +50,12 @@ export function planJson(plan: RolloutPlan): Fields {
       holdSeconds,
       checks,
     })),
+    autoscaling: autoscaling && {
+      min: autoscaling.min,
+      max: autoscaling.max,
+      highest: autoscaling.counts,
+      peakGpusAtMax: autoscaling.gpus,
+    },
     notes: plan.notes,
   };
 }

@@ -60,11 +60,12 @@ export function statusLines(status: GraphStatus): string {
 }
 
 export function statusText(status: GraphStatus, now: number): string {
-  const { state, sequence, phase, reason, message, since, details, roles, canary, next } = status;
+  const { state, sequence, phase, reason, message, since, details, roles, canary, autoscaling, next } = status;
   const waited = since ? `, for ${durationOf(now - Date.parse(since))} (since ${since})` : '';
   return [
     `${namespacedName(status)}: ${state}, at step ${sequence} (${phase})`,
     ...tableOf(roles.flatMap(roleRows)),
+    ...(autoscaling ? [`  Peak GPUs of a rollout at the autoscaler's maximum: ${autoscaling.peakGpusAtMax}`] : []),
     ...(canary ? canaryLines(canary, now) : []),
     reason ? `  ${reason}${waited}: ${message}` : `  ${message}`,
     ...details.map((detail) => `    ${detail}`),

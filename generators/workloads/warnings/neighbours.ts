@@ -1,9 +1,7 @@
 import type { Diagnostics } from '../../base/diagnostics.js';
-import { isFields, sortedBy } from '../../base/records.js';
+import { sortedBy } from '../../base/records.js';
 import { workersOf, type Component, type DynamoContainer, type Graph } from '../../graph/model.js';
-import { dynamoNamespaceOf, fullNameOf } from '../../graph/names.js';
-import { WORKLOAD_KINDS } from '../../kube/kinds.js';
-import type { SourceDocument } from '../../kube/manifest.js';
+import { dynamoNamespaceOf } from '../../graph/names.js';
 import { usesKubernetesDiscovery } from '../context.js';
 
 interface Registration {
@@ -11,8 +9,6 @@ interface Registration {
   readonly key: string;
   readonly graph: Graph;
 }
-
-const AUTOSCALER_KINDS = new Set(['HorizontalPodAutoscaler', 'ScaledObject']);
 
 /** Kubernetes discovery stays within a namespace. etcd is shared by all of them. */
 function registryOf({ settings }: Graph, { spec }: Component): string {
@@ -68,33 +64,5 @@ export function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diag
       });
       break;
     }
-  }
-}
-
-export function warnOfAutoscalers(
-  graphs: readonly Graph[],
-  documents: readonly SourceDocument[],
-  diagnostics: Diagnostics,
-): void {
-  const autoscalers = documents.filter(({ manifest }) => AUTOSCALER_KINDS.has(manifest.kind));
-  if (autoscalers.length === 0) return;
-  const workers = new Map<string, string>();
-  for (const graph of graphs) {
-    const { name, namespace } = graph.settings;
-    for (const worker of workersOf(graph))
-      workers.set(`${namespace}/${fullNameOf(name, worker.name)}`, `${worker.name} of ${name}`);
-  }
-  const kinds = [...WORKLOAD_KINDS.map(({ kind }) => kind), 'PodClique', 'DynamoGraphDeploymentScalingAdapter'];
-  for (const { manifest, origin } of autoscalers) {
-    const target = isFields(manifest.spec) ? manifest.spec.scaleTargetRef : undefined;
-    if (!isFields(target) || !kinds.includes(String(target.kind ?? 'Deployment'))) continue;
-    const key = `${manifest.metadata.namespace}/${String(target.name)}`;
-    const worker = workers.get(key) ?? workers.get(key.replace(/-[0-9a-f]{8}(-0)?$/, ''));
-    if (!worker) continue;
-    diagnostics.warn({
-      origin,
-      path: ['spec', 'scaleTargetRef', 'name'],
-      message: `this ${manifest.kind} aims at the worker ${worker}, whose replicas come from Git and whose name changes with each generation: remove it, or use scalingAdapter on the operator target`,
-    });
   }
 }

@@ -1,0 +1,32 @@
+import { namespacedName } from '../kube/manifest.js';
+import type { ScaleLimit } from '../policy/demand.js';
+import type { GraphAssessment } from './assess-graph.js';
+import type { ClusterView } from './cluster-view.js';
+import type { ScaleStatus } from './scaling.js';
+
+const LIMIT_WORDS: Record<ScaleLimit, string> = {
+  min: 'autoscaling.min holds it',
+  max: 'autoscaling.max caps it',
+  gpuBudget: 'gpuBudget caps it, keeping room for a rollout',
+  cooldown: 'a scale down waits for the cooldown',
+  rollout: 'it does not fall during a rollout',
+  pause: 'it does not fall during a pause',
+  zero: 'that is below autoscaling.min, and switches an HPA off: set the adapter to 1 or more',
+};
+
+function roleDetail({ role, adapter, min, max, replicas, asked, limitedBy }: ScaleStatus, unreadable?: string): string {
+  const owner = `${role}: its count of ${replicas} is the autoscaler's, from ${min} to ${max}`;
+  if (asked === undefined)
+    return `${owner}, and stays while the adapter ${adapter} ${unreadable ? `cannot be read: ${unreadable}` : 'is missing: `advance` makes it, once its CRD is installed'}`;
+  return limitedBy ? `${owner}. It asks for ${asked}, but ${LIMIT_WORDS[limitedBy]}` : owner;
+}
+
+export function scaleDetails({ graph, scaling }: GraphAssessment, view: ClusterView): string[] {
+  const rendered = Object.entries(graph.source?.frontendCounts ?? {}).filter(([, count]) => count !== null);
+  return [
+    ...(scaling?.roles ?? []).map((role) => roleDetail(role, view.unreadable?.get(namespacedName(graph)))),
+    ...rendered.map(
+      ([name]) => `${name}: its count follows the autoscaler through Git, until it can be left out safely`,
+    ),
+  ];
+}
