@@ -14,17 +14,18 @@ const LIMIT_WORDS: Record<ScaleLimit, string> = {
   zero: 'that is below autoscaling.min, and switches an HPA off: set the adapter to 1 or more',
 };
 
-function roleDetail({ role, adapter, min, max, replicas, asked, limitedBy }: ScaleStatus, unreadable?: string): string {
-  const owner = `${role}: its count of ${replicas} is the autoscaler's, from ${min} to ${max}`;
-  if (asked === undefined)
-    return `${owner}, and stays while the adapter ${adapter} ${unreadable ? `cannot be read: ${unreadable}` : 'is missing: `advance` makes it, once its CRD is installed'}`;
-  return limitedBy ? `${owner}. It asks for ${asked}, but ${LIMIT_WORDS[limitedBy]}` : owner;
+function roleDetails({ role, adapter, replicas, asked, limitedBy }: ScaleStatus, unreadable?: string): string[] {
+  if (limitedBy)
+    return [`${role} stays at ${replicas}: its autoscaler asks for ${asked}, but ${LIMIT_WORDS[limitedBy]}`];
+  if (asked !== undefined) return [];
+  const why = unreadable ? `cannot be read: ${unreadable}` : 'is missing: `advance` makes it, if its CRD is installed';
+  return [`${role} stays at ${replicas} while the adapter ${adapter} ${why}`];
 }
 
 export function scaleDetails({ graph, scaling }: GraphAssessment, view: ClusterView): string[] {
   const rendered = Object.entries(graph.source?.frontendCounts ?? {}).filter(([, count]) => count !== null);
   return [
-    ...(scaling?.roles ?? []).map((role) => roleDetail(role, view.unreadable?.get(namespacedName(graph)))),
+    ...(scaling?.roles ?? []).flatMap((role) => roleDetails(role, view.unreadable?.get(namespacedName(graph)))),
     ...rendered.map(
       ([name]) => `${name}: its count follows the autoscaler through Git, until it can be left out safely`,
     ),

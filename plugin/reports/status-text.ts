@@ -50,6 +50,11 @@ function canaryLines({ step, steps, holdEndsAt, window, checks }: CanaryStatus, 
   return [`  Canary: step ${step} of ${steps}${left}${counted}`, ...table];
 }
 
+function autoscalingLine({ roles, peakGpusAtMax }: NonNullable<GraphStatus['autoscaling']>): string {
+  const ranges = roles.map(({ role, replicas, min, max }) => `${role} ${replicas} (${min} to ${max})`);
+  return `  The autoscaler's counts: ${ranges.join(', ')}. At its most, a rollout peaks at ${peakGpusAtMax} GPUs.`;
+}
+
 /** One line, for a log. */
 export function statusLine(status: GraphStatus): string {
   return `${namespacedName(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
@@ -65,7 +70,7 @@ export function statusText(status: GraphStatus, now: number): string {
   return [
     `${namespacedName(status)}: ${state}, at step ${sequence} (${phase})`,
     ...tableOf(roles.flatMap(roleRows)),
-    ...(autoscaling ? [`  Peak GPUs of a rollout at the autoscaler's maximum: ${autoscaling.peakGpusAtMax}`] : []),
+    ...(autoscaling ? [autoscalingLine(autoscaling)] : []),
     ...(canary ? canaryLines(canary, now) : []),
     reason ? `  ${reason}${waited}: ${message}` : `  ${message}`,
     ...details.map((detail) => `    ${detail}`),

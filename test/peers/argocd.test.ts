@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { hpaFor, setLoad, startHpaController } from '../e2e/autoscaler.js';
 import { podUids } from '../e2e/fault-steps.js';
 import { decode } from '../e2e/harness/graph-source.js';
-import { APPLICATION } from '../e2e/harness/kinds.js';
+import { APPLICATION, DEPLOYMENT } from '../e2e/harness/kinds.js';
 import { imageTagOf, isReady } from '../e2e/harness/pods.js';
 import { eventually, tempFolder, WAVEGATE } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
 import { containerOf, find } from '../support/installed.js';
+import { toYaml } from '../support/yaml.js';
 import { project, realArgoCd, startArgoCd } from './harness/argocd.js';
 import { example, LOGIN, secret } from './harness/as-installed.js';
 import { describeWithPeers } from './harness/peers.js';
@@ -23,6 +25,34 @@ describeWithPeers('on the real Argo CD, Wavegate', ['argocd'], () => {
   const scenario = scenariosOn(() => argo.world, { syncer: realArgoCd(), kubelet: { startMs: 2000 } });
 
   everydayRollouts(scenario, 'main');
+
+  scenario('leaves a running frontend to its HPA, and never resets it to 1', {}, async (s) => {
+    const three = { ...small('a'), frontend: { replicas: 3, image: '1.4.0' } };
+    await deploy(s, three);
+    const target = { ...DEPLOYMENT, name: 'llm-frontend' };
+    const frontend = () => s.world.cached({ ...DEPLOYMENT, metadata: { namespace: s.namespace, name: target.name } });
+    const counts = new Set();
+    s.world.onChange(s.namespace, s.signal, () => counts.add(frontend().spec.replicas));
+    await startHpaController(argo.world.plane);
+    setLoad(s, 3);
+    s.config.autoscaling = { max: 4 };
+    await s.commit({ llm: three }, async () =>
+      s.repository.write({ [`${s.path}/hpa.yaml`]: toYaml(hpaFor(s.namespace, target)) }),
+    );
+    const renderedCount = () => frontend().metadata.annotations['wavegate.dev/rendered-replicas'];
+    await s.until('the sync', () => renderedCount() === '3');
+    // A self-heal may undo one scale, and then the next hands the count over.
+    for (const load of [5, 8, 12]) {
+      setLoad(s, load);
+      await s.until(`${load} frontends`, () => frontend().spec.replicas === load && renderedCount() !== '3');
+      await s.until('the hand-over, or the same count in Git', () => [undefined, `${load}`].includes(renderedCount()));
+    }
+    await s.until(
+      'the hand-over',
+      () => renderedCount() === undefined && s.syncer.synced()?.revision === s.repository.head(),
+    );
+    assert.deepEqual([frontend().spec.replicas, counts.has(1)], [12, false]);
+  });
 
   scenario('is green only at the end, and Suspended while paused', {}, async (s) => {
     await deploy(s, graph('a'));

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { ADAPTER, adapterOf, scaled, scaleTo, setLoad, startHpa, startHpaController } from '../e2e/autoscaler.js';
 import { graphSource, type Graph } from '../e2e/harness/graph-source.js';
 import { DCD, DGD, HASH, POD } from '../e2e/harness/kinds.js';
 import { isReady, isTerminating } from '../e2e/harness/pods.js';
@@ -26,6 +27,10 @@ async function runByOperator(s, source, pods) {
   const [dgd]: any[] = parseAll(graphSource('llm', source));
   await s.world.plane.apply([{ ...dgd, metadata: { ...dgd.metadata, namespace: s.namespace } }]);
   await s.until(`${pods} ready pods`, () => allPods(s).length === pods && allPods(s).every(isReady));
+  await untilDgdIsReady(s);
+}
+
+async function untilDgdIsReady(s) {
   await s.until('the DGD to be ready', () => {
     const [{ metadata, status }] = s.world.ofKind(DGD, s.namespace);
     return status?.state === 'successful' && status.observedGeneration === metadata.generation;
@@ -54,7 +59,7 @@ describeWithPeers("beside Dynamo's real operator, Wavegate", ['dynamo-operator',
       peers.flatMap(({ crds }) => crds),
       (plane) => Promise.all(peers.map(({ start }) => start(plane, daemons))),
     );
-    await world.track(DGD);
+    await Promise.all([world.track(DGD), world.track(ADAPTER), startHpaController(world.plane)]);
   });
   after(() => Promise.all([daemons?.stop(), world?.stop()]));
   const scenario = scenariosOn(() => world, { realControllers: true, argocd: { selfHeal: false } });
@@ -82,6 +87,43 @@ describeWithPeers("beside Dynamo's real operator, Wavegate", ['dynamo-operator',
         const owned = s.world.ofKind(DCD, s.namespace).filter(({ metadata }) => metadata.ownerReferences);
         const hashes = new Set(s.pods().map(({ metadata }) => metadata.labels[HASH]));
         assert.deepEqual([owned.length, s.pods().length, hashes.size], [2, 2, 1]);
+      },
+    );
+  }
+
+  for (const target of ['native', 'dcd']) {
+    scenario(
+      `adopts an autoscaled graph for ${target} at its live count, scales it, and hands it back`,
+      { config: { target, autoscaling: { max: 6, cooldownSeconds: 0 } }, breaks: OPERATORS_OWN },
+      async (s) => {
+        const at = (replicas) => scaled('a', replicas, { unavailable: 1 });
+        await runByOperator(s, at(2), 3);
+        await startHpa(s, 2);
+        setLoad(s, 4);
+        await s.until('the operator to scale', () => s.pods().filter(isReady).length === 4);
+        await untilDgdIsReady(s);
+        const [before, adapter] = [podUids(s), adapterOf(s).metadata.uid];
+        await s.commit({ llm: at(4) }, () => adopt(s, ['--detach']));
+        await synced(s);
+        await s.advance.start();
+        await s.until('the end', () => s.advance.output().includes('llm: done'));
+        assert.deepEqual([podUids(s), adapterOf(s).metadata.uid], [before, adapter]);
+        const atAdoption = await s.violations();
+        await scaleTo(s, at(6));
+        await scaleTo(s, at(4));
+        assert.deepEqual(await s.violations(), atAdoption);
+        await s.advance.stop();
+
+        let fewest = Infinity;
+        s.world.onChange(s.namespace, s.signal, () => (fewest = Math.min(fewest, s.pods().filter(isReady).length)));
+        await prepareHandBack(s);
+        await s.commit({ llm: at(4) }, () => adopt(s, ['--hand-back']));
+        await s.until('the hand-back to end', async () => (await s.run(['adopt', s.path, '--hand-back'])).code === 0);
+        assert.ok(fewest >= 3, `${fewest} workers were left`);
+        setLoad(s, 6);
+        await s.until('the operator to scale again', () => s.pods().filter(isReady).length === 6);
+        assert.equal(adapterOf(s).metadata.uid, adapter);
+        await s.until('status', async () => (await s.run(['status', s.path])).code === 0);
       },
     );
   }

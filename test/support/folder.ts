@@ -19,6 +19,7 @@ export function dgd({
   main = {},
   annotations = {},
   metadata = {},
+  component = {},
 }: any = {}) {
   const worker = {
     name: 'main',
@@ -38,6 +39,7 @@ export function dgd({
           name: 'worker',
           type: 'worker',
           replicas,
+          ...component,
           podTemplate: { metadata: { annotations }, spec: { containers: [worker], ...pod } },
         },
       ],

@@ -14,6 +14,8 @@ export interface Role {
   was?: string;
   /** Replaces fields of the main container. */
   main?: object;
+  /** Gives it a scalingAdapter, and this count in the source. `replicas` is then what its autoscaler is to reach. */
+  seed?: number;
 }
 
 export interface Graph {
@@ -55,7 +57,8 @@ function worker(graphName, { image, settings, runtime = '1.4.0' }: Graph, [name,
   return {
     name,
     type: ['prefill', 'decode'].includes(name) ? name : 'worker',
-    replicas: role.replicas,
+    replicas: role.seed ?? role.replicas,
+    scalingAdapter: role.seed === undefined ? undefined : {},
     runtimeVersionOverride: runtime,
     multinode: role.nodes ? { nodeCount: role.nodes } : undefined,
     podTemplate: { metadata: { annotations }, spec: { containers: [main], volumes } },

@@ -105,6 +105,14 @@ export async function createStage(world: World, signal: AbortSignal, options: St
     return wavegate(args, { cwd: repository.clone, env: { KUBECONFIG: world.plane.kubeconfig } });
   }
 
+  function tellMonitor(changed: Record<string, Graph | undefined>, ledgers, version) {
+    for (const [name, graph] of Object.entries(Object.assign(graphs, changed))) {
+      const { gpuBudget, soakSeconds } = config;
+      const afterSequence = ledgers[name]?.sequence ?? -1;
+      (edits[name] ??= []).push({ graph, gpuBudget, soakSeconds, version, afterSequence });
+    }
+  }
+
   /** Pushes graphs by name (undefined removes one), and tells the monitor. `prepare` may then edit the clone further. */
   async function commit(changed: Record<string, Graph | undefined>, prepare = async (_clone): Promise<any> => {}) {
     const version = world.latestVersion();
@@ -119,16 +127,7 @@ export async function createStage(world: World, signal: AbortSignal, options: St
       await prepare(clone);
     });
     log(`committed ${JSON.stringify(changed)}`);
-    for (const [name, graph] of Object.entries(Object.assign(graphs, changed))) {
-      const { gpuBudget, soakSeconds } = config;
-      (edits[name] ??= []).push({
-        graph,
-        gpuBudget,
-        soakSeconds,
-        version,
-        afterSequence: ledgers[name]?.sequence ?? -1,
-      });
-    }
+    tellMonitor(changed, ledgers, version);
     if (!usesBotBranch || options.syncer) syncer.notify();
   }
 
@@ -219,6 +218,11 @@ export async function createStage(world: World, signal: AbortSignal, options: St
     },
     /** Pushes a new version of `llm`. */
     edit,
+    /** Tells the monitor and `settled` the counts that an autoscaler is about to ask for. */
+    async expect(graph: Graph) {
+      const version = world.latestVersion();
+      tellMonitor({ llm: graph }, await ledgersAt(repository.head(branch)), version);
+    },
     /** Edits, and waits for the clean end. */
     rollTo: (graph: Graph | undefined) => edit(graph).then(settled),
     /** Edits, and keeps the first step whose `state.json` passes `test` from the syncer. Gives `{step, release}`. */

@@ -38,9 +38,10 @@ export class Scene {
   constructor(
     readonly name = 'chat',
     graph = {},
+    settings = '',
   ) {
     this.folder = recordedFolder({
-      'wavegate.yaml': 'soakSeconds: 30\ndeadlineSeconds: 60\n',
+      'wavegate.yaml': `soakSeconds: 30\ndeadlineSeconds: 60\n${settings}`,
       'graph.yaml': dgd({ name, ...graph }),
     });
     this.sync().commit().sync();

@@ -223,8 +223,9 @@ describe('warnings at render time', () => {
     ['a spread over other pods', spread({ labelSelector: { matchLabels: { app: 'other' } } })],
     ['a prefix in another namespace', [named('b', 'a'), named('b-c', 'a-b'), named('c', 'a')]],
     [
-      'an HPA on the frontend',
+      'an HPA on the frontend, with autoscaling set',
       [one(), scaler('HorizontalPodAutoscaler', { kind: 'Deployment', name: 'chat-frontend' })],
+      { autoscaling: { max: 4 } },
     ],
     ['another toleration', one({ pod: { tolerations: [{ key: 'nvidia.com/gpu', operator: 'Exists' }] } }), {}, GATE],
     ['a /dev/shm of the same size', one(shm('8Gi'))],
