@@ -195,7 +195,8 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
     async kubeconfigFor(namespace, serviceAccount) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${serviceAccount}/token`;
       const { status } = await api.request('POST', path, { spec: { expirationSeconds: 3600 } });
-      return writeKubeconfig(`kubeconfig-${namespace}-${serviceAccount}`, { token: status.token }, namespace);
+      // A file of its own, since a running program may be reading the last one.
+      return writeKubeconfig(`kubeconfig-${randomBytes(6).toString('hex')}`, { token: status.token }, namespace);
     },
     /** Kills the API server, runs `whileDown`, and starts it again on the same port. Use a private control plane. */
     async restartApiServer(whileDown = async () => {}) {
