@@ -7,8 +7,6 @@ const REQUEST_LIMIT = 20_000;
 const TIME_LIMIT_MS = 15 * 60_000;
 const PAUSE_AFTER_FAILURE_MS = 250;
 
-export type Tally = Awaited<ReturnType<typeof startClients>>['tally'];
-
 /** Clients that stream one chat completion after another through the frontends' Service. */
 export async function startClients(stage, model) {
   const stopping = new AbortController();

@@ -16,11 +16,19 @@ export interface Serving {
   /** Runs `failing-worker.py` in place of the mocker. */
   failing?: boolean;
   frontendImage?: string;
+  /** Of the frontend. */
+  hasOwnStartupProbe?: boolean;
 }
 
 /** About 35 ms a token, so that the machine's own delays are small beside it. */
 const SPEEDUP = 0.2;
 const EVERY_SECOND = { periodSeconds: 1, timeoutSeconds: 10 };
+const WORKER_STARTUP = {
+  httpGet: { path: '/health', port: 9090 },
+  periodSeconds: 1,
+  timeoutSeconds: 1,
+  failureThreshold: 50,
+};
 /** With a handler it replaces the default whole, and so has no initial delay. */
 const FRONTEND_PROBE = { httpGet: { path: '/health', port: 8000 }, ...EVERY_SECOND };
 
@@ -39,9 +47,9 @@ function argsOf({ model, modelPath = SMALL_MODEL, slowdown = 1, failing }: Servi
 
 /** A graph of real Dynamo processes, each role with a surge of 1 and none unavailable. */
 export function graphOf(serving: Serving): Graph {
-  const { image, roles, frontendImage = CURRENT } = serving;
+  const { image, roles, frontendImage = CURRENT, hasOwnStartupProbe } = serving;
   const roleOf = ([name, replicas]) => {
-    const main = { args: argsOf(serving, name), startupProbe: EVERY_SECOND, readinessProbe: EVERY_SECOND };
+    const main = { args: argsOf(serving, name), startupProbe: WORKER_STARTUP, readinessProbe: EVERY_SECOND };
     return [name, { replicas, surge: 1, unavailable: 0, main }];
   };
   return {
@@ -52,7 +60,10 @@ export function graphOf(serving: Serving): Graph {
       replicas: 1,
       image: frontendImage,
       runtime: releaseOf(frontendImage),
-      main: { readinessProbe: FRONTEND_PROBE },
+      main: {
+        readinessProbe: FRONTEND_PROBE,
+        startupProbe: hasOwnStartupProbe ? { ...FRONTEND_PROBE, failureThreshold: 120 } : undefined,
+      },
     },
   };
 }

@@ -7,7 +7,7 @@ import { ignoring } from '../../support/api-client.js';
 import { startContainer, type Container } from './container.js';
 import { verdictsOf } from './probes.js';
 
-/** A stand-in kubelet that runs each pod's command, hooks, and startup and readiness probes. It restarts nothing. */
+/** A stand-in kubelet that runs each pod's command, hooks, and startup and readiness probes. */
 export function startRunningKubelet(context) {
   const { world, namespace, signal, log } = context;
   const containers = new Map<string, Container>();
@@ -26,7 +26,15 @@ export function startRunningKubelet(context) {
     return (await verdictsOf(container, startupProbe, startedAt).next()).value;
   }
 
-  async function supervise(pod, container: Container) {
+  async function launch(pod, mayRestart = true) {
+    const container = await startContainer(world.plane, pod);
+    containers.set(pod.metadata.uid, container);
+    if (signal.aborted || stopping.has(pod.metadata.uid)) container.destroy();
+    else inBackground(supervise(pod, container, mayRestart));
+  }
+
+  /** Once in many hundreds of starts a mocker hangs, so a container that fails its startup probe gets one more. */
+  async function supervise(pod, container: Container, mayRestart) {
     const startedAt = Date.now();
     await report(pod, container, 'Starting');
     if (await startsUp(container, startedAt)) {
@@ -35,6 +43,11 @@ export function startRunningKubelet(context) {
         if (isReady !== wasReady) await report(pod, container, isReady ? 'Ready' : 'Starting');
         wasReady = isReady;
       }
+    } else if (mayRestart && container.isRunning()) {
+      log(`restarting ${nameOf(pod)}`);
+      console.error(`${nameOf(pod)} did not start in time, and is restarted:\n${container.output().slice(-2000)}`);
+      container.destroy();
+      return launch(pod, false);
     } else container.destroy();
     const { code, signal: endedBy } = await container.ended;
     if (signal.aborted || stopping.has(pod.metadata.uid)) return;
@@ -63,12 +76,7 @@ export function startRunningKubelet(context) {
     if (isTerminating(pod)) {
       stopping.add(uid);
       inBackground(stop(pod, containers.get(uid)));
-    } else if (!containers.has(uid)) {
-      const container = await startContainer(world.plane, pod);
-      containers.set(uid, container);
-      if (signal.aborted) container.destroy();
-      else inBackground(supervise(pod, container));
-    }
+    } else if (!containers.has(uid)) await launch(pod);
   }
 
   async function tendAll() {
@@ -77,5 +85,5 @@ export function startRunningKubelet(context) {
 
   world.onChange(namespace, signal, startReconciler(context, 'kubelet', tendAll));
   signal.addEventListener('abort', () => containers.forEach((container) => container.destroy()));
-  return { killed: new Set<string>(), crashes, outputOf: (pod) => containers.get(pod.metadata.uid)!.output() };
+  return { killed: new Set<string>(), crashes };
 }
