@@ -177,6 +177,7 @@ function declareAlphaComponent(name: string, service: Service, report: Report): 
     groveFields: groveFieldsOf(path, service.providerOverride),
     liveFields: [
       ...(componentType === 'planner' || componentType === 'lpx' ? ['componentType'] : []),
+      ...(service.lpx && componentType !== 'lpx' ? ['lpx'] : []),
       ...(service.scalingAdapter?.enabled ? ['scalingAdapter'] : []),
       ...Object.keys(experimental),
     ].map((field) => [...path, field]),

@@ -45,6 +45,7 @@ function declareBetaComponent(
     groveFields: groveFieldsOf(path, providerOverride, grove),
     liveFields: [
       ...(component.type === 'planner' || component.type === 'lpx' ? [[...path, 'type']] : []),
+      ...(component.lpx && component.type !== 'lpx' ? [[...path, 'lpx']] : []),
       ...(scalingAdapter ? [[...path, 'scalingAdapter']] : []),
       ...Object.keys(experimental).map((feature) => [...path, 'experimental', feature]),
     ],

@@ -243,6 +243,7 @@ describe('a graph that needs a live DGD', () => {
   for (const [field, source] of [
     ['components[1].type', beta([worker(), component('Planner', 'planner')])],
     ['components[1].scalingAdapter', one({ scalingAdapter: {} })],
+    ['components[1].lpx', one({ lpx: { buildId: 'b' } })],
     ['experimental.checkpoint', one({ experimental: { checkpoint: { enabled: true } } })],
     ['experimental.failover', one({ experimental: { failover: {} } })],
     ['W.gpuMemoryService', oneAlpha({ gpuMemoryService: { enabled: true } })],
