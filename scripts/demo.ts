@@ -7,6 +7,9 @@ import { Manifest } from '../generators/kube/manifest.js';
 import { applyState, passTime, steadyCluster } from '../generators/planner/cluster-model.js';
 import type { Observation } from '../generators/planner/observation.js';
 import { summariseProgress } from '../generators/planner/progress.js';
+import { waitsFor } from '../generators/policy/judge.js';
+import { READINGS_TO_FAIL, type CohortTotal, type Measurement } from '../generators/policy/measurement.js';
+import { NO_COUNTS } from '../generators/policy/worker-metrics.js';
 import { resolveRollout } from '../generators/project/rollout.js';
 import { nextChange } from '../generators/rollout/next-change.js';
 import { commitChanges } from '../plugin/controller/commit-changes.js';
@@ -15,7 +18,7 @@ import { gitIn } from '../plugin/git/git.js';
 import { Workspace } from '../plugin/git/workspace.js';
 import { tableOf } from '../plugin/reports/table.js';
 
-const STEPS_BEFORE_REVERT = 4;
+const STEPS_BEFORE_REVERT = 3;
 const UNWATCHED = { folder: '.', uids: {}, syncerFails: false, serves: () => true };
 
 const folder = mkdtempSync(join(tmpdir(), 'wavegate-demo-'));
@@ -30,6 +33,11 @@ function wavegate(...args: string[]): string {
   return execFileSync(process.execPath, [resolve('dist/wavegate.cjs'), ...args], { cwd: folder, encoding: 'utf8' });
 }
 
+function upgradeImage(): void {
+  const file = join(folder, 'graph.yaml');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('vllm-runtime:1.3.0', 'vllm-runtime:1.4.0'));
+}
+
 function showRender(): void {
   const { items } = z.object({ items: z.array(Manifest) }).parse(JSON.parse(wavegate('render', '-o', 'json')));
   const rows = items.map(({ kind, metadata }) => [
@@ -40,13 +48,28 @@ function showRender(): void {
   console.log(tableOf([['wave', 'kind', 'name'], ...rows]).join('\n'));
 }
 
+/** Made-up metrics, in which the new worker takes four times as long over each token. */
+function slowCanary(at: number): Measurement {
+  const served = (side: 'old' | 'new', requests: number, itl: number): CohortTotal => {
+    const times = { ttftSum: 0.2 * requests, ttftCount: requests, itlSum: itl * requests, itlCount: requests };
+    return { side, role: 'worker', isPrefill: false, hasEngine: true, counters: { ...NO_COUNTS, requests, ...times } };
+  };
+  const reading = { at, totals: [served('old', 600, 0.035), served('new', 200, 0.14)], queries: [], problems: [] };
+  return {
+    key: '',
+    startedAt: at,
+    latest: new Map(),
+    readings: Array.from({ length: READINGS_TO_FAIL }, () => reading),
+  };
+}
+
 /** Commits steps as `advance` would, but observes the model. Gives the model as it is afterwards. */
 async function roll(
   workspace: Workspace,
   start: Observation | undefined,
   mostSteps: number,
 ): Promise<Observation | undefined> {
-  let model = start;
+  let [model, isMeasured] = [start, false];
   for (let steps = 0; steps < mostSteps;) {
     await workspace.sync();
     const project = await loadCommittedProject(workspace);
@@ -54,8 +77,11 @@ async function roll(
     if (!graph) throw new Error('the example has no graph');
     const rollout = resolveRollout(graph, project.config);
     model ??= steadyCluster(rollout.state, rollout.goal.soakSeconds);
-    const { decision, change } = nextChange(project, graph, rollout, model, UNWATCHED);
-    if (decision.kind === 'done') break;
+    const heard = { ...project.config, measurement: isMeasured ? slowCanary(model.now) : undefined };
+    const { decision, change } = nextChange(project, graph, rollout, model, UNWATCHED, heard);
+    if (!change && (decision.kind === 'done' || waitsFor(decision, 'RolledBack'))) break;
+    isMeasured = !change && waitsFor(decision, 'Holding');
+    if (isMeasured) continue;
     if (!change?.ledger) {
       model = passTime(model, rollout.goal.soakSeconds)?.cluster;
       if (!model) throw new Error('the model is stuck');
@@ -66,9 +92,10 @@ async function roll(
     const [role] = summariseProgress({ ...rollout, state: change.ledger.state, observation: model });
     const commit = await git('rev-parse', '--short', 'HEAD');
     console.log(
-      `  ${commit}  ${change.action.padEnd(7)}  serving ${role?.serving}, floor ${role?.floor}  ${change.summary}`,
+      `  ${commit}  ${change.action.padEnd(8)}  serving ${role?.serving}, floor ${role?.floor}  ${change.summary}`,
     );
-    steps++;
+    if (change.action === 'rollback') for (const line of change.evidence) console.log(`             ${line}`);
+    if (decision.kind === 'step') steps++;
   }
   return model;
 }
@@ -88,8 +115,7 @@ await git('commit', '--message', 'Serve the chat model');
 showRender();
 
 heading("Upgrade the workers' image");
-const file = join(folder, 'graph.yaml');
-writeFileSync(file, readFileSync(file, 'utf8').replace('vllm-runtime:1.3.0', 'vllm-runtime:1.4.0'));
+upgradeImage();
 await git('commit', '--all', '--message', 'Upgrade vLLM');
 const upgrade = await git('rev-parse', 'HEAD');
 console.log(wavegate('plan').trimEnd());
@@ -100,7 +126,12 @@ try {
   const midway = await roll(workspace, undefined, STEPS_BEFORE_REVERT);
   heading('Revert the upgrade mid-rollout: the old generation is simply the target again');
   await git('revert', '--no-edit', upgrade);
-  await roll(workspace, midway, Infinity);
+  const reverted = await roll(workspace, midway, Infinity);
+  heading('Upgrade again, with the canary of examples/canary. On the model it is four times slower, and goes back');
+  cpSync('examples/canary/wavegate.yaml', join(folder, 'wavegate.yaml'));
+  upgradeImage();
+  await git('commit', '--all', '--message', 'Upgrade vLLM, with a canary');
+  await roll(workspace, reverted, Infinity);
 } finally {
   workspace.close();
 }

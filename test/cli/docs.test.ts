@@ -15,7 +15,7 @@ const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
 const scriptOf = (page) => [...read(page).matchAll(/^```sh\n([^]*?)^```/gm)].map(([, lines]) => lines).join('');
 
 /** These need a cluster, a forge or a port. Here their arguments are only parsed; other tests run them. */
-const ONLY_PARSED = 'advance|status|adopt|retire|gate|nodes|serve|comment';
+const ONLY_PARSED = 'advance|status|adopt|retire|promote|abort|retry|gate|nodes|serve|comment';
 const REAL_PROGRAMS = ['git', 'kustomize', 'cat', 'cp', 'mkdir', 'sed', 'rm'];
 
 function leafCommands(command, words: string[] = []) {
@@ -113,6 +113,7 @@ describe('the manual', () => {
     const reasons = [
       ...membersOf('generators/planner/decision.ts', 'WaitReason'),
       ...membersOf('generators/rollout/status.ts', 'StatusReason'),
+      ...membersOf('generators/rollout/dgd-state.ts', 'DgdReason'),
     ];
     assert.deepEqual(
       read('docs/runbook.md')
