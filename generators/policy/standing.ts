@@ -1,9 +1,10 @@
 import { mapValues, unlessEmpty, withoutUndefined } from '../base/records.js';
+import type { GenerationState } from '../ledger/ledger.js';
 import type { Candidate, LastGood, PolicyState } from '../ledger/policy-state.js';
 import { servingIn } from '../planner/capacity.js';
 import { isCapped, servesAsWanted } from '../planner/holds.js';
 import type { GenerationView, PlannerView } from '../planner/view.js';
-import { hasAnyReplica, type Trial } from '../project/trial.js';
+import { hasAnyReplica, oldestAsLastGood, type Trial } from '../project/trial.js';
 import type { Routing } from './routing.js';
 
 /** Whether each of its roles that should have replicas has one that serves. */
@@ -31,11 +32,8 @@ export function rejecting(
   return { ...candidate, rejection: { cause, evidence: [...evidence], goesBack, replicas: sourceCounts(trial) } };
 }
 
-function lastGoodAfter(
-  { lastGood, policy }: Trial,
-  view: PlannerView,
-  models: readonly string[] = [],
-): LastGood | undefined {
+function lastGoodAfter(trial: Trial, view: PlannerView, models: readonly string[] = []): LastGood | undefined {
+  const { lastGood, policy, state } = trial;
   const { goal, desiredGeneration, workloads } = view;
   const desired =
     goal.generation === null
@@ -46,7 +44,11 @@ function lastGoodAfter(
   );
   // A first install that never worked must not hold its fix to steps, but one pod that is down must not excuse a change from them.
   const isFirst = !lastGood || (!policy && lastGood.generation === goal.generation && view.generations.length === 1);
-  if (isFirst) return servesAtAll(desiredGeneration) ? desired : undefined;
+  if (isFirst) {
+    // A first install may begin to serve only after the source has moved on.
+    const serves = ({ id }: GenerationState): boolean => servesAtAll(view.generations.find((each) => each.id === id));
+    return servesAtAll(desiredGeneration) ? desired : oldestAsLastGood(trial, state.generations.filter(serves));
+  }
   if (lastGood.generation === goal.generation) return desired;
   if (isAlone && !isCapped(view) && !goal.paused && servesAsWanted(view)) return desired;
   return { ...lastGood, models: unlessEmpty([...models]) ?? lastGood.models };

@@ -36,12 +36,12 @@ function isKept({ roles }: GenerationState): boolean {
   return Object.values(roles).every(({ guarded, withdrawnAt }) => guarded && withdrawnAt === undefined);
 }
 
-/** Where none is noted, as when the settings come with the change, it is the oldest generation that is kept. */
-function findLastGood({ asked, state, policy }: TrialInput): LastGood | undefined {
-  if (policy?.lastGood === null) return undefined;
-  const kept = state.generations.filter(isKept);
-  if (kept.some(({ id }) => id === policy?.lastGood?.generation)) return policy?.lastGood;
-  const [oldest] = kept;
+/** The oldest of these generations that is kept, at the counts that the ledger last wanted. */
+export function oldestAsLastGood(
+  { asked, state }: TrialInput,
+  among: readonly GenerationState[],
+): LastGood | undefined {
+  const oldest = among.find(isKept);
   if (!oldest) return undefined;
   const roles = mapValues(oldest.roles, (workload, role) => {
     const replicas = state.desired?.[role] ?? workload.replicas;
@@ -49,6 +49,14 @@ function findLastGood({ asked, state, policy }: TrialInput): LastGood | undefine
     return { ...(budgets?.replicas === replicas ? budgets : roleGoalOf(replicas, {})) };
   });
   return { generation: oldest.id, roles };
+}
+
+/** Where none is noted, as when the settings come with the change, it is the oldest generation that is kept. */
+function findLastGood(input: TrialInput): LastGood | undefined {
+  const { state, policy } = input;
+  if (policy?.lastGood === null) return undefined;
+  const isNoted = state.generations.filter(isKept).some(({ id }) => id === policy?.lastGood?.generation);
+  return isNoted ? policy?.lastGood : oldestAsLastGood(input, state.generations);
 }
 
 /** Steps that are added to a rollout under way would only start old workers again. */
