@@ -40,6 +40,11 @@ export function plannedHolds({ trial, goal, state }: Rollout, projection: Projec
   });
 }
 
+/** A model may be named by a URL, with a password or a signature in it. */
+function withoutCredentials(name: string): string {
+  return name.replace(/:\/\/.*/s, (rest) => rest.replace(/(?<=^:\/\/).*@/s, '***@').replace(/\?.*/s, '?***'));
+}
+
 /** What clients would notice, whatever the settings. */
 export function modelNameWarning(
   { source }: ProjectGraph,
@@ -51,7 +56,8 @@ export function modelNameWarning(
   const outcome = isRoutable
     ? 'With rollout.routable, the rollout holds for `wavegate promote` before any old worker goes in its favour.'
     : 'Requests for the old name will fail: set rollout.routable to hold such a rollout.';
-  return `The model name changes from ${namesText(names.before)} to ${namesText(names.after)}. ${outcome}`;
+  const [before, after] = [names.before, names.after].map((list) => namesText(list.map(withoutCredentials)));
+  return `The model name changes from ${before} to ${after}. ${outcome}`;
 }
 
 export function trialNotes(graph: ProjectGraph, { trial, goal }: Rollout): string[] {

@@ -5,7 +5,15 @@ import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { serve } from '../support/dynamo-answers.js';
 import { dgd, edit, steps } from '../support/folder.js';
 import { find, IMAGE, installed } from '../support/installed.js';
-import { folderOf, graphNamed, inEveryFormat, propose, repositoryOf, upgraded } from '../support/pull-request.js';
+import {
+  commit,
+  folderOf,
+  graphNamed,
+  inEveryFormat,
+  propose,
+  repositoryOf,
+  upgraded,
+} from '../support/pull-request.js';
 import { commitAll, executable, repository } from './git/repository.js';
 
 const POLICY = '.wavegate/default.chat/policy.json';
@@ -135,6 +143,12 @@ describe('a preview of a rollout with holds', () => {
         /Soak.*30 s ready[^]*Hold at step 1 of 1.*1 \w+ \(\d+%\) for 600 s, checking itl at most 2 times/,
       );
     assert.deepEqual(JSON.parse(json).graphs[0].holds[0].checks, ['itl at most 2 times']);
+  });
+
+  it('hides a password in a model that is named by its URL', async () => {
+    const graph = graphNamed('chat').replaceAll('Qwen/Qwen3-8B', '"https://me:hush@example.com/m"');
+    for (const page of inEveryFormat(await propose(await start(), { 'chat/graph.yaml': graph })))
+      assert.doesNotMatch(page, /hush/);
   });
 
   it('calls out a changed model name, which stays text', async () => {
