@@ -4,6 +4,7 @@ import type * as z from 'zod';
 import { parseWith, type Diagnostics, type FieldPath, type Origin } from '../base/diagnostics.js';
 import { fieldsOf, isFields, words, type Fields } from '../base/records.js';
 import { cleanObject, withoutNulls } from './clean.js';
+import { withHookNamed } from './hooks.js';
 import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, TARGET_ANNOTATION, UNAVAILABLE_ANNOTATION } from './keys.js';
 import { GRAPH_KIND, Manifest } from './manifest.js';
 
@@ -111,5 +112,5 @@ export function parseObject(value: unknown, origin: Origin, diagnostics: Diagnos
   if (fieldsOf(value.metadata).namespace === null) {
     diagnostics.warn({ origin, path: ['metadata', 'namespace'], message: warningOf('that of wavegate.yaml is used') });
   }
-  return parseWith(Manifest, cleanObject(value), origin);
+  return parseWith(Manifest, withHookNamed(cleanObject(value)), origin);
 }

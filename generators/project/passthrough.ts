@@ -1,11 +1,10 @@
 import type { Diagnostics } from '../base/diagnostics.js';
+import { HELM_HOOK_ANNOTATION, HOOK_ANNOTATION } from '../kube/hooks.js';
 import { SYNC_OPTIONS_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../kube/keys.js';
 import { identityOf, listIn, type Manifest, type SourceDocument } from '../kube/manifest.js';
 import { withCanonicalQuantities } from '../recipe/tuning.js';
 import { inDefaultWave, LAST_WAVE, type WavedManifest } from '../syncer/waves.js';
 
-const HOOK_ANNOTATION = 'argocd.argoproj.io/hook';
-const HELM_HOOK_ANNOTATION = 'helm.sh/hook';
 const HELM_WEIGHT_ANNOTATION = 'helm.sh/hook-weight';
 const BLOCKS_FIXES =
   'makes Argo CD wait for every worker, so pods that never become ready would keep their own fix from syncing';

@@ -3,6 +3,7 @@ import { sortedBy } from '../base/records.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
 import { isGraphDocument, namespacedName, type ObjectName, type SourceDocument } from '../kube/manifest.js';
 import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
+import { warnOfPlaceholders } from '../kube/placeholders.js';
 import type { Taint } from '../kube/taint.js';
 import type { Custody, Generation, Ledger } from '../ledger/ledger.js';
 import { autoscalersIn } from '../workloads/autoscalers.js';
@@ -13,6 +14,7 @@ import { atRecordedCounts, autoscaledOf } from './autoscaling.js';
 import { claimWarnings } from './claim-edits.js';
 import { compileGraphs } from './compile.js';
 import type { CompiledGraph } from './compiled-graph.js';
+import { envelopesFrom } from './config-map-copies.js';
 import { desiredGenerationId, isRecorded, isRejected } from './desired-generation.js';
 import { checkFrontendSecrets, holdingFrontends } from './frontends.js';
 import { checkPassthrough } from './passthrough.js';
@@ -143,11 +145,16 @@ const SETTINGS_LOST = hold(
 
 /** Throws an InputError with every fault, including those that `diagnostics` already holds. */
 export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new Diagnostics()): Project {
-  const { config, ledgers = [], gateTaints = [] } = input;
+  const { config, gateTaints = [] } = input;
   const hasSettings = input.writtenKeys?.length !== 0;
   const documents = input.documents.map(({ manifest, origin }) => ({
     manifest: withNamespace(manifest, config.namespace),
     origin,
+  }));
+  const withEnvelopes = envelopesFrom(documents);
+  const ledgers = (input.ledgers ?? []).map((ledger) => ({
+    ...ledger,
+    generations: ledger.generations.map((generation) => withEnvelopes(ledger, generation)),
   }));
   const byKey = new Map<string, ProjectGraph>(
     ledgers.map((ledger) => [
@@ -167,7 +174,8 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     recordedRoles: (namespace, name) => Object.keys(newestOf(namespace, name)?.roles ?? {}),
   });
   const autoscalers = config.autoscaling ? autoscalersIn(documents) : [];
-  for (const source of sources) {
+  for (const compiled of sources) {
+    const source = { ...compiled, freeze: (id: string) => withEnvelopes(compiled, compiled.freeze(id)) };
     const { namespace, name } = source;
     const ledger = byKey.get(namespacedName(source))?.ledger;
     if (ledger) for (const warning of claimWarnings(source, ledger)) diagnostics.warn(warning);
@@ -186,6 +194,7 @@ export function buildProject(input: ProjectInput, diagnostics: Diagnostics = new
     for (const warning of skewWarnings(graph)) diagnostics.warn(warning);
   }
   checkPassthrough(passthrough, graphs.length > 0 || passthrough.length < documents.length, diagnostics);
+  warnOfPlaceholders(documents, diagnostics);
   diagnostics.throwErrors();
   return { config, hasSettings, graphs, passthrough, gateTaints, warnings: diagnostics.warnings, onceReleased };
 }

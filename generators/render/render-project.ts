@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Diagnostics } from '../base/diagnostics.js';
 import type { Syncer } from '../config/config.js';
+import { isHookOfOtherOccasion } from '../kube/hooks.js';
 import { identityOf, namespacedName, type Manifest } from '../kube/manifest.js';
 import type { RolloutState } from '../ledger/ledger.js';
 import { placePassthrough } from '../project/passthrough.js';
@@ -36,6 +37,8 @@ function mayShare({ placed, owner }: Claim, manifest: Manifest, graph: ProjectGr
 export function renderProject(project: Project, { syncer = 'argocd', stateOf }: RenderOptions = {}): Manifest[] {
   const claims = new Map<string, Claim>();
   for (const { manifest, origin } of project.passthrough) {
+    // Flux knows no hooks.
+    if (syncer === 'flux' && isHookOfOtherOccasion(manifest)) continue;
     claims.set(identityOf(manifest), { placed: placePassthrough(manifest), owner: origin.file });
   }
   const diagnostics = new Diagnostics();

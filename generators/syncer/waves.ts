@@ -2,6 +2,7 @@ import { isFields, type StringMap } from '../base/records.js';
 import type { Config, Syncer } from '../config/config.js';
 import * as keys from '../kube/keys.js';
 import { annotated, apiGroupOf, listIn, RBAC_GROUP, type Manifest } from '../kube/manifest.js';
+import { isSecretToFillIn } from '../kube/placeholders.js';
 
 /**
  * Argo CD waits without limit for every wave but the last, and a waiting sync blocks the next commit.
@@ -54,8 +55,19 @@ export function inFewestWaves(placed: readonly WavedManifest[]): WavedManifest[]
 
 const PRUNE_GUARD = 'Prune=false';
 
+/** Client-side apply keeps the whole object in an annotation, and all annotations together may have 256 KiB. */
+const MOST_CLIENT_SIDE_BYTES = 250_000;
+
+function needsServerSideApply(manifest: Manifest, options: readonly string[]): boolean {
+  const json = JSON.stringify(manifest);
+  // Go writes each of these as an escape of six bytes.
+  const bytes = Buffer.byteLength(json) + 5 * (json.match(/[<>&]/g)?.length ?? 0);
+  return bytes > MOST_CLIENT_SIDE_BYTES && !options.some((option) => /^(ServerSideApply=|Replace=true)/.test(option));
+}
+
 function argoMarks({ manifest, wave, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
   const options = listIn(manifest, keys.SYNC_OPTIONS_ANNOTATION);
+  if (needsServerSideApply(manifest, options)) options.push('ServerSideApply=true');
   if (guarded) options.push(PRUNE_GUARD);
   if (onDelete === 'retain' && !options.some((option) => option.startsWith('Delete='))) options.push('Delete=false');
   const marks: StringMap = { [keys.SYNC_WAVE_ANNOTATION]: String(wave) };
@@ -66,7 +78,7 @@ function argoMarks({ manifest, wave, guarded }: WavedManifest, onDelete: Config[
 function fluxMarks({ manifest, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
   // A container's shell needs its ${VAR}, which Flux's substitution would blank.
   const substitute = manifest.metadata.annotations?.[keys.FLUX_SUBSTITUTE_ANNOTATION] ?? 'disabled';
-  const marks: StringMap = { [keys.FLUX_SUBSTITUTE_ANNOTATION]: substitute };
+  const marks: StringMap = isSecretToFillIn(manifest) ? {} : { [keys.FLUX_SUBSTITUTE_ANNOTATION]: substitute };
   // Flux has one switch for pruning and deletion, so the guard would outlive a Kustomization that is meant to take all with it.
   if (guarded && onDelete === 'retain') marks[keys.FLUX_PRUNE_ANNOTATION] = 'disabled';
   return marks;
