@@ -15,6 +15,8 @@ import type { Project, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
 import { resolveRollout, type Rollout } from '../project/rollout.js';
 import { fieldChanges, type FieldChange } from './changes.js';
+import { contentionsOf, type Contention } from './contention.js';
+import { gpuRestartNote, gpuRestartsOf } from './gpu-restarts.js';
 import { modelNameWarning, plannedHolds, trialNotes, type PlannedHold } from './holds.js';
 
 export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove' | 'held';
@@ -22,11 +24,16 @@ export type Verdict = 'install' | 'unchanged' | 'rescale' | 'rollout' | 'remove'
 export interface RolloutPlan extends ObjectName {
   readonly backend: Backend;
   readonly verdict: Verdict;
+  /** The same, of the workers alone. */
+  readonly workersVerdict: Verdict;
+  /** The components that have GPUs and are no workers, whose pods are replaced. They make the verdict a rollout. */
+  readonly gpuRestarts: readonly string[];
+  readonly contentions: readonly Contention[];
   /** The generation that the source asks for, or last good once that is rejected; null for a removed graph. */
   readonly generation: string | null;
   /** The generation that it replaces. */
   readonly predecessor?: string;
-  /** Why workers restart. */
+  /** Why pods with GPUs restart. */
   readonly causes: readonly FieldChange[];
   readonly roles: Goal['roles'];
   /** The ledger's state, where the steps start. */
@@ -130,6 +137,10 @@ function autoscalingNote({ min, max, counts, gpus }: NonNullable<RolloutPlan['au
   return `The count of ${Object.keys(counts).join(' and ')} is the autoscaler's, from ${min} to ${max}. At its most (${most.join(', ')}${cap}), a rollout peaks at ${gpus} GPUs.`;
 }
 
+export function withGpuRestarts(verdict: Verdict, restarts: readonly string[]): Verdict {
+  return restarts.length > 0 && (verdict === 'unchanged' || verdict === 'rescale') ? 'rollout' : verdict;
+}
+
 export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const rollout = resolveRollout(graph, project.config);
   const verdict = planVerdict(graph, rollout);
@@ -141,14 +152,23 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
   const target = rollout.generations.find(({ id }) => id === goal.generation);
   const [range, peak] = [project.config.autoscaling, peakAtMax(graph, project.config)];
   const autoscaling = range && peak && { min: range.min, max: range.max, ...peak };
+  const inPlace = gpuRestartsOf(graph);
+  const gpuRestarts = Object.keys(inPlace.before);
+  const contentions = verdict === 'rollout' ? contentionsOf(project, graph, rollout) : [];
   return {
     namespace,
     name,
     backend: (source ?? rollout.generations.at(-1))?.target ?? project.config.target,
-    verdict,
+    verdict: withGpuRestarts(verdict, gpuRestarts),
+    workersVerdict: verdict,
+    gpuRestarts,
+    contentions,
     generation: source ? goal.generation : null,
     predecessor: predecessor?.id,
-    causes: predecessor && source && target ? fieldChanges(predecessor.source, target.source) : [],
+    causes: [
+      ...(predecessor && source && target ? fieldChanges(predecessor.source, target.source) : []),
+      ...fieldChanges(inPlace.before, inPlace.after, ['components']),
+    ],
     roles: goal.roles,
     from: rollout.state,
     projection,
@@ -157,7 +177,12 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
     routable: goal.provesFirst ?? false,
     refusal: isHeld ? undefined : checkBudgets(rollout),
     autoscaling,
-    notes: [...notesOn(graph, verdict, rollout), ...(autoscaling ? [autoscalingNote(autoscaling)] : [])],
+    notes: [
+      ...contentions.map(({ message }) => message),
+      ...gpuRestarts.map(gpuRestartNote),
+      ...notesOn(graph, verdict, rollout),
+      ...(autoscaling ? [autoscalingNote(autoscaling)] : []),
+    ],
   };
 }
 

@@ -1,9 +1,10 @@
 import { formatDiagnostic } from '../base/diagnostics.js';
 import { namespacedName } from '../kube/manifest.js';
 import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
-import { compareGraph, type GraphChange } from './compare-graph.js';
+import { compareGraph } from './compare-graph.js';
 import { changedPairs, diffOf } from './diff-objects.js';
 import type { EndState } from './end-state.js';
+import type { GraphChange } from './graph-change.js';
 import type { Callout, FolderPreview } from './report.js';
 import { Secrets } from './secrets.js';
 import { stackCallouts } from './stack-callouts.js';

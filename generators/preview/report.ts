@@ -20,6 +20,7 @@ const CALLOUT_KINDS = [
   'held',
   'model',
   'nodes',
+  'order',
   'ledger',
   'gate',
   'blocked',
@@ -44,7 +45,7 @@ export interface GraphPreview extends ObjectName {
   readonly verdict: Verdict;
   readonly generation: string | null;
   readonly predecessor?: string;
-  /** Why workers restart, or for a rescale the counts that change. */
+  /** Why pods with GPUs restart, or for a rescale the counts that change. */
   readonly causes: readonly FieldChange[];
   /** Whether pods other than workers may be replaced. */
   readonly restartsOthers: boolean;
@@ -106,10 +107,13 @@ export function hasDifferences({ graphs, others, callouts }: Preview): boolean {
 
 export type Disruption = 'restart' | 'downtime';
 
-/** A graph that leaves the source and a ledger that is moved count as both, and a change that may drain nodes as a restart. */
+/** A graph that leaves the source and a ledger that is moved count as both, and a change that may drain nodes or strand their tuning as a restart. */
 export function causesDisruption({ graphs, callouts }: Preview, disruption: Disruption): boolean {
   if (callouts.some(({ kind, movesLedger }) => movesLedger || ['downtime', 'removed', 'held'].includes(kind)))
     return true;
   if (disruption === 'downtime') return false;
-  return graphs.some(({ verdict }) => verdict === 'rollout') || callouts.some(({ kind }) => kind === 'nodes');
+  return (
+    graphs.some(({ verdict }) => verdict === 'rollout') ||
+    callouts.some(({ kind }) => kind === 'nodes' || kind === 'order')
+  );
 }

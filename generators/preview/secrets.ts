@@ -1,5 +1,6 @@
 import { isFields, type Fields } from '../base/records.js';
 import { fieldChanges, type FieldChange } from '../plan/changes.js';
+import { gpuRestartsOf } from '../plan/gpu-restarts.js';
 import type { RolloutPlan } from '../plan/plan-graph.js';
 import type { Project } from '../project/project.js';
 
@@ -178,9 +179,14 @@ export class Secrets {
 /** The plans of the project's graphs, in their order, with no secret value in their causes. */
 export function withSecretsHidden(plans: readonly RolloutPlan[], project: Project, rendered: unknown): RolloutPlan[] {
   const sides = plans.map(({ causes, predecessor }, at) => {
-    const { ledger, source } = project.graphs[at] ?? {};
-    const before = ledger?.generations.find(({ id }) => id === predecessor)?.source;
-    return causes.length > 0 ? { before, after: source?.workerSource } : undefined;
+    const graph = project.graphs[at];
+    if (!graph || causes.length === 0) return undefined;
+    const workers = graph.ledger?.generations.find(({ id }) => id === predecessor)?.source;
+    const { before, after } = gpuRestartsOf(graph);
+    return {
+      before: { ...workers, components: before },
+      after: { ...(workers && graph.source?.workerSource), components: after },
+    };
   });
   const secrets = new Secrets();
   if (sides.some(Boolean)) secrets.learn([sides, rendered]);

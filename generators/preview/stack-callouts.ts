@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatTaint } from '../kube/taint.js';
 import { recipeImpact } from '../recipe/impact.js';
+import { earlyRemovals } from '../recipe/teardown.js';
 import { isTuning } from '../recipe/tuning.js';
 import { renderedRecipeOf, type ProjectWithRecipe } from '../render/output.js';
 import { changedPairs } from './diff-objects.js';
@@ -57,5 +58,10 @@ export function stackCallouts(
       message: 'holds workloads back from untuned nodes in another way.',
       details: gate,
     });
+  for (const { component, dependants } of earlyRemovals(renderedRecipeOf(before), renderedRecipeOf(after))) {
+    const message =
+      'is removed together with what depends on it, which may then never finish deleting. Split the change, and remove these first:';
+    callouts.push({ kind: 'order', subject: `${path}: ${component}`, message, details: dependants });
+  }
   return [...callouts, ...objectCallouts(before, after)];
 }

@@ -106,10 +106,12 @@ export function buildComponent(
   );
 
   function parse(file: ManifestFile, into: Diagnostics): ComponentManifest[] {
-    return (into.attempt(() => parseManifests(file, namespace, data)) ?? []).map((document) => ({
-      ...(isTuning(document.manifest) ? forPin(document, operatorVersion, into) : document),
-      early: file.early,
-    }));
+    return (into.attempt(() => parseManifests(file, { namespace, version: ref.version }, data)) ?? []).map(
+      (document) => ({
+        ...(isTuning(document.manifest) ? forPin(document, operatorVersion, into) : document),
+        early: file.early,
+      }),
+    );
   }
   const parsed = new Map(
     files.filter(({ text }) => mayHoldTuning(text)).map((file) => [file, parse(file, diagnostics)]),

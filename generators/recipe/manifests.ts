@@ -1,7 +1,8 @@
 import { InputError, parseWith } from '../base/diagnostics.js';
-import { compareText, isFields, type Fields } from '../base/records.js';
+import { compareText, fieldsOf, isFields, type Fields } from '../base/records.js';
 import { cleanObject } from '../kube/clean.js';
-import { Manifest, type SourceDocument } from '../kube/manifest.js';
+import { HELM_HOOK_ANNOTATION, isHookOfOtherOccasion, nameByContent } from '../kube/hooks.js';
+import { listIn, Manifest, type SourceDocument } from '../kube/manifest.js';
 import { withNamespace } from '../kube/namespaces.js';
 import type { ResolvedRecipe } from './resolve.js';
 import { namesOf, readRequired, type ComponentRef, type DataFile, type RecipeData } from './schema.js';
@@ -47,8 +48,23 @@ function withoutHooks(manifest: Manifest): Manifest {
   return { ...manifest, metadata: kept.length > 0 ? { ...metadata, annotations: Object.fromEntries(kept) } : metadata };
 }
 
-export function parseManifests(file: ManifestFile, namespace: string, data: RecipeData): SourceDocument[] {
-  return data.parse(file).map(({ value, origin }) => {
+/** A Job or Pod cannot be updated. Under a new name it runs again: when it changes, and on an upgrade if its hook says so. */
+function runningOnce(manifest: Manifest, version: ComponentRef['version']): Manifest {
+  const hooks = listIn(manifest, HELM_HOOK_ANNOTATION);
+  if (hooks.length === 0 || !['Job', 'Pod'].includes(manifest.kind)) return manifest;
+  // The syncer would make a Job again as soon as it had expired.
+  const { ttlSecondsAfterFinished, ...spec } = fieldsOf(manifest.spec);
+  const occasion = hooks.some((hook) => hook.endsWith('-upgrade')) ? version : null;
+  const name = nameByContent(`${manifest.metadata.name}-`, [manifest.metadata.name, spec, occasion]);
+  return { ...manifest, metadata: { ...manifest.metadata, name }, spec };
+}
+
+export function parseManifests(
+  file: ManifestFile,
+  { namespace, version }: { readonly namespace: string; readonly version: ComponentRef['version'] },
+  data: RecipeData,
+): SourceDocument[] {
+  return data.parse(file).flatMap(({ value, origin }) => {
     const manifest = parseWith(Manifest, isFields(value) ? cleanObject(value) : value, origin);
     if (manifest.apiVersion === 'v1' && manifest.kind === 'Node') {
       const message =
@@ -56,6 +72,7 @@ export function parseManifests(file: ManifestFile, namespace: string, data: Reci
       throw new InputError({ origin, path: ['kind'], message });
     }
     checkTuningKind({ manifest, origin });
-    return { manifest: withNamespace(withoutHooks(manifest), namespace), origin };
+    if (isHookOfOtherOccasion(manifest)) return [];
+    return { manifest: withNamespace(withoutHooks(runningOnce(manifest, version)), namespace), origin };
   });
 }

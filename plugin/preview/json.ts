@@ -37,7 +37,18 @@ export function previewJson(preview: Preview): string {
   const graphs = preview.graphs.map((graph) => {
     const { plan, diffs, ...rest } = graph;
     const { lowestServing, peakGpus, rounds } = plan?.projection ?? {};
-    return { ...rest, lowestServing, peakGpus, rounds, steps: previewSteps(graph), holds: plan?.holds, diffs };
+    const { holds, soakSeconds, routable } = plan ?? {};
+    return {
+      ...rest,
+      lowestServing,
+      peakGpus,
+      rounds,
+      soakSeconds,
+      routable,
+      steps: previewSteps(graph),
+      holds,
+      diffs,
+    };
   });
   return printJson({ ...preview, graphs, differences: hasDifferences(preview) });
 }

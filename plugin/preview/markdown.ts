@@ -107,7 +107,17 @@ function planBlock(graph: GraphPreview): string {
     .join('\n\n');
 }
 
+/** The start of a schema, or of any large object that comes or goes whole, tells a reviewer nothing. */
+function isBulk({ kind, change, lines }: ObjectDiff): boolean {
+  const isLong = lines.length > MOST.diffLines;
+  return kind === 'CustomResourceDefinition' ? isLong || change !== 'changed' : isLong && change !== 'changed';
+}
+
 function diffBlock(diff: ObjectDiff): string {
+  if (isBulk(diff)) {
+    const [added, removed] = ['+', '-'].map((sign) => diff.lines.filter((line) => line.startsWith(sign)).length);
+    return `${code(wording.diffTitle(diff))}: +${added} −${removed} lines, shown in the HTML report`;
+  }
   return `${code(wording.diffTitle(diff))}\n\n${fenced('diff', firstOf(diff.lines, MOST.diffLines, 'line'))}`;
 }
 

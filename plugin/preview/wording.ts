@@ -13,6 +13,7 @@ export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   held: 'Source missing',
   model: 'Model name',
   nodes: 'GPU nodes',
+  order: 'Order of removal',
   ledger: 'Ledger edited',
   gate: 'Gate changed',
   blocked: 'Blocked',
@@ -54,6 +55,7 @@ export function previewHeadline({ graphs, others, errors, callouts }: Preview): 
   if (callouts.some(({ kind }) => kind === 'downtime')) parts.push('with downtime');
   if (callouts.some(({ kind }) => kind === 'model')) parts.push('a model name changes');
   if (callouts.some(({ kind }) => kind === 'nodes')) parts.push('GPU nodes may drain');
+  if (callouts.some(({ kind }) => kind === 'order')) parts.push('removed out of order');
   if (callouts.some(({ kind }) => kind === 'ledger')) parts.push('ledger edited');
   if (parts.length > 0) return parts.join(', ');
   // What other objects do when they change is not known here.

@@ -38,6 +38,7 @@ export function planJson(plan: RolloutPlan): Fields {
     generation: plan.generation,
     predecessor: plan.predecessor,
     causes: plan.causes.map(({ field, before, after }) => ({ field, before, after })),
+    gpuRestarts: plan.gpuRestarts,
     roles: mapValues(plan.roles, budgetsJson),
     from: stateJson(plan.from),
     projection: plan.projection && projectionJson(plan.projection),

@@ -5,7 +5,8 @@ import { changeText } from './change-text.js';
 import { lowestServingTexts, stepTable, waitingFigures } from './step-table.js';
 import { tableOf } from './table.js';
 
-function planHeadline({ verdict, generation, predecessor }: RolloutPlan): string {
+function planHeadline({ verdict, workersVerdict, gpuRestarts, generation, predecessor }: RolloutPlan): string {
+  if (verdict !== workersVerdict) return `the GPU pods of ${gpuRestarts.join(', ')} restart in place`;
   switch (verdict) {
     case 'install':
       return `first install, as generation ${generation}`;
@@ -48,7 +49,11 @@ export function planText(plan: RolloutPlan): string {
   return [
     `${namespacedName(plan)}: ${planHeadline(plan)}`,
     ...(causes.length > 0
-      ? ['  Workers restart because of', ...causes.map((cause) => `    ${changeText(cause)}`), '']
+      ? [
+          `  ${plan.gpuRestarts.length > 0 ? 'GPU pods' : 'Workers'} restart because of`,
+          ...causes.map((cause) => `    ${changeText(cause)}`),
+          '',
+        ]
       : []),
     ...tableOf(budgets),
     ...(projection?.steps.length ? projectionLines(plan, projection) : []),
