@@ -4,6 +4,7 @@ import { planGraph, refusalFaults } from '../../generators/plan/plan-graph.js';
 import { withSecretsHidden } from '../../generators/preview/secrets.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import { loadProject, type LoadOptions } from '../folder/load-project.js';
+import { lostLedgers } from '../git/lost-ledgers.js';
 import { weighAbsences } from '../git/work-tree.js';
 import { planJson } from '../reports/plan-json.js';
 import { planText } from '../reports/plan-text.js';
@@ -18,6 +19,7 @@ async function plan(path: string, options: LoadOptions & { readonly output: 'tex
   const plans = project.graphs.map((graph) => planGraph(project, graph));
   const graphs = withSecretsHidden(plans, project, rendered);
   const refusals = project.graphs.flatMap((graph, at) => refusalFaults(graph, graphs[at]?.refusal));
+  refusals.push(...(await lostLedgers(project)));
   if (refusals.length > 0) throw new InputError(refusals);
   sayWarnings(project.warnings);
   if (options.output === 'json') return print(printJson({ graphs: graphs.map(planJson) }));
