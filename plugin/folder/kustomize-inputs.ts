@@ -11,6 +11,8 @@ export interface KustomizeInputs {
   readonly objectFiles: ReadonlySet<string>;
   /** Whether every field of the kustomization is blank, as when its last resource is gone. Kustomize refuses that. */
   readonly empty: boolean;
+  /** The outermost first. */
+  readonly kustomizations: readonly ParsedDocument[];
 }
 
 const HEADER_FIELD = /^(apiVersion|kind|metadata)$/;
@@ -27,6 +29,7 @@ function isEmpty({ value }: ParsedDocument): boolean {
 export function checkKustomizeInputs(top: string, scope: FileScope): KustomizeInputs {
   const diagnostics = new Diagnostics();
   const objectFiles = new Set<string>();
+  const kustomizations: ParsedDocument[] = [];
   const visited = new Set<string>();
 
   function parseFile(path: string): ParsedDocument[] {
@@ -69,11 +72,12 @@ export function checkKustomizeInputs(top: string, scope: FileScope): KustomizeIn
   function visit(folder: string, pluginFolder?: string): ParsedDocument[] {
     const file = kustomizationIn(folder);
     const documents = file !== undefined && isNew(folder, pluginFolder) ? parseFile(file) : [];
+    kustomizations.push(...documents);
     followAll(documents, folder, pluginFolder);
     return documents;
   }
 
   const documents = visit(confine(top, scope));
   diagnostics.throwErrors();
-  return { objectFiles, empty: documents.every(isEmpty) };
+  return { objectFiles, kustomizations, empty: documents.every(isEmpty) };
 }

@@ -3,6 +3,7 @@ import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { LIMITS } from '../../generators/base/limits.js';
 import { displayPath, readText, TOO_LARGE, type FileScope } from '../system/files.js';
 import { Collector, type SourceText } from './collector.js';
+import { warnOfMissedImages } from './kustomize-images.js';
 import { checkKustomizeInputs } from './kustomize-inputs.js';
 
 const START_FAULTS: Record<string, string> = {
@@ -19,8 +20,8 @@ function* textsOf(paths: Iterable<string>, scope: FileScope): Generator<SourceTe
 }
 
 /** The output of the real `kustomize build`. */
-export function buildKustomization(folder: string, scope: FileScope): string {
-  const { objectFiles, empty } = checkKustomizeInputs(folder, scope);
+export function buildKustomization(folder: string, scope: FileScope, warnings: Diagnostics): string {
+  const { objectFiles, kustomizations, empty } = checkKustomizeInputs(folder, scope);
   if (empty) return '';
   // Kustomize has no limits and names no lines, so its files are read here first.
   const diagnostics = new Diagnostics();
@@ -39,7 +40,10 @@ export function buildKustomization(folder: string, scope: FileScope): string {
       message: START_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? error.message,
     });
   }
-  if (status === 0) return stdout;
+  if (status === 0) {
+    warnOfMissedImages(kustomizations, stdout, warnings);
+    return stdout;
+  }
   const reason = stderr
     .trim()
     .replace(/^Error: /m, '')
