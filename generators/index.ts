@@ -16,8 +16,8 @@ export { InputError, type Manifest };
 export interface Source {
   /** Parsed DynamoGraphDeployments, and the Kubernetes objects beside them. */
   readonly documents: readonly unknown[];
-  /** What wavegate.yaml would hold. A recipe is read from files, so it needs the command. */
-  readonly config?: Omit<z.input<typeof Config>, 'recipe'>;
+  /** What wavegate.yaml would hold. A recipe or a chart is read from files, so it needs the command. */
+  readonly config?: Omit<z.input<typeof Config>, 'recipe' | 'helm'>;
 }
 
 export interface Rendered {
@@ -44,7 +44,7 @@ export interface GraphPlan {
   readonly downtime?: boolean;
 }
 
-const LibraryConfig = Config.omit({ recipe: true });
+const LibraryConfig = Config.omit({ recipe: true, helm: true });
 
 function projectOf(source: Source, ledgers: readonly Ledger[] = []): Project {
   const diagnostics = new Diagnostics();

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { AutoscalingConfig } from './autoscaling-config.js';
+import { HelmConfig } from './helm-config.js';
 import { RecipeConfig } from './recipe-config.js';
 import { RolloutConfig } from './rollout-config.js';
 
@@ -40,6 +41,7 @@ export const Config = z.strictObject({
     .enum(['retain', 'delete'])
     .default('retain')
     .describe('What deleting the Application or Kustomization does.'),
+  helm: HelmConfig.optional().describe('The local Helm chart that gives the graphs.'),
   rollout: RolloutConfig.optional().describe('How a rollout is judged by the requests that it serves.'),
   autoscaling: AutoscalingConfig.optional().describe(
     'Lets an HPA or KEDA scale the workers that have a scalingAdapter.',

@@ -9,6 +9,7 @@ export interface Build {
   /** Its other objects. */
   readonly objects: readonly string[];
   readonly hasConfig: boolean;
+  readonly usesChart: boolean;
   /** The files that were passed over with a warning. */
   readonly skipped: readonly string[];
 }
@@ -100,6 +101,9 @@ function weighDeparture(graph: ObjectName, departure: Departure, now: Build, oth
   return by.every((key) => built.has(key)) ? { kind: 'replaced', by } : hold('the graph that replaced it is gone too');
 }
 
+/** Any value, helper or condition may decide what a chart renders, so no edit shows that a graph was meant to go. */
+export const HELD_FOR_CHART = hold('its folder uses a Helm chart, or did, where a slip looks just like a removal');
+
 /** A graph is drained only in the two cases that are known to be deliberate: a plain deletion, and a rename. */
 export function weighRemoval(graph: ObjectName, { departure, since, elsewhere, lenders }: RemovalEvidence): Absence {
   const stillDefined = elsewhere[0] && `${elsewhere[0]} still seems to define it`;
@@ -107,6 +111,7 @@ export function weighRemoval(graph: ObjectName, { departure, since, elsewhere, l
   if (departure === 'never') return hold(stillDefined ?? 'this folder has never built it, as when `init` read a pipe');
   const borrowed = lenders[0] && `the graph in its place belongs to ${lenders[0]}, as when a file is copied from there`;
   const now = (since ?? departure).after;
+  if (departure.before.usesChart || departure.after.usesChart) return HELD_FOR_CHART;
   const verdict = weighDeparture(graph, departure, now, stillDefined ?? borrowed);
   // Commits that are pushed together may delete a graph in one, and bring it back in another form in the next.
   return verdict.kind === 'deleted' && since ? weighDeparture(graph, since, now, borrowed) : verdict;

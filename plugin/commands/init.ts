@@ -1,15 +1,18 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { parseDocument } from 'yaml';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
-import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
-import { namespacedName } from '../../generators/kube/manifest.js';
+import { CONFIG_FILE, LEDGER_FOLDER, type Config } from '../../generators/config/config.js';
+import type { HelmConfig } from '../../generators/config/helm-config.js';
+import { isGraphDocument, namespacedName } from '../../generators/kube/manifest.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/plan-graph.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
 import { desiredGenerationId } from '../../generators/project/desired-generation.js';
 import { handoverFault, holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
+import { findChart } from '../folder/find-chart.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
 import {
   checkFlagsAgainstFile,
@@ -19,14 +22,17 @@ import {
   type LoadedProject,
   type LoadOptions,
 } from '../folder/load-project.js';
+import { readSource } from '../folder/read-source.js';
+import { lostLedgers } from '../git/lost-ledgers.js';
+import { openRepository } from '../git/repository.js';
 import { isCommitted, weighInWorkTree } from '../git/work-tree.js';
-import { displayPath } from '../system/files.js';
+import { confine, displayPath, readText } from '../system/files.js';
 import { say, sayWarnings } from '../system/terminal.js';
 import { printYaml } from '../yaml/print.js';
 import { sourceCommand } from './options.js';
 
-function starterConfig({ version, target, namespace }: Config): string {
-  return `${printYaml({ version, target, namespace })}
+function starterConfig({ version, target, namespace }: Config, helm?: HelmConfig): string {
+  return `${printYaml({ version, target, namespace, ...(helm && { helm }) })}
 # What Dynamo's operator would add to every pod. A change to either starts a rollout.
 # env: {NATS_SERVER: "nats://nats.dynamo-system:4222"}
 # imagePullSecrets: [registry-credentials]
@@ -72,13 +78,38 @@ function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): vo
   );
   for (const graph of piped) {
     say(
-      `warning: graph ${namespacedName(graph)} came from standard input, but \`advance\` and the syncer read the folder, and will hold it as SourceMissing: commit its manifests there`,
+      `warning: graph ${namespacedName(graph)} came from standard input, but \`advance\` and the syncer read the folder, and will hold it as SourceMissing: commit its manifests there, or name its chart under helm in ${CONFIG_FILE}`,
     );
   }
 }
 
+/** Only for a folder that has nothing else to render, and that has never been recorded. */
+async function chartToName(path: string, options: LoadOptions): Promise<HelmConfig | undefined> {
+  if (path === '-' || options.config !== undefined || !statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return undefined;
+  if (existsSync(join(path, LEDGER_FOLDER))) return undefined;
+  const { documents, recipeResults, writtenKeys } = readSource(path, options);
+  if (writtenKeys.includes('helm') || writtenKeys.includes('recipe') || recipeResults.length > 0) return undefined;
+  if (documents.some(({ manifest }) => isGraphDocument(manifest))) return undefined;
+  const folder = confine(path, options);
+  const top = options.root ?? (await openRepository(folder).catch(() => undefined))?.top ?? folder;
+  return findChart(folder, confine(top, {}), options);
+}
+
+function writeConfig({ source, config }: LoadedProject, helm: HelmConfig | undefined, options: LoadOptions): void {
+  const file = join(source.folder, CONFIG_FILE);
+  if (!source.configOrigin) writeFileSync(file, starterConfig(config, helm), { flag: 'wx' });
+  else if (helm) {
+    const settings = parseDocument(readText(file, options));
+    settings.set('helm', helm);
+    writeFileSync(file, settings.toString());
+  } else return;
+  say(`Wrote ${displayPath(file, options)}${helm ? `, with the chart ${helm.chart} as release ${helm.release}` : ''}`);
+}
+
 async function init(path: string, options: LoadOptions): Promise<void> {
-  const found = loadProject(path, options);
+  const helm = await chartToName(path, options);
+  const found = loadProject(path, { ...options, helm });
   const weighed = found.graphs.some(({ ledger }) => ledger) ? await weighInWorkTree(found) : found;
   const copies = await copiesToRemove(weighed);
   const project = copies.length > 0 ? withoutLedgers(weighed, copies) : weighed;
@@ -89,7 +120,7 @@ async function init(path: string, options: LoadOptions): Promise<void> {
   refuseImpossibleBudgets(project, unrecorded);
   // Only rendering finds two objects of one name, and nothing should be recorded that cannot be rendered.
   renderProject(project, { stateOf: (graph) => (graph.ledger ? undefined : firstLedger(project, graph).state) });
-  sayWarnings([...project.warnings, ...holdWarnings(project)]);
+  sayWarnings([...project.warnings, ...holdWarnings(project), ...(await lostLedgers(found))]);
   if (path === '-') warnOfPipe(project, options);
 
   for (const graph of copies) {
@@ -98,11 +129,7 @@ async function init(path: string, options: LoadOptions): Promise<void> {
       `Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${graph.provenance?.copyOf}`,
     );
   }
-  if (!project.source.configOrigin) {
-    const file = join(project.source.folder, CONFIG_FILE);
-    writeFileSync(file, starterConfig(project.config), { flag: 'wx' });
-    say(`Wrote ${displayPath(file, options)}`);
-  }
+  writeConfig(project, helm, options);
   for (const graph of unrecorded) {
     writeLedger(project.ledgerDir, firstLedger(project, graph));
     say(`Recorded ${namespacedName(graph)} as generation ${desiredGenerationId(graph)}`);

@@ -4,6 +4,7 @@ import type { Diagnostics } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import { accessing, confine, displayPath, type FileScope } from '../system/files.js';
 import { marksWavegateFolder } from './find-folders.js';
+import { CHART_FILE } from './helm-inputs.js';
 import { KUSTOMIZATION_FILES } from './kustomization.js';
 import { isOutFolder, isWrittenFile } from './out-folder.js';
 
@@ -13,7 +14,8 @@ export interface FolderInput {
 }
 
 const DATA_FILE = /\.(ya?ml|json)$/i;
-const CHART_FILE = 'Chart.yaml';
+export const CHART_SKIPPED =
+  "skipped: a Helm chart's templates are not rendered unless the helm key of wavegate.yaml names it";
 
 /** What to read in a source folder, in a fixed order. `excluded` holds paths that are read in another way. */
 export function listFolder(top: string, excluded: string[], scope: FileScope, diagnostics: Diagnostics): FolderInput[] {
@@ -46,7 +48,7 @@ export function listFolder(top: string, excluded: string[], scope: FileScope, di
     const isChart = names.includes(CHART_FILE);
     if (isChart && names.includes('templates')) {
       const file = displayPath(join(folder, 'templates'), scope);
-      diagnostics.warn({ origin: { file }, message: "skipped: a Helm chart's templates are not rendered" });
+      diagnostics.warn({ origin: { file }, message: CHART_SKIPPED });
     }
     return entries
       .filter(({ name }) => !name.startsWith('.') && !marksWavegateFolder(name))

@@ -13,17 +13,17 @@ import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type FolderProject, type Project } from '../../generators/project/project.js';
 import type { LoadedRecipe } from '../../generators/recipe/loaded-recipe.js';
-import { displayPath, type FileScope } from '../system/files.js';
+import { displayPath } from '../system/files.js';
+import { checkZeroIsMeant } from './chart-replicas.js';
 import { readLedgers } from './ledger-store.js';
+import { CHART_SKIPPED } from './list-folder.js';
 import { loadRecipe } from './load-recipe.js';
-import { readSource, type SourceFiles } from './read-source.js';
+import { readSource, type SourceFiles, type SourceOptions } from './read-source.js';
 
-export interface LoadOptions extends FileScope {
-  readonly config?: string;
+export interface LoadOptions extends SourceOptions {
   /** A `.wavegate` folder, or the folder that holds one. */
   readonly ledger?: string;
   readonly target?: Backend;
-  readonly namespace?: string;
   readonly data?: string;
   readonly set?: string[];
   readonly workloadGate?: string;
@@ -93,6 +93,13 @@ function ledgersOfFile(ledgers: readonly Ledger[], { documents }: SourceFiles): 
   return ledgers.filter(({ name }) => names.has(name));
 }
 
+function adviceOnEmpty({ chart, warnings }: SourceFiles): string {
+  if (chart) return 'the chart renders none with these values';
+  return warnings.some(({ message }) => message === CHART_SKIPPED)
+    ? `to render its Helm chart, run \`wavegate init\`, or set helm in ${CONFIG_FILE}`
+    : 'add one, or give another path';
+}
+
 export function isFile(path: string, cwd = '.'): boolean {
   return path !== '-' && (statSync(resolve(cwd, path), { throwIfNoEntry: false })?.isFile() ?? false);
 }
@@ -102,7 +109,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const namedLedger = namedLedgerDir(options);
   const besideLedger = path === '-' && namedLedger ? join(dirname(namedLedger), CONFIG_FILE) : undefined;
   const configFile = options.config ?? (besideLedger && existsSync(besideLedger) ? besideLedger : undefined);
-  const source = readSource(path, { root: options.root, cwd: options.cwd, config: configFile });
+  const source = readSource(path, { ...options, config: configFile });
   const diagnostics = new Diagnostics(source.faults, source.warnings);
 
   const ledgerDir = namedLedger ?? join(source.folder, LEDGER_FOLDER);
@@ -116,6 +123,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
     diagnostics,
   );
   checkFlagsAgainstLedgers(project, source.config);
+  if (source.chart) checkZeroIsMeant(project, source.chart);
 
   const loaded = { ...project, path, source, ledgerDir, recipe };
   if (project.graphs.length > 0) return loaded;
@@ -124,7 +132,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   if (kinds && source.configOrigin && !isFile(path, options.cwd) && path !== '-') return loaded;
   throw new InputError({
     origin: { file: path === '-' ? 'standard input' : displayPath(resolve(options.cwd ?? '.', path), options) },
-    message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: add one, or give another path`,
+    message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: ${adviceOnEmpty(source)}`,
   });
 }
 

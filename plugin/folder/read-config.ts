@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, parseWith, type Diagnostics, type Origin } from '../../generators/base/diagnostics.js';
-import { fieldsOf, isFields } from '../../generators/base/records.js';
+import { fieldsOf } from '../../generators/base/records.js';
 import { Config, CONFIG_FILE } from '../../generators/config/config.js';
 import { parseSettings } from '../../generators/kube/blanks.js';
 import { accessing, displayPath, readText, type FileScope } from '../system/files.js';
@@ -13,7 +13,7 @@ export interface Settings {
   readonly configOrigin?: Origin;
   readonly writtenKeys: string[];
   /** Known even when other fields are wrong, so that their faults stand alone. */
-  readonly recipePaths: string[];
+  readonly namedPaths: string[];
 }
 
 /** The folder's wavegate.yaml, if it has one. */
@@ -26,11 +26,11 @@ export function findConfig(folder: string, scope: FileScope, diagnostics: Diagno
   return names.includes(CONFIG_FILE) ? join(folder, CONFIG_FILE) : undefined;
 }
 
-/** The files and folders that the settings' recipe reads, as written. */
-export function recipePathsOf(settings: unknown): string[] {
-  if (!isFields(settings) || !isFields(settings.recipe)) return [];
-  const { data, layers, file } = settings.recipe;
-  return [data, layers, file].flat().filter((path) => typeof path === 'string');
+/** The files and folders that the settings' recipe and chart read, as written. */
+export function pathsNamedIn(settings: unknown): string[] {
+  const { data, layers, file } = fieldsOf(fieldsOf(settings).recipe);
+  const { chart, values } = fieldsOf(fieldsOf(settings).helm);
+  return [data, layers, file, chart, values].flat().filter((path) => typeof path === 'string');
 }
 
 function defaults(): Config {
@@ -39,7 +39,7 @@ function defaults(): Config {
 
 /** Settings that are absent or broken give the defaults, so that the same run can list the manifests' faults. */
 export function readConfig(path: string | undefined, scope: FileScope, diagnostics: Diagnostics): Settings {
-  if (path === undefined) return { config: defaults(), writtenKeys: [], recipePaths: [] };
+  if (path === undefined) return { config: defaults(), writtenKeys: [], namedPaths: [] };
   const file = displayPath(path, scope);
   const document = diagnostics.attempt(() => {
     const [first, second] = parseDocuments(readText(path, scope), file);
@@ -49,5 +49,5 @@ export function readConfig(path: string | undefined, scope: FileScope, diagnosti
   const configOrigin = document?.origin ?? { file };
   const value = document?.value ?? {};
   const config = diagnostics.attempt(() => parseSettings(Config, value, configOrigin, diagnostics)) ?? defaults();
-  return { config, configOrigin, writtenKeys: Object.keys(fieldsOf(value)), recipePaths: recipePathsOf(value) };
+  return { config, configOrigin, writtenKeys: Object.keys(fieldsOf(value)), namedPaths: pathsNamedIn(value) };
 }

@@ -7,11 +7,13 @@ import {
   type Origin,
   type RawDocument,
 } from '../../generators/base/diagnostics.js';
-import type { Config } from '../../generators/config/config.js';
+import { CONFIG_FILE, type Config } from '../../generators/config/config.js';
+import type { HelmConfig } from '../../generators/config/helm-config.js';
 import type { SourceDocument } from '../../generators/kube/manifest.js';
 import {
   absolutePath,
   accessing,
+  confine,
   displayPath,
   reachable,
   readStandardInput,
@@ -19,16 +21,22 @@ import {
   STDIN_NAME,
   type FileScope,
 } from '../system/files.js';
+import { withoutChartVersion } from './chart-version.js';
 import { Collector, type SourceText } from './collector.js';
 import { marksWavegateFolder } from './find-folders.js';
+import { buildChart, type BuiltChart } from './helm.js';
 import { KUSTOMIZATION_FILES } from './kustomization.js';
 import { buildKustomization } from './kustomize.js';
 import { listFolder } from './list-folder.js';
-import { findConfig, readConfig } from './read-config.js';
+import { findConfig, pathsNamedIn, readConfig, type Settings } from './read-config.js';
 
 export interface SourceOptions extends FileScope {
   /** A settings file to read instead of the folder's wavegate.yaml. */
   readonly config?: string;
+  /** In place of the settings' own, for a chart's templates. */
+  readonly namespace?: string;
+  /** A chart that the settings do not name yet. */
+  readonly helm?: HelmConfig;
 }
 
 export interface SourceFiles {
@@ -40,6 +48,8 @@ export interface SourceFiles {
   /** The keys that it sets. */
   readonly writtenKeys: string[];
   readonly documents: SourceDocument[];
+  /** Present if a chart gave some of them. */
+  readonly chart?: BuiltChart;
   /** Documents of kind RecipeResult, as parsed. They have no name, so they are not Kubernetes objects. */
   readonly recipeResults: RawDocument[];
   /** What is wrong with the files. The caller adds its own faults, and must not render while there are any. */
@@ -63,7 +73,9 @@ function* textsIn(
 ): Generator<SourceText> {
   for (const { path, kind } of listFolder(folder, excluded, scope, diagnostics)) {
     const file = displayPath(path, scope);
-    const text = diagnostics.attempt(() => (kind === 'file' ? readText(path, scope) : buildKustomization(path, scope)));
+    const text = diagnostics.attempt(() =>
+      kind === 'file' ? readText(path, scope) : buildKustomization(path, scope, diagnostics),
+    );
     if (text === undefined) continue;
     yield kind === 'file' ? { file, text, found: true } : { file: `kustomize build ${file}`, text };
   }
@@ -77,6 +89,27 @@ function pipedText(): string {
   throw new InputError({ origin: { file: STDIN_NAME }, message });
 }
 
+/** Collects the folder's chart, if it has one, and then its other files. */
+function collectFolder(
+  folder: string,
+  { config, configOrigin, namedPaths }: Settings,
+  options: SourceOptions,
+  collector: Collector,
+  diagnostics: Diagnostics,
+): BuiltChart | undefined {
+  const { helm = config.helm, namespace = config.namespace } = options;
+  const place = { origin: configOrigin ?? { file: CONFIG_FILE }, path: ['helm'] };
+  const chart =
+    helm && diagnostics.attempt(() => buildChart(folder, { ...helm, namespace, place }, options, diagnostics));
+  collector.collect(chart?.texts ?? []);
+  collector.documents.push(...withoutChartVersion(collector.documents.splice(0)));
+  // A chart's own files are its templates' to read.
+  if (helm && confine(resolve(folder, helm.chart), {}) === confine(folder, {})) return chart;
+  const named = [...namedPaths, ...pathsNamedIn({ helm })].map((other) => resolve(folder, other));
+  collector.collect(textsIn(folder, [options.config ?? [], named].flat(), options, diagnostics));
+  return chart;
+}
+
 /** Reads a folder, a file, or `-` for standard input. It throws only for a bad `path` or an input past a limit. */
 export function readSource(path: string, options: SourceOptions = {}): SourceFiles {
   const diagnostics = new Diagnostics();
@@ -85,14 +118,14 @@ export function readSource(path: string, options: SourceOptions = {}): SourceFil
   const start = absolutePath(piped ? '.' : path, options);
   const folder = piped || isFolder(start, options) ? start : dirname(start);
   const configPath = options.config ?? findConfig(folder, options, diagnostics);
-  const { recipePaths, ...settings } = readConfig(configPath, options, diagnostics);
+  const settings = readConfig(configPath, options, diagnostics);
 
+  let chart: BuiltChart | undefined;
   if (piped) collector.collect([{ file: STDIN_NAME, text: pipedText() }]);
   else if (folder !== start) collector.collect([{ file: displayPath(start, options), text: readText(start, options) }]);
-  else {
-    const readElsewhere = [options.config ?? [], recipePaths.map((other) => resolve(folder, other))].flat();
-    collector.collect(textsIn(folder, readElsewhere, options, diagnostics));
-  }
+  else chart = collectFolder(folder, settings, options, collector, diagnostics);
   const { documents, recipeResults } = collector;
-  return { folder, ...settings, documents, recipeResults, faults: diagnostics.errors, warnings: diagnostics.warnings };
+  const { config, configOrigin, writtenKeys } = settings;
+  const { errors: faults, warnings } = diagnostics;
+  return { folder, config, configOrigin, writtenKeys, documents, chart, recipeResults, faults, warnings };
 }

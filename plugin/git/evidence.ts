@@ -2,16 +2,23 @@ import { posix } from 'node:path';
 import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import { GRAPH_KIND, namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { ledgerPathIn, STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { shareAnObject } from '../../generators/ledger/ledger.js';
 import { copyMessage, provenanceOf } from '../../generators/policy/custody.js';
-import { graphsOnlyIn, needsEvidence, weighRemoval, type RemovalEvidence } from '../../generators/policy/removal.js';
+import {
+  graphsOnlyIn,
+  HELD_FOR_CHART,
+  needsEvidence,
+  weighRemoval,
+  type RemovalEvidence,
+} from '../../generators/policy/removal.js';
 import { hold } from '../../generators/project/absence.js';
 import type { Project, ProjectGraph, Twin } from '../../generators/project/project.js';
 import { readLedgers } from '../folder/ledger-store.js';
+import { chartFoldersIn, mentions, plainDefinersOf } from './definers.js';
 import { compareFolders, mayBeSource, mayDefine, type SoundFolder } from './departure.js';
-import { readFolderAt, readTexts, type FolderAt } from './folder-at.js';
+import { readFolderAt, type FolderAt } from './folder-at.js';
 import { isShallow, type Repository } from './repository.js';
 import { ledgerFolderOf, TreeSnapshot } from './snapshot.js';
 
@@ -39,15 +46,6 @@ function builds(folder: FolderAt | undefined, graph: ObjectName): boolean {
   return folder?.build?.graphs.some((built) => namespacedName(built) === namespacedName(graph)) ?? false;
 }
 
-/** By each file that seems to define the graph, the Wavegate folders that may read it. */
-async function definersOf(graph: ObjectName, snapshot: TreeSnapshot): Promise<Map<string, string[]>> {
-  const texts = await readTexts(snapshot, (await snapshot.filesMatching(GRAPH_KIND)).filter(mayBeSource));
-  const files = [...texts].filter(([file, text]) => mayDefine(file, text, graph));
-  const readersOf = (file: string): string[] =>
-    snapshot.wavegateFolders('.').filter((folder) => snapshot.mayRead(folder, file));
-  return new Map(files.map(([file]) => [file, readersOf(file)]));
-}
-
 function memoized<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
   const value = cache.get(key) ?? make();
   cache.set(key, value);
@@ -68,7 +66,8 @@ export class Evidence {
   /** The project of the folder at `path`, with each graph's provenance and absence. */
   async weigh<Weighed extends Project>(project: Weighed, path: string): Promise<Weighed> {
     const graphs: ProjectGraph[] = [];
-    for (const graph of project.graphs) graphs.push(await this.#weighGraph(graph, path));
+    for (const graph of project.graphs)
+      graphs.push(await this.#weighGraph(graph, path, project.config.helm !== undefined));
     return { ...project, graphs };
   }
 
@@ -76,16 +75,17 @@ export class Evidence {
     for (const snapshot of this.#opened) snapshot.dispose();
   }
 
-  async #weighGraph(graph: ProjectGraph, path: string): Promise<ProjectGraph> {
+  async #weighGraph(graph: ProjectGraph, path: string, usesChart: boolean): Promise<ProjectGraph> {
     const { ledger, source } = graph;
     if (ledger?.custody?.folder === path && !needsEvidence(graph)) return graph;
     const twins = await this.#twinsOf(graph, path);
-    const evidence = needsEvidence(graph) ? await this.#removalEvidence(graph, path, twins) : undefined;
+    const absence = usesChart && needsEvidence(graph) ? HELD_FOR_CHART : graph.absence;
+    const evidence = needsEvidence(graph) && !usesChart ? await this.#removalEvidence(graph, path, twins) : undefined;
     const provenance = provenanceOf(ledger?.custody, twins, evidence?.departure === 'never');
     if (source) return { ...graph, provenance };
     const { copyOf } = provenance;
     const asCopy = copyOf && hold('this ledger belongs to another folder', copyMessage(graph, path, copyOf));
-    return { ...graph, provenance, absence: asCopy || (evidence ? weighRemoval(graph, evidence) : graph.absence) };
+    return { ...graph, provenance, absence: asCopy || (evidence ? weighRemoval(graph, evidence) : absence) };
   }
 
   /** A ledger with nothing beside it was left behind by a move, and is nobody's twin. */
@@ -123,7 +123,7 @@ export class Evidence {
       mayBeSource(file) && mayDefine(file, text, graph) ? `${file}, which is not committed,` : [],
     );
     for (const snapshot of new Set([now.snapshot, after.snapshot])) {
-      for (const [file, readers] of await definersOf(graph, snapshot)) {
+      for (const [file, readers] of await this.#definersOf(graph, snapshot)) {
         const folders = before?.files.has(file) ? readers.filter((folder) => folder === path) : readers;
         if (!(await this.#buildNamesake(folders, snapshot, graph, twins))) elsewhere.push(file);
       }
@@ -138,11 +138,21 @@ export class Evidence {
     };
   }
 
+  /** A chart's template does not spell out its graph's name, so a folder that uses one is asked what it builds. */
+  async #definersOf(graph: ObjectName, snapshot: TreeSnapshot): Promise<Map<string, string[]>> {
+    const definers = await plainDefinersOf(graph, snapshot);
+    for (const path of await chartFoldersIn(snapshot)) {
+      if (builds(await this.#folder(path, snapshot.tree), graph) || (await mentions(snapshot, path, graph)))
+        definers.set(`the chart of ${path}`, [path]);
+    }
+    return definers;
+  }
+
   /** The folders that already built a graph which this one has gained since. */
   async #lendersTo(before: SoundFolder, now: SoundFolder): Promise<string[]> {
     const lenders: string[] = [];
     for (const gained of graphsOnlyIn(now.build, before.build)) {
-      for (const path of [...(await definersOf(gained, before.snapshot)).values()].flat())
+      for (const path of [...(await this.#definersOf(gained, before.snapshot)).values()].flat())
         if (builds(await this.#folder(path, before.snapshot.tree), gained)) lenders.push(path);
     }
     return lenders;

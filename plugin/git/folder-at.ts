@@ -30,6 +30,7 @@ export async function readFolderAt(snapshot: TreeSnapshot, path: string): Promis
     })),
     objects: manifests.filter((manifest) => !isGraphDocument(manifest)).map(kindAndName),
     hasConfig: source.configOrigin !== undefined,
+    usesChart: source.chart !== undefined,
     skipped: source.warnings.flatMap(({ origin, message }) => (message.startsWith('skipped') && origin?.file) || []),
   };
   return { snapshot, files: new Set(files), build };

@@ -4,7 +4,7 @@ import { Diagnostics } from '../../generators/base/diagnostics.js';
 import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config/config.js';
 import { marksWavegateFolder } from '../folder/find-folders.js';
 import { KUSTOMIZATION_FILES, referencesOf } from '../folder/kustomization.js';
-import { recipePathsOf } from '../folder/read-config.js';
+import { pathsNamedIn } from '../folder/read-config.js';
 import { readText } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { Checkout } from './checkout.js';
@@ -77,7 +77,7 @@ export class TreeSnapshot {
     return [...folders];
   }
 
-  /** The folder, and all that it may read outside itself: Kustomize bases, recipe data and symlinks' targets. */
+  /** The folder, and all that it may read outside itself: Kustomize bases, charts, values, recipe data and symlinks' targets. */
   inputsOf(folder: string): Set<string> {
     const inputs = new Set([folder]);
     for (const input of inputs) {
@@ -137,7 +137,7 @@ export class TreeSnapshot {
       parseDocuments(readText(path, { cwd: this.dir, root: '.' }), path),
     );
     return (documents ?? []).flatMap(({ value }) => [
-      ...recipePathsOf(value),
+      ...pathsNamedIn(value),
       ...referencesOf(value).map(({ target }) => target),
     ]);
   }

@@ -25,6 +25,7 @@ export async function loadSide(dir: string, path: string, syncer: Syncer, weigh:
     warnings: textsOf(project?.warnings ?? []),
     content: [
       source?.config,
+      source?.chart?.values,
       source?.documents.map(({ manifest }) => manifest),
       source?.recipeResults.map(({ value }) => value),
       project?.recipe && outcome?.unowned,

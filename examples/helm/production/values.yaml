@@ -1,0 +1,5 @@
+frontend:
+  replicas: 2
+worker:
+  tag: 1.3.0
+  replicas: 4

@@ -1,0 +1,3 @@
+worker:
+  tag: 1.4.0
+  replicas: 2
