@@ -5,15 +5,7 @@ import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { serve } from '../support/dynamo-answers.js';
 import { dgd, edit, steps } from '../support/folder.js';
 import { find, IMAGE, installed } from '../support/installed.js';
-import {
-  commit,
-  folderOf,
-  graphNamed,
-  inEveryFormat,
-  propose,
-  repositoryOf,
-  upgraded,
-} from '../support/pull-request.js';
+import { folderOf, graphNamed, inEveryFormat, propose, repositoryOf, upgraded } from '../support/pull-request.js';
 import { commitAll, executable, repository } from './git/repository.js';
 
 const POLICY = '.wavegate/default.chat/policy.json';
