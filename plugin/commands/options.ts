@@ -58,6 +58,14 @@ export function committingCommand(program: Command, name: string, description: s
     .option('--dry-run', 'say what would be committed, and change nothing');
 }
 
+export function fleetOption(): Option {
+  return new Option('--fleet <file>', 'the fleet file, if it is not wavegate.fleet.yaml at the top of the repository');
+}
+
+export function recursiveOption(): Option {
+  return new Option('--recursive', 'work on every Wavegate folder under the path');
+}
+
 export function graphOption(): Option {
   return new Option('--graph <name>', 'only this graph, as name or namespace/name (default: all)').argParser(collect);
 }

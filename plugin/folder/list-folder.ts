@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Diagnostics } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import { accessing, confine, displayPath, type FileScope } from '../system/files.js';
-import { marksWavegateFolder } from './find-folders.js';
+import { FLEET_LIKE_NAME, marksWavegateFolder } from './find-folders.js';
 import { CHART_FILE } from './helm-inputs.js';
 import { KUSTOMIZATION_FILES } from './kustomization.js';
 import { isOutFolder, isWrittenFile } from './out-folder.js';
@@ -51,7 +51,7 @@ export function listFolder(top: string, excluded: string[], scope: FileScope, di
       diagnostics.warn({ origin: { file }, message: CHART_SKIPPED });
     }
     return entries
-      .filter(({ name }) => !name.startsWith('.') && !marksWavegateFolder(name))
+      .filter(({ name }) => !name.startsWith('.') && !marksWavegateFolder(name) && !FLEET_LIKE_NAME.test(name))
       .filter(({ name }) => !(isChart && [CHART_FILE, 'templates', 'charts'].includes(name)))
       .filter(({ name }) => !(holdsOutput && isWrittenFile(join(folder, name))))
       .sort((left, right) => compareText(left.name, right.name))

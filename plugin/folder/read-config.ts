@@ -1,6 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, parseWith, type Diagnostics, type Origin } from '../../generators/base/diagnostics.js';
+import {
+  InputError,
+  parseWith,
+  type Diagnostics,
+  type Origin,
+  type RawDocument,
+} from '../../generators/base/diagnostics.js';
 import { fieldsOf } from '../../generators/base/records.js';
 import { Config, CONFIG_FILE } from '../../generators/config/config.js';
 import { parseSettings } from '../../generators/kube/blanks.js';
@@ -37,15 +43,17 @@ function defaults(): Config {
   return parseWith(Config, {}, { file: CONFIG_FILE });
 }
 
+export function parseSettingsDocument(text: string, file: string): RawDocument | undefined {
+  const [first, second] = parseDocuments(text, file);
+  if (second) throw new InputError({ origin: second.origin, message: 'a second document: keep the settings in one' });
+  return first;
+}
+
 /** Settings that are absent or broken give the defaults, so that the same run can list the manifests' faults. */
 export function readConfig(path: string | undefined, scope: FileScope, diagnostics: Diagnostics): Settings {
   if (path === undefined) return { config: defaults(), writtenKeys: [], namedPaths: [] };
   const file = displayPath(path, scope);
-  const document = diagnostics.attempt(() => {
-    const [first, second] = parseDocuments(readText(path, scope), file);
-    if (second) throw new InputError({ origin: second.origin, message: 'a second document: keep the settings in one' });
-    return first;
-  });
+  const document = diagnostics.attempt(() => parseSettingsDocument(readText(path, scope), file));
   const configOrigin = document?.origin ?? { file };
   const value = document?.value ?? {};
   const config = diagnostics.attempt(() => parseSettings(Config, value, configOrigin, diagnostics)) ?? defaults();

@@ -2,6 +2,7 @@ import type { Diagnostics } from '../../base/diagnostics.js';
 import { sortedBy } from '../../base/records.js';
 import { workersOf, type Component, type DynamoContainer, type Graph } from '../../graph/model.js';
 import { dynamoNamespaceOf } from '../../graph/names.js';
+import { matchesStrictly } from '../../graph/scopes.js';
 import { usesKubernetesDiscovery } from '../context.js';
 
 interface Registration {
@@ -49,7 +50,7 @@ export function warnOfSharedPrefixes(graphs: readonly Graph[], diagnostics: Diag
     for (const component of graph.components) {
       const { type, main, frontendSidecar } = component.spec;
       const router = type === 'frontend' || type === 'epp' ? main : frontendSidecar;
-      if (!router) continue;
+      if (!router || matchesStrictly(component, router)) continue;
       const prefix = scopeOf(graph, component, router, 'DYN_NAMESPACE_PREFIX');
       const stranger = strangerUnder(registryOf(graph, component) + (prefix === 'dynamo' ? '' : prefix), graph, sorted);
       if (!stranger) continue;

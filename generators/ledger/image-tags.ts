@@ -1,0 +1,18 @@
+import { fieldsOf } from '../base/records.js';
+
+const DIGEST_DIGITS = 12;
+
+/** Such as `1.4.0`, or the start of a digest where there is no tag. */
+export function tagOf(image: string): string {
+  const [name = '', digest] = image.split('@');
+  const tag = /:([^:/]+)$/.exec(name)?.[1];
+  return tag ?? digest?.split(':').at(-1)?.slice(0, DIGEST_DIGITS) ?? 'latest';
+}
+
+/** The tags of the workers' main containers in a generation's `source`, joined by commas. Empty where it names none. */
+export function imageTagsOf(workerSource: unknown): string {
+  const images = Object.values(fieldsOf(fieldsOf(workerSource).workers)).map(
+    (spec) => fieldsOf(fieldsOf(spec).main).image,
+  );
+  return [...new Set(images.filter((image) => typeof image === 'string').map(tagOf))].join(',');
+}
