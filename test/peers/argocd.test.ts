@@ -5,6 +5,7 @@ import { podUids } from '../e2e/fault-steps.js';
 import { decode } from '../e2e/harness/graph-source.js';
 import { APPLICATION, DEPLOYMENT } from '../e2e/harness/kinds.js';
 import { imageTagOf, isReady } from '../e2e/harness/pods.js';
+import { helmStory } from '../e2e/helm-story.js';
 import { eventually, tempFolder, WAVEGATE } from '../support/cli.js';
 import { startDaemon } from '../support/daemon.js';
 import { containerOf, find } from '../support/installed.js';
@@ -25,6 +26,8 @@ describeWithPeers('on the real Argo CD, Wavegate', ['argocd'], () => {
   const scenario = scenariosOn(() => argo.world, { syncer: realArgoCd(), kubelet: { startMs: 2000 } });
 
   everydayRollouts(scenario, 'main');
+
+  scenario('installs, rolls, holds and retires a graph from a Helm chart', {}, helmStory);
 
   scenario('leaves a running frontend to its HPA, and never resets it to 1', {}, async (s) => {
     const three = { ...small('a'), frontend: { replicas: 3, image: '1.4.0' } };
