@@ -3,6 +3,7 @@ import { isEmpty, visitFields } from '../../generators/base/records.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { Ledger } from '../../generators/ledger/ledger.js';
 import { hasReplicas } from '../../generators/project/absence.js';
+import { autoscaledOf } from '../../generators/project/autoscaling.js';
 import type { CompiledGraph } from '../../generators/project/compiled-graph.js';
 import type { Project } from '../../generators/project/project.js';
 import type { BuiltChart } from './helm.js';
@@ -23,9 +24,11 @@ function stoppedBy({ roles }: CompiledGraph, { state, generations }: Ledger): st
 }
 
 /** For a value that is missing or misspelt, a template's `int` gives 0, and its `if` or `range` gives no component. */
-export function checkZeroIsMeant({ graphs }: Project, chart: BuiltChart): void {
+export function checkZeroIsMeant({ graphs, config }: Project, chart: BuiltChart): void {
   const faults = graphs.flatMap(({ source, ledger }) => {
     if (!source || !ledger || !chart.texts.some(({ file }) => file === source.origin.file)) return [];
+    // An autoscaler's zero is not the chart's.
+    if (autoscaledOf(source, config)?.min === 0) return [];
     return stoppedBy(source, ledger).map((role) => ({
       origin: { file: source.origin.file },
       message: `would stop every ${role} of graph ${namespacedName(source)}, but no values file asks for that: restore the value, or write "replicas: 0" in one`,

@@ -36,6 +36,8 @@ const OUTWARD_REFERENCE = new RegExp(
     .join('|'),
 );
 const CLOCK_CALL = /\{\{[^}]{0,500}?(?<![.$\w])(now|ago)\b/;
+/** It is valid YAML, but not the key that was meant, so the chart would take its default. */
+const NO_BREAK_SPACE_AT_KEY = /^ *(\u00a0\s*[\w.-]+:|[\w.-]+:\u00a0)/;
 
 export function isArchive(path: string): boolean {
   return /\.(tgz|tar\.gz)$/.test(path);
@@ -69,7 +71,13 @@ export function mayHoldTemplates(path: string): boolean {
 
 function readValues(path: string, scope: FileScope): Fields {
   const file = displayPath(path, scope);
-  const [first, second] = parseDocuments(readText(path, scope), file);
+  const text = readText(path, scope);
+  const pasted = text.split('\n').findIndex((line) => NO_BREAK_SPACE_AT_KEY.test(line));
+  if (pasted >= 0) {
+    const message = 'a no-break space, as copied from a web page: replace it with a plain space';
+    throw new InputError({ origin: { file, lineOf: () => pasted + 1 }, message });
+  }
+  const [first, second] = parseDocuments(text, file);
   if (second) throw new InputError({ origin: second.origin, message: 'a second document: keep the values in one' });
   if (!first) {
     const message = "is empty, so the chart's defaults would replace what runs: restore it, or write {} to mean that";

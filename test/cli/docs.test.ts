@@ -16,7 +16,7 @@ const scriptOf = (page) => [...read(page).matchAll(/^```sh\n([^]*?)^```/gm)].map
 
 /** These need a cluster, a forge or a port. Here their arguments are only parsed; other tests run them. */
 const ONLY_PARSED = 'advance|status|adopt|retire|promote|abort|retry|gate|nodes|serve|comment';
-const REAL_PROGRAMS = ['git', 'kustomize', 'cat', 'cp', 'mkdir', 'sed', 'rm'];
+const REAL_PROGRAMS = ['git', 'kustomize', 'helm', 'cat', 'cp', 'mkdir', 'sed', 'rm'];
 
 function leafCommands(command, words: string[] = []) {
   if (command.commands.length === 0) return [{ name: words.join(' '), command }];

@@ -81,7 +81,7 @@ describe('a Helm chart', () => {
     const at = (version, token) => ({
       'chart/Chart.yaml': `apiVersion: v2\nname: c\nversion: ${version}\nappVersion: v${version}`,
       [EXTRA]: `{{- if true }}\napiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n${labels}stringData: {chart: ${token}}\n{{- end }}\n`,
-      ...replacing(TEMPLATE, /  labels:[^]*(?=  components:)/, `${labels}  annotations:\n    ${checksum}\n`),
+      ...replacing(TEMPLATE, / {2}labels:[^]*(?= {2}components:)/, `${labels}  annotations:\n    ${checksum}\n`),
     });
     const first = podsOf(at('0.1.0', 'a'));
     assert.deepEqual(podsOf(at('0.2.0', 'a')), first);
@@ -124,6 +124,7 @@ describe('a Helm chart', () => {
       /^chart: .*'replica' not allowed/,
     ],
     ['broken values', { [VALUES]: 'model: a\nmodel: b' }, /^staging\/values.yaml:2: /],
+    ['a pasted space', { [VALUES]: 'worker:\n\u00a0\u00a0replicas: 2' }, /^staging\/values.yaml:2: a no-break space/],
     ['emptied values', { [VALUES]: '# nothing\n' }, /^staging\/values.yaml: is empty/],
     [
       'missing values',
