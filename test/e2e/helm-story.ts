@@ -8,13 +8,14 @@ const staging = (image) => ({ image, roles: { worker: { replicas: 2 } } });
 
 /** Takes examples/helm from `init` to its removal, on any syncer. The stage's folder stands for staging. */
 export async function helmStory(s) {
+  const untilSynced = () => s.until('the sync', () => s.syncer.synced()?.revision === s.repository.head());
   async function untilRuns(image) {
     await s.until(`generation ${image} alone`, async () => {
       const runs = s.pods().length === 2 && s.pods().every((pod) => isReady(pod) && imageTagOf(pod) === image);
       const state = runs && (await s.ledger());
       return state && state.phase === 'settle' && state.generations.length === 1;
     });
-    await s.caughtUp();
+    await untilSynced();
   }
   /** Gives each graph's verdict, as a pull request would have shown it. */
   async function merge(script) {
@@ -41,7 +42,7 @@ export async function helmStory(s) {
     'apps/llm unchanged',
     'apps/production unchanged',
   ]);
-  await s.caughtUp();
+  await untilSynced();
   assert.deepEqual(podUids(s), first);
 
   await s.expect(staging('1.4.1'));
@@ -51,7 +52,7 @@ export async function helmStory(s) {
   const second = podUids(s);
   assert.deepEqual(await merge('rm ../chart/templates/graph.yaml'), ['apps/llm held', 'apps/production held']);
   await s.until('the hold', () => /SourceMissing[^]*Helm chart/.test(s.advance.output()));
-  await s.caughtUp();
+  await untilSynced();
   assert.deepEqual(podUids(s), second);
 
   await s.expect(undefined);
