@@ -9,7 +9,7 @@ import type { Project, ProjectGraph } from '../project/project.js';
 import { collectSharedObjects } from '../project/shared-objects.js';
 import { isGuarded } from '../syncer/waves.js';
 import { findGenerations, generationIdOf, isOperators, type FoundGeneration } from './generations.js';
-import { atLiveCounts, whyOutOfRange } from './live-counts.js';
+import { atLiveCounts, whyReplicasWouldGo } from './live-counts.js';
 import { hasBeenSynced, isTerminating, metadataOf, type LiveGraph } from './live-graph.js';
 import { liveReplicas, reproduces, roleOf } from './live-workload.js';
 import { placesWithNewCredentials, whyNotAdoptable } from './refusals.js';
@@ -159,7 +159,7 @@ function movedHere(ledger: Ledger, { graph, live: { sequenceConfigMap, workers }
 /** The ledger that describes what runs, so that applying it restarts nothing. Throws if there can be none. */
 export function adoptionOf(found: AdoptionInput): Adoption {
   const input = atLiveCounts(found);
-  const excess = whyOutOfRange(input);
+  const excess = whyReplicasWouldGo(found, input);
   if (excess) refuse(input, excess);
   const adoption = adoptionInPlace(input);
   return { ...adoption, ledger: movedHere(adoption.ledger, input) };

@@ -1,5 +1,5 @@
 import { GRAPH_LABEL, HANDED_BACK_ANNOTATION } from '../kube/keys.js';
-import { isWorkload } from '../kube/kinds.js';
+import { isWorkload, SCALING_ADAPTER } from '../kube/kinds.js';
 import { identityOf, kindAndName, type Manifest } from '../kube/manifest.js';
 import { roleFloor, type RoleGoal } from '../planner/goal.js';
 import { isProgressConfigMap } from '../syncer/progress.js';
@@ -19,6 +19,7 @@ export function objectsToLetGo({ project, graph, live }: AdoptionInput): Manifes
   const workloads = [...live.workers, ...live.frontends.filter(roleOf)];
   function isOfGraph(object: Manifest): boolean {
     if (isWorkload(object)) return workloads.includes(object);
+    if (object.kind === SCALING_ADAPTER.kind) return false;
     if (object.metadata.labels?.[GRAPH_LABEL] === live.name)
       return object !== live.sequenceConfigMap && object !== live.dgd && !isProgressConfigMap(object);
     return used.has(kindAndName(object)) && isTrackedWith(object, live);

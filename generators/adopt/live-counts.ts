@@ -23,9 +23,16 @@ export function atLiveCounts(input: AdoptionInput): AdoptionInput {
   return { ...input, graph: { ...graph, source: withCounts(graph.source, counts) } };
 }
 
-/** The first step would otherwise take replicas away that the autoscaler has asked for. */
-export function whyOutOfRange({ project, graph: { source } }: AdoptionInput): string | undefined {
-  const { roles = {}, max = Infinity } = autoscaledOf(source, project.config) ?? {};
-  const role = Object.keys(roles).find((name) => (source?.roles[name]?.replicas ?? 0) > max);
-  return role && `${role} runs ${source?.roles[role]?.replicas} replicas, but autoscaling.max is ${max}: raise it`;
+/** Whoever takes the graph would start by taking replicas away. `counted` is `found` at its live counts. */
+export function whyReplicasWouldGo(found: AdoptionInput, { project, graph, live }: AdoptionInput): string | undefined {
+  const { source } = graph;
+  const isLeaving = source?.target === 'operator' && live.workers.some(hasBeenSynced);
+  const max = autoscaledOf(source, project.config)?.max ?? Infinity;
+  for (const role of Object.keys(source?.scalable ?? {})) {
+    const [count = 0, written = 0] = [source, found.graph.source].map((each) => each?.roles[role]?.replicas);
+    if (count > max) return `${role} runs ${count} replicas, but autoscaling.max is ${max}: raise it`;
+    if (isLeaving && count > written)
+      return `${role} runs ${count} replicas, but the operator would start it at the source's ${written}: set its replicas to ${count} until the operator has it`;
+  }
+  return undefined;
 }

@@ -46,6 +46,8 @@ export interface RolloutPlan extends ObjectName {
   readonly routable: boolean;
   /** Present where an autoscaler sets counts: its range, the highest counts, and a rollout's GPUs at those. */
   readonly autoscaling?: { readonly min: number; readonly max: number } & Peak;
+  /** Present if clients would lose a model name that they use now. */
+  readonly modelWarning?: string;
   /** Why no plan can keep the budgets, and the smallest change that works. */
   readonly refusal?: string;
   readonly notes: readonly string[];
@@ -59,10 +61,11 @@ function findPredecessor({ state, goal, generations }: Rollout): Generation | un
   return generations.find(({ id }) => id === chosen?.id);
 }
 
-/** What clients rely on today. A return to last good has none. */
-function baselineOf(rollout: Rollout): Generation | undefined {
+/** Clients rely on last good's names, so a return to it loses none. */
+function modelWarningOf(graph: ProjectGraph, rollout: Rollout): string | undefined {
   const { trial, generations, goal } = rollout;
-  return trial?.lastGood ? generations.find(({ id }) => id === goal.fallback) : findPredecessor(rollout);
+  const baseline = trial?.lastGood ? generations.find(({ id }) => id === goal.fallback) : findPredecessor(rollout);
+  return modelNameWarning(graph, baseline?.source, goal.provesFirst);
 }
 
 function planVerdict(graph: ProjectGraph, { state, goal }: Rollout): Verdict {
@@ -127,7 +130,7 @@ function notesOn(graph: ProjectGraph, verdict: Verdict, rollout: Rollout): strin
     ? 'once the workers have: until then the old one must work with both generations'
     : 'and at once: it must work with both generations of workers';
   const frontends = editedFrontends(graph).map((name) => `${name} changes too, ${when}.`);
-  const renamed = modelNameWarning(graph, baselineOf(rollout)?.source, goal.provesFirst);
+  const renamed = modelWarningOf(graph, rollout);
   return [...(renamed ? [renamed] : []), ...notes, ...downtimeNotes(goal.roles), ...frontends];
 }
 
@@ -177,6 +180,7 @@ export function planGraph(project: Project, graph: ProjectGraph): RolloutPlan {
     routable: goal.provesFirst ?? false,
     refusal: isHeld ? undefined : checkBudgets(rollout),
     autoscaling,
+    modelWarning: verdict === 'rollout' ? modelWarningOf(graph, rollout) : undefined,
     notes: [
       ...contentions.map(({ message }) => message),
       ...gpuRestarts.map(gpuRestartNote),

@@ -42,7 +42,8 @@ function combine(left: Counters, right: Counters, sign: 1 | -1): Counters {
 /** A pod that is new to the window only sets its mark. One that has restarted counts from zero. */
 function growthOf(now: Counters, before: Counters | undefined): Counters {
   if (!before) return NO_COUNTS;
-  return now.requests < before.requests ? now : combine(now, before, -1);
+  const hasRestarted = (['requests', 'ttftSum', 'itlSum'] as const).some((key) => now[key] < before[key]);
+  return hasRestarted ? now : combine(now, before, -1);
 }
 
 function readingOf(

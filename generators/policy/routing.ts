@@ -81,7 +81,8 @@ export function judgeRouting(
   answers: RoutingAnswers | undefined,
 ): Routing {
   const problem = problemWith(order, answers, raw.now);
-  const isBase = (model: string): boolean => !answers?.adapters.includes(model);
+  const adapters = new Set(answers?.adapters);
+  const isBase = (model: string): boolean => !adapters.has(model);
   const tables = problem ? [] : order.frontends.map(({ name }) => answers?.routes.get(name)?.value ?? []);
   const routesTo = (id: string | null | undefined): Route[][] =>
     tables.map((routes) =>

@@ -90,7 +90,7 @@ export function warnOfSecondOwner({ settings, components }: Graph, report: Repor
     if (!adapterFieldOf(declared) || declared.replicas === undefined) continue;
     report.warn(
       [...declared.path, 'replicas'],
-      `the adapter of ${name} sets this too, and each sync undoes that: remove it`,
+      `the adapter of ${name} sets this too, and each sync undoes that: remove it, or have the syncer ignore it`,
     );
   }
 }

@@ -12,6 +12,7 @@ import { keepingAdoptedFrontends } from '../../generators/project/adopted-object
 import { changeText } from '../reports/change-text.js';
 import { tableOf } from '../reports/table.js';
 import { keptDcdsOf } from './detach.js';
+import { SCALING_ADAPTER } from '../../generators/kube/kinds.js';
 
 const FOUND_IN: Record<FoundIn, string> = {
   ledger: 'from the ledger',
@@ -130,7 +131,10 @@ function leftoversOf(adoption: Adoption): Manifest[] {
   ];
   const identities = new Set(managed.map(identityOf));
   const keptDcds = live.dcds.filter((dcd) => keptDcdsOf(adoption).has(identityOf(dcd)));
-  return live.dependents.filter((object) => !identities.has(identityOf(object)) && !isOwnedBy(object, keptDcds));
+  return live.dependents.filter(
+    (object) =>
+      object.kind !== SCALING_ADAPTER.kind && !identities.has(identityOf(object)) && !isOwnedBy(object, keptDcds),
+  );
 }
 
 export function warningsOf(adoption: Adoption): string[] {

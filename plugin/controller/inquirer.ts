@@ -10,6 +10,7 @@ import { withinTime } from '../system/bounded-get.js';
 import { delay } from '../system/delay.js';
 
 const ROUTING_INTERVAL_MS = 2000;
+const MAX_ADAPTERS_KEPT = 10_000;
 
 /** Asks pods and Prometheus beside the loop that commits, so that one which hangs delays no other graph. */
 export class Inquirer {
@@ -50,7 +51,13 @@ export class Inquirer {
     for (const key of this.#inquiries.keys()) {
       void this.#repeat(key, 'routing', async (order) => {
         const routing = await askRouting(this.cluster, order, this.#closing.signal);
-        this.answers.set(key, { ...this.answers.get(key), routing });
+        const earlier = this.answers.get(key);
+        // A worker that misses an answer must not turn its adapters into base models.
+        const adapters = [...new Set([...routing.adapters, ...(earlier?.routing?.adapters ?? [])])].slice(
+          0,
+          MAX_ADAPTERS_KEPT,
+        );
+        this.answers.set(key, { ...earlier, routing: { ...routing, adapters } });
         onAnswer();
         return ROUTING_INTERVAL_MS;
       });

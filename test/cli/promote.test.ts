@@ -5,7 +5,15 @@ import { git, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { serve } from '../support/dynamo-answers.js';
 import { dgd, edit, steps } from '../support/folder.js';
 import { find, IMAGE, installed } from '../support/installed.js';
-import { folderOf, graphNamed, inEveryFormat, propose, repositoryOf, upgraded } from '../support/pull-request.js';
+import {
+  commit,
+  folderOf,
+  graphNamed,
+  inEveryFormat,
+  propose,
+  repositoryOf,
+  upgraded,
+} from '../support/pull-request.js';
 import { commitAll, executable, repository } from './git/repository.js';
 
 const POLICY = '.wavegate/default.chat/policy.json';
@@ -135,6 +143,13 @@ describe('a preview of a rollout with holds', () => {
         /Soak.*30 s ready[^]*Hold at step 1 of 1.*1 \w+ \(\d+%\) for 600 s, checking itl at most 2 times/,
       );
     assert.deepEqual(JSON.parse(json).graphs[0].holds[0].checks, ['itl at most 2 times']);
+  });
+
+  it('does not call out the revert of a mistyped model name that never ran alone', async () => {
+    const dir = await start();
+    await commit(dir, { 'chat/graph.yaml': (text) => text.replaceAll('Qwen3-8B', 'Qwen3-8X') });
+    const { callouts } = await propose(dir, { 'chat/graph.yaml': (text) => upgraded(text).replaceAll('8X', '8B') });
+    assert.deepEqual(callouts, []);
   });
 
   it('hides a password in a model that is named by its URL', async () => {

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ADAPTER, adapterOf, scaled, scaleTo, setLoad, startHpa, startHpaController } from '../e2e/autoscaler.js';
 import { graphSource, type Graph } from '../e2e/harness/graph-source.js';
 import { DCD, DGD, HASH, POD } from '../e2e/harness/kinds.js';
@@ -117,7 +119,13 @@ describeWithPeers("beside Dynamo's real operator, Wavegate", ['dynamo-operator',
         let fewest = Infinity;
         s.world.onChange(s.namespace, s.signal, () => (fewest = Math.min(fewest, s.pods().filter(isReady).length)));
         await prepareHandBack(s);
-        await s.commit({ llm: at(4) }, () => adopt(s, ['--hand-back']));
+        await s.commit({ llm: scaled('a', 4, { unavailable: 1, seed: 4 }) }, async (clone) => {
+          const [file, wanted] = [`${s.path}/llm.yaml`, readFileSync(join(clone, s.path, 'llm.yaml'), 'utf8')];
+          s.repository.write({ [file]: graphSource('llm', at(4)) });
+          assert.match((await adopt(s, ['--hand-back'], 2)).stderr, /set its replicas to 4/);
+          s.repository.write({ [file]: wanted });
+          await adopt(s, ['--hand-back']);
+        });
         await s.until('the hand-back to end', async () => (await s.run(['adopt', s.path, '--hand-back'])).code === 0);
         assert.ok(fewest >= 3, `${fewest} workers were left`);
         setLoad(s, 6);

@@ -97,6 +97,13 @@ describe('comparisons', () => {
         { old, new: m(60, { itl: 0.125 }) },
       ],
     ],
+    'a slow pod that restarts, and soon has served more than before': [
+      'pass pass fail',
+      [
+        { ...start, new: m(50, { itl: 1 }) },
+        { old, new: m(200, { itl: 0.125 }) },
+      ],
+    ],
     'a pod that joins with a past': ['none none none', [start, { old, new: m(1), new2: m(5000) }]],
     'a slow pod that has left': ['pass pass fail', [start, { old, new: m(100, { itl: 1 }) }, { old, new2: m(0) }]],
     'a pod that missed a sample': ['pass pass pass', [start, { old, new: '' }, { old, new: m(100) }]],
