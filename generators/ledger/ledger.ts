@@ -91,6 +91,10 @@ export const Custody = z.looseObject({
   /** That folder had settings in its wavegate.yaml. */
   hasSettings: z.boolean().optional(),
   removal: Removal.optional(),
+  /** The fingerprint of the workers that the last rollout replaced, by which a revert is known. */
+  replaced: z.string().optional(),
+  /** What `promote` has let the workers of one fingerprint past. */
+  promoted: z.object({ fingerprint: z.string(), past: z.array(z.string()) }).optional(),
   /** A render has no clock, so this is how it learns of a wait that has passed its deadline. */
   stall: z.object({ sequence: z.int(), generation: z.string().nullable(), reason: z.string() }).optional(),
 });

@@ -33,7 +33,12 @@ export type WaitReason =
   | 'AwaitingPromotion'
   | 'NoVerdict'
   | 'CanaryFailed'
-  | 'RolledBack';
+  | 'RolledBack'
+  | 'WaitingForGpus'
+  | 'PoolTooSmall'
+  | 'WaitingForGroup'
+  | 'OutsideWindow'
+  | 'FleetBroken';
 
 /** The next commit. `state.phase` says what it does. */
 export interface Step {

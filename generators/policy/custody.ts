@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ObjectName } from '../kube/manifest.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
-import { shareAnObject, type Custody, type Uids } from '../ledger/ledger.js';
+import { shareAnObject, type Custody, type RolloutState, type Uids } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
 import type { LedgerProvenance, Project, ProjectGraph, Twin } from '../project/project.js';
 
@@ -88,4 +88,13 @@ export function isWorthACommit({ ledger }: ProjectGraph, custody: Custody | unde
   const isNews = ([object, uid]: [string, string]): boolean =>
     before[object] !== uid && (object in before || ledger?.generations.length === 1);
   return !isDeepStrictEqual(rest, newRest) || Object.entries(after).some(isNews);
+}
+
+/** For the step that ends a rollout. What a revert has replaced is not reverted to. */
+export function notingReplaced(custody: Custody | undefined, { ledger }: ProjectGraph, after: RolloutState): Custody | undefined {
+  const [[oldest], [survivor, other]] = [ledger?.generations ?? [], after.generations];
+  if (!custody || !oldest || !survivor || other || oldest.id === survivor.id) return custody;
+  const { replaced, promoted: _used, ...rest } = custody;
+  const isRevert = ledger?.generations.some(({ id, fingerprint }) => id === survivor.id && fingerprint === replaced);
+  return isRevert ? rest : { ...rest, replaced: oldest.fingerprint };
 }

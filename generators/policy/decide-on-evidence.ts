@@ -25,6 +25,8 @@ const MISMATCHES = new Set<WaitReason>([
   'Unreadable',
 ]);
 
+const OTHER_REFUSALS = new Set<WaitReason>(['BudgetTooSmall', 'SourceMissing', 'PoolTooSmall', 'FleetBroken']);
+
 /** Whether the ledger fails to describe the cluster, so that nothing rendered from it is safe to apply. */
 export function isMismatch(decision: Decision): boolean {
   return decision.kind === 'wait' && MISMATCHES.has(decision.reason);
@@ -32,10 +34,7 @@ export function isMismatch(decision: Decision): boolean {
 
 /** Whether only a person can end this wait. */
 export function isRefusal(decision: Decision): boolean {
-  return (
-    isMismatch(decision) ||
-    (decision.kind === 'wait' && (decision.reason === 'BudgetTooSmall' || decision.reason === 'SourceMissing'))
-  );
+  return isMismatch(decision) || (decision.kind === 'wait' && OTHER_REFUSALS.has(decision.reason));
 }
 
 /** A ledger at rest may be installed on any cluster, as after a disaster. It is stepped only on its own. */

@@ -1,13 +1,15 @@
-import { nearestAcceptable } from '../base/arithmetic.js';
+import { nearestAcceptable, sum } from '../base/arithmetic.js';
 import { mapValues } from '../base/records.js';
 import { withinRange, type AutoscalingConfig } from '../config/autoscaling-config.js';
 import { checkBudgets, nextUpgrade } from '../planner/budget-check.js';
 import type { Goal } from '../planner/goal.js';
 import type { ProjectionInput } from '../planner/projection.js';
 import type { RoleCounts } from '../project/autoscaling.js';
+import type { Restraint } from '../project/restraint.js';
+import { withGpuLimit } from './claims.js';
 
 /** Why N is not what the autoscaler asks for. Stable names: they are in `status -o json`. */
-export type ScaleLimit = 'min' | 'max' | 'gpuBudget' | 'cooldown' | 'rollout' | 'pause' | 'zero';
+export type ScaleLimit = 'min' | 'max' | 'gpuBudget' | 'pool' | 'cooldown' | 'rollout' | 'pause' | 'zero';
 
 export interface Demand {
   readonly settings: AutoscalingConfig;
@@ -18,6 +20,8 @@ export interface Demand {
   readonly isCooling: boolean;
   /** The steps of `rollout`, which a later upgrade must be able to hold. */
   readonly steps: Goal['holds'];
+  /** What the group's pool lets it add, and then hold. */
+  readonly pool?: Pick<Restraint, 'riseGpus' | 'gpuLimit'>;
   rolloutAt(counts: RoleCounts): ProjectionInput;
 }
 
@@ -45,6 +49,20 @@ function budgetCheck({ rolloutAt, counts: before, steps }: Demand): (counts: Rol
   };
 }
 
+/** A replica counts at its largest size, since it may go to any generation. */
+export function gpusOfRise({ shapes }: ProjectionInput, before: RoleCounts, after: RoleCounts): number {
+  return sum(Object.entries(after), ([role, count]) => {
+    const gpus = Math.max(0, ...Object.values(shapes).map((shape) => shape[role]?.gpus ?? 0));
+    return Math.max(0, count - (before[role] ?? count)) * gpus;
+  });
+}
+
+function poolCheck({ rolloutAt, counts: before, pool = {} }: Demand): (counts: RoleCounts) => boolean {
+  const { riseGpus = Infinity, gpuLimit } = pool;
+  const canEnd = (counts: RoleCounts): boolean => gpuLimit === undefined || !checkBudgets(withGpuLimit(rolloutAt(counts), gpuLimit));
+  return (counts) => gpusOfRise(rolloutAt(counts), before, counts) <= riseGpus && (canEnd(counts) || !canEnd(before));
+}
+
 /** All roles rise alike for as long as they fit, and then each takes what is left. */
 function riseWithin(from: RoleCounts, wanted: RoleCounts, fits: (counts: RoleCounts) => boolean): RoleCounts {
   const risenBy = (rise: number): RoleCounts =>
@@ -70,11 +88,13 @@ export function nextScale(demand: Demand): Scale {
   const noFall = isFalling ? whyNoFall(demand) : undefined;
   const fallen = mapValues(demand.counts, (count, role) => (noFall ? count : Math.min(count, wanted[role] ?? count)));
   const aims = mapValues(fallen, (count, role) => Math.max(count, wanted[role] ?? count));
-  const counts = riseWithin(fallen, aims, budgetCheck(demand));
+  const budgeted = riseWithin(fallen, aims, budgetCheck(demand));
+  const counts = demand.pool ? riseWithin(fallen, budgeted, poolCheck(demand)) : budgeted;
   const limits = mapValues(counts, (count, role): ScaleLimit | undefined => {
     const asked = asks[role] ?? count;
     if (asked === count) return undefined;
     if (isOff(role)) return 'zero';
+    if (count < (budgeted[role] ?? 0)) return 'pool';
     if (asked > count) return count < settings.max ? 'gpuBudget' : 'max';
     return count > settings.min ? noFall : 'min';
   });

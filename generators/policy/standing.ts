@@ -2,6 +2,7 @@ import { mapValues, unlessEmpty, withoutUndefined } from '../base/records.js';
 import type { GenerationState } from '../ledger/ledger.js';
 import type { Candidate, LastGood, PolicyState } from '../ledger/policy-state.js';
 import { servingIn } from '../planner/capacity.js';
+import type { Goal } from '../planner/goal.js';
 import { isCapped, servesAsWanted } from '../planner/holds.js';
 import type { GenerationView, PlannerView } from '../planner/view.js';
 import { hasAnyReplica, oldestAsLastGood, type Trial } from '../project/trial.js';
@@ -79,4 +80,10 @@ export function policyAfter(trial: Trial, view: PlannerView, routing?: Routing):
       rejection: noted.rejection && { ...noted.rejection, replicas: sourceCounts(trial) },
     },
   );
+}
+
+/** While a new generation waits to start, only last good's counts change. */
+export function standingPolicy(policy: PolicyState | undefined, { generation, roles }: Goal): PolicyState | undefined {
+  if (policy?.lastGood?.generation !== generation) return policy;
+  return { ...policy, lastGood: { ...policy.lastGood, roles: mapValues(roles, (role) => ({ ...role })) } };
 }

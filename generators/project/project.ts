@@ -1,6 +1,7 @@
 import { Diagnostics, type Diagnostic, type Origin } from '../base/diagnostics.js';
 import { sortedBy } from '../base/records.js';
 import { CONFIG_FILE, type Config } from '../config/config.js';
+import type { Group } from '../config/fleet-config.js';
 import { isGraphDocument, namespacedName, type ObjectName, type SourceDocument } from '../kube/manifest.js';
 import { lacksNamespace, withNamespace } from '../kube/namespaces.js';
 import { warnOfPlaceholders } from '../kube/placeholders.js';
@@ -72,6 +73,8 @@ export interface FolderProject extends Project {
   readonly path: string;
   /** Where its rendered output is committed, if it is. */
   readonly outPath?: string;
+  /** Of the fleet file. */
+  readonly group?: Group;
 }
 
 export interface ProjectInput {

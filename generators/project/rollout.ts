@@ -20,6 +20,8 @@ export interface Rollout {
   /** The recorded generations, and the target even if it is not yet among them. */
   readonly generations: readonly Generation[];
   readonly trial?: Trial;
+  /** The goal is the running generation, while the source's waits for the fleet. */
+  readonly isStandingBy?: boolean;
 }
 
 /** A held graph takes no step. Its progress is still shown, against what the source last asked for. */

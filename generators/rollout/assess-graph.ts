@@ -8,10 +8,12 @@ import type { Observation } from '../planner/observation.js';
 import { summariseProgress, type RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster } from '../policy/custody.js';
 import { isMismatch } from '../policy/decide-on-evidence.js';
+import type { Hindrance } from '../policy/gates.js';
 import type { Inquiry } from '../policy/inquiry.js';
 import { AT_HOLD, waitsFor } from '../policy/judge.js';
 import type { Reading } from '../policy/measurement.js';
 import type { FolderProject, ProjectGraph } from '../project/project.js';
+import { restrained, type Restraint } from '../project/restraint.js';
 import { ledgerWith, resolveRollout, type Rollout } from '../project/rollout.js';
 import { hasGivenUp, operationId, type Application } from '../syncer/application.js';
 import { findApplicationOf, type ClusterView, type WaitTimes } from './cluster-view.js';
@@ -31,6 +33,7 @@ interface GraphView {
   readonly operationEnded: boolean;
   /** Its adapters or its DGD could not be read. */
   readonly isUnreadable: boolean;
+  readonly restraint?: Restraint;
 }
 
 /** One graph as it was seen, and what follows from that. */
@@ -54,6 +57,10 @@ export interface GraphAssessment extends GraphView {
   readonly awaitedSince?: number;
   /** Present for a graph that autoscalers aim at, on its own cluster. */
   readonly scaling?: Scaling;
+  /** Present if `change` rescales it: the assessment without that. */
+  readonly asRecorded?: GraphAssessment;
+  /** Why the fleet holds it back. */
+  readonly hindrance?: Hindrance;
 }
 
 function viewOfGraph({ path, outPath = path }: FolderProject, graph: ProjectGraph, view: ClusterView): GraphView {
@@ -83,6 +90,7 @@ function stillHolds(earlier: GraphAssessment, seen: GraphView, now: number): boo
     !earlier.rollout.goal.fallback &&
     earlier.scaling?.coolsAt === undefined &&
     earlier.isUnreadable === seen.isUnreadable &&
+    isDeepStrictEqual(earlier.restraint, seen.restraint) &&
     expiresAt(earlier) > now &&
     earlier.syncerFails === seen.syncerFails &&
     earlier.operationEnded === seen.operationEnded &&
@@ -116,7 +124,8 @@ function assessAsGiven(
   now: number,
 ): GraphAssessment {
   const { objects, syncerFails, operationEnded } = seen;
-  const rollout = resolveRollout(graph, project.config);
+  const asked = resolveRollout(graph, project.config);
+  const rollout = seen.restraint ? restrained(asked, graph.ledger, seen.restraint) : asked;
   const uids = uidsIn(objects, graph, rollout.generations);
   const known = { ...seen, project, graph, rollout, uids, sequenceConfigMap: findSequenceConfigMap(objects, graph) };
   const unreadable = new Diagnostics();
@@ -189,8 +198,9 @@ export function assessGraph(
   view: ClusterView,
   now: number,
   earlier?: GraphAssessment,
+  restraint?: Restraint,
 ): GraphAssessment {
-  const seen = viewOfGraph(project, graph, view);
+  const seen = { ...viewOfGraph(project, graph, view), restraint };
   if (earlier && stillHolds(earlier, seen, now)) return earlier;
   const asRecorded = assessAsGiven(project, graph, seen, view, now);
   const isOurs = graph.ledger && !isMismatch(asRecorded.decision) && !isOnOtherCluster(graph, asRecorded.uids);
@@ -199,7 +209,7 @@ export function assessGraph(
   // A ruling is on what was measured at the recorded counts, and goes first.
   if (!scaling.rescaled || asRecorded.isRuling) return { ...asRecorded, scaling };
   const rescaled = assessAsGiven(project, scaling.rescaled, seen, view, now);
-  return { ...rescaled, graph, scaling, change: scaleChange(rescaled, scaling) };
+  return { ...rescaled, graph, scaling, asRecorded, change: scaleChange(rescaled, scaling) };
 }
 
 /** Whether a syncer's failure on this cluster is the evidence that its step lacks. */

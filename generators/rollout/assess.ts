@@ -3,8 +3,10 @@ import { namespacedName, type Manifest } from '../kube/manifest.js';
 import { isMismatch } from '../policy/decide-on-evidence.js';
 import type { FolderProject } from '../project/project.js';
 import { operationId, type Application } from '../syncer/application.js';
-import { assessGraph, isUnseen, type GraphAssessment } from './assess-graph.js';
+import { assessInFleet, type FleetAssessment } from './assess-fleet.js';
+import { isUnseen, type GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
+import { namingRivals } from './fleet-pools.js';
 import { reasonToEndSync, wasSyncEnded } from './held-sync.js';
 import type { ProjectChange } from './next-change.js';
 import { stallNote } from './stall-note.js';
@@ -18,11 +20,10 @@ export interface SyncToEnd {
   readonly sequenceConfigMap?: Manifest;
 }
 
-export interface Assessment {
+export interface Assessment extends FleetAssessment {
   readonly projects: readonly FolderProject[];
   readonly view: ClusterView;
   readonly now: number;
-  readonly graphs: readonly GraphAssessment[];
   /** What to commit, as one commit. */
   readonly changes: readonly ProjectChange[];
   readonly syncsToEnd: readonly SyncToEnd[];
@@ -64,13 +65,11 @@ export function assess(
   now: number,
   earlier?: Assessment,
 ): Assessment {
-  const known = new Map(earlier?.graphs.map((assessed) => [assessed.graph, assessed]));
-  const graphs = projects.flatMap((project) =>
-    project.graphs.map((graph) => assessGraph(project, graph, view, now, known.get(graph))),
-  );
+  const inFleet = assessInFleet(projects, view, now, earlier?.stages);
+  const graphs = inFleet.graphs.filter(({ project }) => view.steppedPaths?.has(project.path) ?? true);
   const endingPaths = pathsWhere(graphs, (graph) => isBeingEnded(graph) || reasonToEndSync(graph));
   const stalePaths = pathsWhere(graphs, hasStaleOutput);
-  const statuses = graphs.map((graph) => graphStatus(graph, view, now));
+  const statuses = namingRivals(graphs.map((graph) => graphStatus(graph, view, now)), graphs);
   const watchedSeconds = ({ graph }: GraphAssessment): number =>
     (now - (view.waitTimes?.get(namespacedName(graph))?.firstSeenAt ?? now)) / 1000;
   const usable = graphs
@@ -80,6 +79,7 @@ export function assess(
     }))
     .filter(({ project }) => !stalePaths.has(project.path));
   return {
+    ...inFleet,
     projects,
     view,
     now,

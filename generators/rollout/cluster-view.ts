@@ -1,6 +1,7 @@
 import { groupBy } from '../base/records.js';
 import { GRAPH_LABEL } from '../kube/keys.js';
 import { namespacedName, type Manifest, type ObjectName } from '../kube/manifest.js';
+import type { FleetView } from '../policy/gates.js';
 import type { Answers } from '../policy/measurement.js';
 import { applicationReport, comparedRevisions, findApplicationName, type Application } from '../syncer/application.js';
 import { fetchedRevisions, findGitRepositoryName, FluxObject, fluxReport } from '../syncer/flux.js';
@@ -41,6 +42,9 @@ export interface ClusterView {
   readonly isWatched?: boolean;
   /** By `namespace/name`: what pods and Prometheus have said. Without it, no trial goes on that needs them. */
   readonly answers?: ReadonlyMap<string, Answers>;
+  readonly fleet?: FleetView;
+  /** The projects to step and report on, if not all. The others are read for their GPUs, or for what comes after them. */
+  readonly steppedPaths?: ReadonlySet<string>;
 }
 
 export function groupByGraph(objects: Iterable<Manifest>): LiveGraphs {

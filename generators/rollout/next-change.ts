@@ -4,10 +4,11 @@ import type { Custody, Ledger, RolloutState } from '../ledger/ledger.js';
 import type { PolicyState } from '../ledger/policy-state.js';
 import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
-import { custodyAfter, isOnOtherCluster, isUnusedCopy, isWorthACommit } from '../policy/custody.js';
+import { custodyAfter, isOnOtherCluster, isUnusedCopy, isWorthACommit, notingReplaced } from '../policy/custody.js';
 import { decideInTrial, type TrialOutcome } from '../policy/decide-in-trial.js';
 import { decideOnEvidence, isRefusal, type Surroundings } from '../policy/decide-on-evidence.js';
 import type { Evidence } from '../policy/judge.js';
+import { standingPolicy } from '../policy/standing.js';
 import { frontendSecretsOf } from '../project/frontends.js';
 import type { Project, ProjectGraph } from '../project/project.js';
 import { isLedgerDisposable, ledgerWith, sameShared, type Rollout } from '../project/rollout.js';
@@ -69,6 +70,7 @@ function decideWithPolicy(
   const decide = (input: PlannerInput): Decision =>
     decideOnEvidence(graph, { ...rollout, ...input }, input.observation, around);
   const input = { ...rollout, observation };
+  if (rollout.isStandingBy) return { decision: decide(input), policy: standingPolicy(graph.ledger?.policy, rollout.goal) };
   if (!rollout.trial) {
     const [decision, policy] = [decide(input), graph.ledger?.policy];
     return { decision, policy: policy && decision.kind === 'step' ? { lastGood: null } : policy };
@@ -143,6 +145,6 @@ export function nextChange(
   const { state, summary, evidence } = decision;
   const ledger = isLedgerDisposable(project, graph, state)
     ? undefined
-    : ledgerWith(project, graph, rollout, state, unstalled, policy);
+    : ledgerWith(project, graph, rollout, state, notingReplaced(unstalled, graph, state), policy);
   return { decision, change: { graph, action: state.phase, summary, evidence, ledger } };
 }

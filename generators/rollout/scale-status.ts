@@ -8,6 +8,7 @@ const LIMIT_WORDS: Record<ScaleLimit, string> = {
   min: 'autoscaling.min holds it',
   max: 'autoscaling.max caps it',
   gpuBudget: 'gpuBudget caps it, keeping room for a rollout',
+  pool: "its group's pool has no more GPUs to spare",
   cooldown: 'a scale down waits for the cooldown',
   rollout: 'it does not fall during a rollout',
   pause: 'it does not fall during a pause',

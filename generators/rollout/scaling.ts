@@ -3,10 +3,11 @@ import type { Config } from '../config/config.js';
 import { RENDERED_REPLICAS_ANNOTATION } from '../kube/keys.js';
 import { DEPLOYMENT, SCALING_ADAPTER } from '../kube/kinds.js';
 import { namespacedName, type Manifest } from '../kube/manifest.js';
-import { nextScale, type ScaleLimit } from '../policy/demand.js';
+import { gpusOfRise, nextScale, type ScaleLimit } from '../policy/demand.js';
 import { withFrontendCounts } from '../project/autoscaled-frontends.js';
 import { autoscaledOf, withCounts, type RoleCounts } from '../project/autoscaling.js';
 import type { ProjectGraph } from '../project/project.js';
+import { restrained } from '../project/restraint.js';
 import { resolveRollout } from '../project/rollout.js';
 import { adapterWrite, findScale, type AdapterWrite } from './adapters.js';
 import type { GraphAssessment } from './assess-graph.js';
@@ -28,6 +29,8 @@ export interface ScaleStatus {
 export interface Scaling {
   readonly roles: readonly ScaleStatus[];
   readonly writes: readonly AdapterWrite[];
+  /** The GPUs that the new counts add. */
+  readonly riseGpus?: number;
   /** When the cooldown ends, in epoch milliseconds, if a scale down waits for that. */
   readonly coolsAt?: number;
   /** The graph at the counts to commit, if any differs. */
@@ -76,7 +79,7 @@ function withFrontendsScaled(scaling: Scaling, asRecorded: ProjectGraph, objects
 }
 
 function workerScaling(assessed: GraphAssessment, config: Config, view: ClusterView, now: number): Scaling {
-  const { graph, objects, rollout, sequenceConfigMap: anchor } = assessed;
+  const { graph, objects, rollout, restraint, sequenceConfigMap: anchor } = assessed;
   const settings = autoscaledOf(graph.source, config);
   if (!settings || !anchor) return { roles: [], writes: [], summaries: [], evidence: [] };
   // After a rollback, last good may lack a role of the source.
@@ -91,7 +94,11 @@ function workerScaling(assessed: GraphAssessment, config: Config, view: ClusterV
     asks: mapValues(adapters, (adapter) => adapter?.replicas),
     isCooling: now < coolsAt,
     steps: config.rollout?.steps,
-    rolloutAt: (proposed) => resolveRollout(atCounts(graph, proposed), config),
+    pool: restraint,
+    rolloutAt(proposed) {
+      const rescaled = atCounts(graph, proposed);
+      return restrained(resolveRollout(rescaled, config), rescaled.ledger, { stance: restraint?.stance });
+    },
   });
   const { min, max } = settings;
   const roles = Object.entries(scalable).map(([role, { adapter }]): ScaleStatus => {
@@ -105,6 +112,7 @@ function workerScaling(assessed: GraphAssessment, config: Config, view: ClusterV
     writes: Object.entries(isReadable ? scalable : {}).flatMap(
       (entry) => adapterWrite(graph, entry, before[entry[0]] ?? 0, objects, anchor) ?? [],
     ),
+    riseGpus: gpusOfRise(rollout, before, counts),
     coolsAt: roles.some(({ limitedBy }) => limitedBy === 'cooldown') ? coolsAt : undefined,
     rescaled: changed.length > 0 ? atCounts(graph, counts) : undefined,
     summaries: changed.map(({ role, replicas }) => `${role}: ${before[role]} -> ${replicas}`),

@@ -2,13 +2,15 @@ import { fieldsOf, isEmpty } from '../base/records.js';
 import type { Backend } from '../config/config.js';
 import { isWorkload } from '../kube/kinds.js';
 import { kindAndName, namespacedName, type ObjectName } from '../kube/manifest.js';
-import type { Phase } from '../ledger/ledger.js';
+import { imageTagsOf } from '../ledger/image-tags.js';
+import type { Phase, RolloutState } from '../ledger/ledger.js';
 import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';
 import { isOnOtherCluster, OTHER_CLUSTER } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
 import { peakAtMax } from '../policy/peak-at-max.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
+import type { FolderProject, ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
 import { shellLine } from '../workloads/multinode/command-line.js';
 import { isUnseen, type GraphAssessment } from './assess-graph.js';
@@ -21,18 +23,25 @@ import { livePodsIn, type LivePod } from './pods.js';
 import { scaleDetails } from './scale-status.js';
 import type { ScaleStatus } from './scaling.js';
 
-export type StatusReason = WaitReason | DgdReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned';
+export type StatusReason = WaitReason | DgdReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned' | 'Unreachable';
 
 /** This is also the format of `status -o json`. */
 export interface GraphStatus extends ObjectName {
   readonly path: string;
+  /** Of the fleet file. */
+  readonly group?: string;
+  readonly context?: string;
   readonly target?: Backend;
   readonly generation: string | null;
+  /** By generation, its workers' image tags. */
+  readonly images?: Readonly<Record<string, string>>;
   readonly sequence: number;
   readonly phase: Phase;
   readonly state: 'done' | 'rolling' | 'paused' | 'stalled';
   readonly reason?: StatusReason;
   readonly message: string;
+  /** The graphs that it is queued behind. */
+  readonly waitsFor?: readonly string[];
   /** Since when it has waited, as an ISO date. */
   readonly since?: string;
   /** What pods, nodes and the syncer say of the wait. */
@@ -100,13 +109,13 @@ function doneMessage({ graph }: GraphAssessment): string {
 
 /** A pod whose readiness flaps has always just changed, so its own times never put the deadline off for long. */
 function waitingSince(
-  { rollout, decision }: GraphAssessment,
+  { rollout, decision, hindrance }: GraphAssessment,
   reason: StatusReason,
   pods: readonly LivePod[],
   { steppedAt, ruledAt = 0, firstSeenAt }: WaitTimes,
 ): number | undefined {
-  // A refusal began with something other than the last step.
-  if (reason === 'StepReady' || isRefusal(decision)) return undefined;
+  // A refusal began with something other than the last step, and a place in a queue has no deadline.
+  if (reason === 'StepReady' || isRefusal(decision) || decision === hindrance) return undefined;
   if (reason === 'AwaitingSuccessor' || reason.startsWith('Dgd')) return firstSeenAt;
   if (reason === 'RolledBack' || reason === 'CanaryFailed') return ruledAt || undefined;
   const awaitsPods = reason === 'Soaking' || (reason.startsWith('Pods') && pods.length > 0);
@@ -116,16 +125,29 @@ function waitingSince(
   return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
 }
 
+type RecordedStatus = Pick<GraphStatus, 'path' | 'group' | 'context' | 'namespace' | 'name' | 'target' | 'generation' | 'images' | 'sequence' | 'phase'>;
+
+function recordedStatus({ path, group }: FolderProject, graph: ProjectGraph, state?: RolloutState): RecordedStatus {
+  const { namespace, name, source, ledger } = graph;
+  const generation = desiredGenerationId(graph);
+  const images = Object.fromEntries((ledger?.generations ?? []).map((each) => [each.id, imageTagsOf(each.source)]));
+  if (source && generation) images[generation] = imageTagsOf(source.workerSource);
+  const { sequence = 0, phase = 'settle' } = state ?? {};
+  return { path, group: group?.name, context: group?.context, namespace, name, target: source?.target, generation, images, sequence, phase };
+}
+
+/** For the graphs of a cluster that cannot be read. */
+export function unreachableStatuses(projects: readonly FolderProject[], why: string): GraphStatus[] {
+  const outcome = { state: 'stalled', reason: 'Unreachable', message: `Its cluster cannot be read: ${why}.` } as const;
+  return projects.flatMap((project) =>
+    project.graphs.map((graph) => ({ ...recordedStatus(project, graph, graph.ledger?.state), ...outcome, details: [], roles: [] })),
+  );
+}
+
 export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: number): GraphStatus {
-  const { project, graph, rollout, progress, decision, scaling } = assessed;
+  const { project, graph, rollout, progress, decision, scaling, hindrance } = assessed;
   const common = {
-    path: project.path,
-    namespace: graph.namespace,
-    name: graph.name,
-    target: graph.source?.target,
-    generation: desiredGenerationId(graph),
-    sequence: rollout.state.sequence,
-    phase: rollout.state.phase,
+    ...recordedStatus(project, graph, rollout.state),
     roles: progress,
     canary: canaryStatus(assessed, view),
     autoscaling: scaling?.roles[0] && { roles: scaling.roles, peakGpusAtMax: peakAtMax(graph, project.config)?.gpus },
@@ -153,9 +175,11 @@ export function graphStatus(assessed: GraphAssessment, view: ClusterView, now: n
       reason === 'Paused' || reason === 'AwaitingPromotion' ? 'paused' : isLate || needsPerson ? 'stalled' : 'rolling',
     reason,
     message,
+    waitsFor: hindrance?.waitsFor,
     since: since === undefined ? undefined : new Date(since).toISOString(),
     details: [
       ...cautions,
+      ...(hindrance && hindrance !== decision ? [hindrance.message] : []),
       ...trialDetails(assessed),
       ...podDetails(pods, now),
       ...(isSlow ? unseenWorkloads(assessed) : []),

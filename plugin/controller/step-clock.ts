@@ -17,10 +17,10 @@ export class StepClock {
 
   /** The assessment, made again with how long each graph has waited. */
   async timed(assessment: Assessment): Promise<Assessment> {
-    for (const [at, { project, graph, decision, rollout, scaling }] of assessment.graphs.entries()) {
+    for (const [at, { project, graph, decision, rollout, scaling, hindrance }] of assessment.graphs.entries()) {
       const known = this.#waits.get(namespacedName(graph));
       this.#waits.delete(namespacedName(graph));
-      const isWaiting = decision.kind !== 'step' && assessment.statuses[at]?.state !== 'done';
+      const isWaiting = decision.kind !== 'step' && decision !== hindrance && assessment.statuses[at]?.state !== 'done';
       if (!(isWaiting || scaling?.coolsAt !== undefined) || !graph.ledger) continue;
       const { state, policy } = graph.ledger;
       // A trial's deadline runs only while its replicas, or its frontends, are awaited.

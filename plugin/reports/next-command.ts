@@ -12,12 +12,13 @@ export interface Whereabouts {
   readonly context?: string;
 }
 
-export function nextCommand(status: GraphStatus, path: string, { branch, context }: Whereabouts): string | undefined {
+export function nextCommand(status: GraphStatus, path: string, { branch, ...flags }: Whereabouts): string | undefined {
   const { reason, state, namespace, name, next } = status;
   if (next) return next;
+  const context = status.context ?? flags.context;
   const inContext = context ? ['--context', quoted(context)] : [];
-  const wavegate = (command: string, ...flags: string[]): string =>
-    ['wavegate', command, quoted(path), ...flags, ...(branch ? ['--branch', quoted(branch)] : [])].join(' ');
+  const wavegate = (command: string, ...words: string[]): string =>
+    ['wavegate', command, quoted(path), ...words, ...(branch ? ['--branch', quoted(branch)] : [])].join(' ');
   const describe = (kind: string, selector: string): string =>
     ['kubectl', ...inContext, 'describe', kind, '-n', namespace, '-l', selector].join(' ');
   const describePods = describe('pods', `${GRAPH_LABEL}=${name},${COMPONENT_LABEL}`);
@@ -30,7 +31,15 @@ export function nextCommand(status: GraphStatus, path: string, { branch, context
     case 'WrongCluster':
     case 'ModelsDropped':
     case 'RolledBack':
+    case 'WaitingForGroup':
+    case 'OutsideWindow':
+    case 'WaitingForGpus':
       return undefined;
+    case 'PoolTooSmall':
+    case 'FleetBroken':
+      return `wavegate plan --recursive ${quoted(path)}`;
+    case 'Unreachable':
+      return ['kubectl', ...inContext, 'get', 'pods', '-n', namespace].join(' ');
     case 'StepReady':
     case 'SyncHeld':
     case 'PushRefused':
