@@ -61,7 +61,9 @@ function kindOf({ rollout: { state, goal }, ledger, isHeld }: Claimant): Claim['
   const own = state.generations.find(({ id }) => id === goal.generation);
   const running = state.generations.filter((generation) => replicasIn(generation) > 0);
   const isAlone = own !== undefined && running.every((generation) => generation === own);
-  const isShort = Object.entries(goal.roles).some(([role, { replicas }]) => replicas > (own?.roles[role]?.replicas ?? 0));
+  const isShort = Object.entries(goal.roles).some(
+    ([role, { replicas }]) => replicas > (own?.roles[role]?.replicas ?? 0),
+  );
   if (!ledger || goal.generation === null || (isAlone && !isShort)) return 'resting';
   if (isHeld) return 'held';
   if (state.generations.length === 1 && own) return 'growing';
@@ -85,7 +87,14 @@ export function claimOf(claimant: Claimant): Claim {
   const progress = own ? (replicasIn(own) + 1) / (sum(Object.values(goal.roles), ({ replicas }) => replicas) + 1) : 0;
   // What is held before it has begun is not about to change size.
   const isIdle = kind === 'held' && !own;
-  return { ...sizes, before, after: isIdle ? before : after, keeps: Math.max(recorded, before, wayBack ?? 0), progress, peakWithin };
+  return {
+    ...sizes,
+    before,
+    after: isIdle ? before : after,
+    keeps: Math.max(recorded, before, wayBack ?? 0),
+    progress,
+    peakWithin,
+  };
 }
 
 /** A graph that is held or at rest takes no step that the pool did not grant as a rise. */

@@ -91,7 +91,11 @@ export function isWorthACommit({ ledger }: ProjectGraph, custody: Custody | unde
 }
 
 /** For the step that ends a rollout. What a revert has replaced is not reverted to. */
-export function notingReplaced(custody: Custody | undefined, { ledger }: ProjectGraph, after: RolloutState): Custody | undefined {
+export function notingReplaced(
+  custody: Custody | undefined,
+  { ledger }: ProjectGraph,
+  after: RolloutState,
+): Custody | undefined {
   const [[oldest], [survivor, other]] = [ledger?.generations ?? [], after.generations];
   if (!custody || !oldest || !survivor || other || oldest.id === survivor.id) return custody;
   const { replaced, promoted: _used, ...rest } = custody;

@@ -59,7 +59,8 @@ export function gpusOfRise({ shapes }: ProjectionInput, before: RoleCounts, afte
 
 function poolCheck({ rolloutAt, counts: before, pool = {} }: Demand): (counts: RoleCounts) => boolean {
   const { riseGpus = Infinity, gpuLimit } = pool;
-  const canEnd = (counts: RoleCounts): boolean => gpuLimit === undefined || !checkBudgets(withGpuLimit(rolloutAt(counts), gpuLimit));
+  const canEnd = (counts: RoleCounts): boolean =>
+    gpuLimit === undefined || !checkBudgets(withGpuLimit(rolloutAt(counts), gpuLimit));
   return (counts) => gpusOfRise(rolloutAt(counts), before, counts) <= riseGpus && (canEnd(counts) || !canEnd(before));
 }
 

@@ -89,9 +89,17 @@ export function gateOf(
   const past = promoted?.fingerprint === source?.fingerprint ? (promoted?.past ?? []) : [];
   const blockers = past.includes('WaitingForGroup') ? [] : (group?.after.flatMap(unfinished) ?? []);
   if (blockers.length > 0) {
-    const reasons = someOf(blockers.map((words) => words.join(' ')), MAX_GRAPHS_NAMED);
+    const reasons = someOf(
+      blockers.map((words) => words.join(' ')),
+      MAX_GRAPHS_NAMED,
+    );
     const message = `It starts after ${group?.after.join(' and ')}, but ${reasons}. ${WAY_PAST}`;
-    return { kind: 'wait', reason: 'WaitingForGroup', message, waitsFor: blockers.slice(0, MAX_GRAPHS_NAMED).map(([name]) => name) };
+    return {
+      kind: 'wait',
+      reason: 'WaitingForGroup',
+      message,
+      waitsFor: blockers.slice(0, MAX_GRAPHS_NAMED).map(([name]) => name),
+    };
   }
   const retryAt = group?.window && !past.includes('OutsideWindow') ? opensAt(group.window, now) : 0;
   if (retryAt <= now) return undefined;
@@ -104,5 +112,7 @@ export function gateOf(
 export function gateWarnings({ path, group, config, graphs }: FolderProject): string[] {
   const gates = [group?.after.length && 'after', group?.window && 'window'].filter(Boolean);
   if (gates.length === 0 || graphs.length === 0 || config.rollout?.frontend === 'last') return [];
-  return [`${path}: its frontends do not wait for the ${gates.join(' and ')} of group ${group?.name}: set rollout.frontend to last`];
+  return [
+    `${path}: its frontends do not wait for the ${gates.join(' and ')} of group ${group?.name}: set rollout.frontend to last`,
+  ];
 }

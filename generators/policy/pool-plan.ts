@@ -19,7 +19,12 @@ export interface PoolPlan {
   /** Of pod start-up, one after another, until all have ended. */
   readonly rounds: number;
   /** In the order in which they start. */
-  readonly queue: readonly { readonly graph: string; readonly afterRounds: number; readonly rounds: number; readonly gpus: number }[];
+  readonly queue: readonly {
+    readonly graph: string;
+    readonly afterRounds: number;
+    readonly rounds: number;
+    readonly gpus: number;
+  }[];
 }
 
 function excessText(group: string, gpus: number, finalSize: number): string {
@@ -29,8 +34,7 @@ function excessText(group: string, gpus: number, finalSize: number): string {
 /** Says how many GPUs would do. */
 export function poolRefusal(group: string, gpus: number, claim: Claim, all: readonly Claim[]): string {
   const finalSize = sum(all, ({ after }) => after);
-  if (claim.after > claim.before && finalSize > gpus)
-    return excessText(group, gpus, finalSize);
+  if (claim.after > claim.before && finalSize > gpus) return excessText(group, gpus, finalSize);
   const need = leastGpus(claim) + sum(all, (other) => (other === claim ? 0 : Math.max(other.before, other.after)));
   return `it needs ${leastGpus(claim)} GPUs to roll, more than the other graphs leave of the ${gpus} of ${group}: raise gpus to ${need}, or let it drain first with a larger unavailable budget`;
 }
@@ -54,7 +58,11 @@ function membersOf(projects: readonly FolderProject[]): Member[] {
       const observation = steadyCluster(rollout.state, config.soakSeconds);
       const isHeld = graph.absence?.kind === 'held' || checkBudgets(rollout) !== undefined;
       const claim = claimOf({ rollout, ledger: graph.ledger, observation, isHeld, rise: 0 });
-      return { name: namespacedName(graph), rollout, claim: claim.kind === 'resting' ? atSize(claim, 'resting', claim.after) : claim };
+      return {
+        name: namespacedName(graph),
+        rollout,
+        claim: claim.kind === 'resting' ? atSize(claim, 'resting', claim.after) : claim,
+      };
     }),
   );
 }
@@ -63,14 +71,22 @@ function membersOf(projects: readonly FolderProject[]): Member[] {
 function playPool(group: string, gpus: number, members: readonly Member[]): { plan: PoolPlan; refusals: string[] } {
   const queue: PoolPlan['queue'][number][] = [];
   let peakGpus = 0;
-  for (let round = 0; ; ) {
-    const shares = sharePool(gpus, members.map(({ claim }) => claim));
-    peakGpus = Math.max(peakGpus, sum(shares.values(), ({ reserved }) => reserved));
+  for (let round = 0; ;) {
+    const shares = sharePool(
+      gpus,
+      members.map(({ claim }) => claim),
+    );
+    peakGpus = Math.max(
+      peakGpus,
+      sum(shares.values(), ({ reserved }) => reserved),
+    );
     const all = members.map(({ claim }) => claim);
     const refused = members.filter(({ claim }) => shares.get(claim)?.verdict === 'refuse');
     const refusals = refused.map(({ name, claim }) => `graph ${name}: ${poolRefusal(group, gpus, claim, all)}`);
     let hasYielded = false;
-    for (const member of members.filter(({ claim, endsAt }) => endsAt === undefined && !['resting', 'held'].includes(claim.kind))) {
+    for (const member of members.filter(
+      ({ claim, endsAt }) => endsAt === undefined && !['resting', 'held'].includes(claim.kind),
+    )) {
       const { verdict, reserved = 0 } = shares.get(member.claim) ?? {};
       if (verdict === 'yield') {
         const { before } = member.claim;
@@ -86,21 +102,30 @@ function playPool(group: string, gpus: number, members: readonly Member[]): { pl
     const running = members.filter(({ claim, endsAt }) => endsAt !== undefined && claim.kind !== 'resting');
     if (running.length === 0) {
       const finalSize = sum(all, ({ after }) => after);
-      return { plan: { group, gpus, peakGpus, rounds: round, queue }, refusals: refusals.length === 0 && finalSize > gpus ? [excessText(group, gpus, finalSize)] : refusals };
+      return {
+        plan: { group, gpus, peakGpus, rounds: round, queue },
+        refusals: refusals.length === 0 && finalSize > gpus ? [excessText(group, gpus, finalSize)] : refusals,
+      };
     }
     round = Math.min(...running.map(({ endsAt = 0 }) => endsAt));
-    for (const member of running.filter(({ endsAt }) => endsAt === round)) member.claim = atSize(member.claim, 'resting', member.claim.after);
+    for (const member of running.filter(({ endsAt }) => endsAt === round))
+      member.claim = atSize(member.claim, 'resting', member.claim.after);
   }
 }
 
 /** For each group that has a pool. `projects` must hold all of its folders, or none. */
-export function planPools(fleet: Fleet, projects: readonly FolderProject[]): { pools: PoolPlan[]; faults: Diagnostic[] } {
+export function planPools(
+  fleet: Fleet,
+  projects: readonly FolderProject[],
+): { pools: PoolPlan[]; faults: Diagnostic[] } {
   const played = fleet.groups.flatMap(({ name, gpus }, at) => {
     const own = projects.filter(({ group }) => group?.name === name);
     return gpus === undefined || own.length === 0 ? [] : [{ at, ...playPool(name, gpus, membersOf(own)) }];
   });
   return {
     pools: played.map(({ plan }) => plan),
-    faults: played.flatMap(({ at, refusals }) => refusals.map((message) => ({ origin: fleet.origin, path: ['groups', at, 'gpus'], message }))),
+    faults: played.flatMap(({ at, refusals }) =>
+      refusals.map((message) => ({ origin: fleet.origin, path: ['groups', at, 'gpus'], message })),
+    ),
   };
 }

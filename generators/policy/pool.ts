@@ -46,7 +46,8 @@ export function leastGpus(claim: Claim): number {
 /** How many could never go, one at a time, with this much `free`. Those that give GPUs back go first, then those that need most room. */
 function stranded(pending: readonly Claim[], free: number): number {
   const need = new Map(pending.map((claim) => [claim, leastGpus(claim)]));
-  const rank = (claim: Claim): number => (grows(claim) ? claim.after - (need.get(claim) ?? 0) : (need.get(claim) ?? 0) - claim.before);
+  const rank = (claim: Claim): number =>
+    grows(claim) ? claim.after - (need.get(claim) ?? 0) : (need.get(claim) ?? 0) - claim.before;
   let left = 0;
   for (const claim of pending.toSorted((a, b) => Number(grows(a)) - Number(grows(b)) || rank(a) - rank(b))) {
     if ((need.get(claim) ?? 0) - claim.before <= free) free -= claim.after - claim.before;
@@ -63,9 +64,15 @@ function chooseYielders(gpus: number, claims: readonly Claim[]): Set<Claim> {
     yielders.has(claim) ? claim.before : Math.max(claim.recorded, CHANGING.includes(claim.kind) ? 0 : claim.keeps);
   function anyFits(): boolean {
     const free = gpus - sum(claims, sizeOf);
-    return free >= 0 && changing.some((claim) => !yielders.has(claim) && claim.peakWithin(sizeOf(claim) + free) !== undefined);
+    return (
+      free >= 0 &&
+      changing.some((claim) => !yielders.has(claim) && claim.peakWithin(sizeOf(claim) + free) !== undefined)
+    );
   }
-  const order = changing.filter(({ kind }) => kind === 'rolling').reverse().sort((a, b) => a.progress - b.progress);
+  const order = changing
+    .filter(({ kind }) => kind === 'rolling')
+    .reverse()
+    .sort((a, b) => a.progress - b.progress);
   for (const claim of order) {
     if (anyFits()) return yielders;
     yielders.add(claim);
@@ -77,7 +84,9 @@ function chooseYielders(gpus: number, claims: readonly Claim[]): Set<Claim> {
 
 /** Shares out a pool: to rollbacks, rollouts under way, scale-ups, and then the queue. `claims` come in a stable order. */
 export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Share> {
-  const shares = new Map(claims.map((claim): [Claim, Share] => [claim, { verdict: 'wait', reserved: claim.held, rise: 0 }]));
+  const shares = new Map(
+    claims.map((claim): [Claim, Share] => [claim, { verdict: 'wait', reserved: claim.held, rise: 0 }]),
+  );
   const entries = [...shares];
   const ofKind = (...kinds: Claim['kind'][]): [Claim, Share][] =>
     kinds.flatMap((kind) => entries.filter(([claim]) => claim.kind === kind));
@@ -145,7 +154,8 @@ export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Sh
 
   // With nothing under way and nobody to wait for, no later pass would give another answer.
   const willChange = entries.some(
-    ([claim, { verdict }]) => claim.held > claim.recorded || (claim.kind !== 'resting' && (verdict === 'go' || verdict === 'yield')),
+    ([claim, { verdict }]) =>
+      claim.held > claim.recorded || (claim.kind !== 'resting' && (verdict === 'go' || verdict === 'yield')),
   );
   if (!willChange) for (const share of shares.values()) if (share.verdict === 'wait') share.verdict = 'refuse';
   return shares;

@@ -59,7 +59,8 @@ export function calloutsOf(
   if (plan?.projection?.downtime) add('downtime', 'serves nothing for a time.', optOuts);
   else if (optOuts.length > 0) add('downtime', 'may serve nothing for a time.', optOuts);
   else if (toZero.length > 0) add('downtime', 'is scaled to zero.', toZero);
-  const renamed = graph && verdict === 'rollout' && modelNameWarning(graph, baseline, plan?.routable);
+  const renamed =
+    graph && verdict === 'rollout' && (graph.ledger && plan ? plan.modelWarning : modelNameWarning(graph, baseline));
   if (renamed) add('model', 'stops serving a model name.', [renamed]);
   const closed = closedEntrances(pairs);
   if (closed.length > 0) add('downtime', 'stops taking requests where it takes them now.', closed);

@@ -32,7 +32,11 @@ export function standingGeneration({ state, policy }: Pick<Ledger, 'state' | 'po
 }
 
 /** A count that was written for replicas of another size says nothing of these. */
-export function standingGoal({ state, goal, shapes }: Rollout, ledger: Ledger, followsSource: boolean): Goal | undefined {
+export function standingGoal(
+  { state, goal, shapes }: Rollout,
+  ledger: Ledger,
+  followsSource: boolean,
+): Goal | undefined {
   const standing = standingGeneration(ledger);
   if (!standing) return undefined;
   const noted = ledger.policy?.lastGood?.generation === standing.id ? ledger.policy.lastGood.roles : {};

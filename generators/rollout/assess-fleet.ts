@@ -19,18 +19,34 @@ export interface FleetAssessment {
 }
 
 /** The planner takes a graph that stands by for one that is done, and one that is frozen for one that is paused. */
-function withHindrance(assessed: GraphAssessment, hindrance: Hindrance | undefined, free: GraphAssessment): GraphAssessment {
+function withHindrance(
+  assessed: GraphAssessment,
+  hindrance: Hindrance | undefined,
+  free: GraphAssessment,
+): GraphAssessment {
   if (!hindrance) return assessed;
   const { decision, rollout } = assessed;
-  const isIdle = decision.kind === 'done' || waitsFor(decision, 'BudgetTooSmall') || (waitsFor(decision, 'Paused') && !rollout.state.paused);
+  const isIdle =
+    decision.kind === 'done' ||
+    waitsFor(decision, 'BudgetTooSmall') ||
+    (waitsFor(decision, 'Paused') && !rollout.state.paused);
   const isOwnRefusal = waitsFor(free.decision, 'BudgetTooSmall');
   const instead = isOwnRefusal ? free.decision : hindrance;
   return { ...assessed, hindrance, progress: free.progress, decision: isIdle ? instead : decision };
 }
 
-export function assessInFleet(projects: readonly FolderProject[], view: ClusterView, now: number, earlier?: Stages): FleetAssessment {
+export function assessInFleet(
+  projects: readonly FolderProject[],
+  view: ClusterView,
+  now: number,
+  earlier?: Stages,
+): FleetAssessment {
   const stages: Stages = { free: new Map(), gated: new Map(), pooled: new Map() };
-  function assessAt(stage: keyof Stages, { project, graph }: Pick<GraphAssessment, 'project' | 'graph'>, restraint?: Restraint): GraphAssessment {
+  function assessAt(
+    stage: keyof Stages,
+    { project, graph }: Pick<GraphAssessment, 'project' | 'graph'>,
+    restraint?: Restraint,
+  ): GraphAssessment {
     const assessed = assessGraph(project, graph, view, now, earlier?.[stage].get(graph), restraint);
     stages[stage].set(graph, assessed);
     return assessed;

@@ -69,7 +69,10 @@ export function assess(
   const graphs = inFleet.graphs.filter(({ project }) => view.steppedPaths?.has(project.path) ?? true);
   const endingPaths = pathsWhere(graphs, (graph) => isBeingEnded(graph) || reasonToEndSync(graph));
   const stalePaths = pathsWhere(graphs, hasStaleOutput);
-  const statuses = namingRivals(graphs.map((graph) => graphStatus(graph, view, now)), graphs);
+  const statuses = namingRivals(
+    graphs.map((graph) => graphStatus(graph, view, now)),
+    graphs,
+  );
   const watchedSeconds = ({ graph }: GraphAssessment): number =>
     (now - (view.waitTimes?.get(namespacedName(graph))?.firstSeenAt ?? now)) / 1000;
   const usable = graphs

@@ -1,5 +1,13 @@
 import { isMismatch } from '../policy/decide-on-evidence.js';
-import { awaitsStart, gateOf, healthKey, unfinishedIn, type FleetView, type Health, type Hindrance } from '../policy/gates.js';
+import {
+  awaitsStart,
+  gateOf,
+  healthKey,
+  unfinishedIn,
+  type FleetView,
+  type Health,
+  type Hindrance,
+} from '../policy/gates.js';
 import { waitsFor } from '../policy/judge.js';
 import { countReplicas } from '../planner/observation.js';
 import type { GraphAssessment } from './assess-graph.js';
@@ -26,7 +34,9 @@ export function healthOf(graphs: readonly GraphAssessment[], view: ClusterView):
 
 /** Of a graph that runs its last good generation. Replicas that a scale-up has just added are not missing. */
 function isBelowFloor({ progress, observation, rollout: { state }, decision }: GraphAssessment): boolean {
-  const hasFailed = observation.roles.some(({ replicas }) => countReplicas(replicas.filter(({ failing }) => failing)) > 0);
+  const hasFailed = observation.roles.some(
+    ({ replicas }) => countReplicas(replicas.filter(({ failing }) => failing)) > 0,
+  );
   const isGrowing = state.generations.length === 1 && (state.phase === 'surge' || decision.kind === 'step');
   const isInFlight = isGrowing || waitsFor(decision, 'Soaking');
   return progress.some(({ serving, floor }) => serving < floor) && (hasFailed || !isInFlight);

@@ -48,14 +48,31 @@ function claimOfGraph(assessed: GraphAssessment, view: ClusterView, now: number)
   const known = claims.get(rollout);
   if (known?.kind === 'resting') return known;
   const rise = scaling?.riseGpus ?? 0;
-  const claim = claimOf({ rollout: recorded.rollout, ledger: graph.ledger, observation, isHeld: isHeld(recorded, view, now), rise });
+  const claim = claimOf({
+    rollout: recorded.rollout,
+    ledger: graph.ledger,
+    observation,
+    isHeld: isHeld(recorded, view, now),
+    rise,
+  });
   claims.set(rollout, claim);
   return claim;
 }
 
-function hindranceOf(group: string, gpus: number, claim: Claim, { verdict }: Share, pool: { all: Claim[]; holders: string[] }): Hindrance | undefined {
+function hindranceOf(
+  group: string,
+  gpus: number,
+  claim: Claim,
+  { verdict }: Share,
+  pool: { all: Claim[]; holders: string[] },
+): Hindrance | undefined {
   if (verdict === 'go') return undefined;
-  if (verdict === 'refuse') return { kind: 'wait', reason: 'PoolTooSmall', message: `It is refused, since ${poolRefusal(group, gpus, claim, pool.all)}.` };
+  if (verdict === 'refuse')
+    return {
+      kind: 'wait',
+      reason: 'PoolTooSmall',
+      message: `It is refused, since ${poolRefusal(group, gpus, claim, pool.all)}.`,
+    };
   const what = verdict === 'yield' ? 'It gives its surge back' : 'It waits for GPUs';
   const whom = pool.holders.length > 0 ? someOf(pool.holders, MAX_GRAPHS_NAMED) : 'pods that are terminating';
   const message = `${what}: the ${gpus} of ${group} are taken by ${whom}.`;
@@ -77,13 +94,21 @@ export function shareOutPools(
     const all = [...owners.keys()];
     const shares = [...sharePool(gpus - unloaded, all)];
     const namesOf = (test: (claim: Claim, share: Share) => boolean): string[] =>
-      shares.flatMap(([claim, share]) => (test(claim, share) ? namespacedName(owners.get(claim)?.graph ?? { name: '' }) : []));
-    const holders = namesOf(({ kind, keeps, before }, { verdict }) => verdict === 'go' && kind !== 'resting' && (kind !== 'held' || keeps > before));
+      shares.flatMap(([claim, share]) =>
+        test(claim, share) ? namespacedName(owners.get(claim)?.graph ?? { name: '' }) : [],
+      );
+    const holders = namesOf(
+      ({ kind, keeps, before }, { verdict }) =>
+        verdict === 'go' && kind !== 'resting' && (kind !== 'held' || keeps > before),
+    );
     for (const [claim, share] of shares) {
       const assessed = owners.get(claim);
       const isFree = (claim.kind === 'resting' || claim.kind === 'held') && share.rise === claim.rise;
       if (assessed && !isFree)
-        rulings.set(assessed, { restraint: restraintOf(claim, share), hindrance: hindranceOf(group, gpus, claim, share, { all, holders }) });
+        rulings.set(assessed, {
+          restraint: restraintOf(claim, share),
+          hindrance: hindranceOf(group, gpus, claim, share, { all, holders }),
+        });
     }
     const [held, reserved] = [sum(all, (claim) => claim.held), sum(shares, ([, share]) => share.reserved)];
     const queue = namesOf((_claim, { verdict }) => verdict === 'wait' || verdict === 'yield');
@@ -107,7 +132,9 @@ export function namingRivals(statuses: readonly GraphStatus[], graphs: readonly 
     const group = graphs[at]?.project.group;
     const rivals = status.reason === 'PodsUnschedulable' ? surging.filter((other) => other !== status) : [];
     if (rivals.length === 0 || group?.gpus !== undefined) return status;
-    const line = group ? `gpus: N to the group ${group.name}` : `groups: [{name: pool, path: ${commonFolder([status, ...rivals])}, gpus: N}]`;
+    const line = group
+      ? `gpus: N to the group ${group.name}`
+      : `groups: [{name: pool, path: ${commonFolder([status, ...rivals])}, gpus: N}]`;
     const advice = `the rollouts of ${someOf(rivals.map(namespacedName), MAX_GRAPHS_NAMED)} hold GPUs too: to make them take turns, add ${line} in ${FLEET_FILE}, where N is the GPUs that they share`;
     return { ...status, details: [advice, ...status.details] };
   });

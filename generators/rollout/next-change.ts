@@ -70,7 +70,8 @@ function decideWithPolicy(
   const decide = (input: PlannerInput): Decision =>
     decideOnEvidence(graph, { ...rollout, ...input }, input.observation, around);
   const input = { ...rollout, observation };
-  if (rollout.isStandingBy) return { decision: decide(input), policy: standingPolicy(graph.ledger?.policy, rollout.goal) };
+  if (rollout.isStandingBy)
+    return { decision: decide(input), policy: standingPolicy(graph.ledger?.policy, rollout.goal) };
   if (!rollout.trial) {
     const [decision, policy] = [decide(input), graph.ledger?.policy];
     return { decision, policy: policy && decision.kind === 'step' ? { lastGood: null } : policy };

@@ -23,7 +23,8 @@ import { livePodsIn, type LivePod } from './pods.js';
 import { scaleDetails } from './scale-status.js';
 import type { ScaleStatus } from './scaling.js';
 
-export type StatusReason = WaitReason | DgdReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned' | 'Unreachable';
+export type StatusReason =
+  WaitReason | DgdReason | 'StepReady' | 'SyncHeld' | 'PushRefused' | 'Orphaned' | 'Unreachable';
 
 /** This is also the format of `status -o json`. */
 export interface GraphStatus extends ObjectName {
@@ -125,7 +126,10 @@ function waitingSince(
   return since < Infinity ? Math.max(steppedAt ?? 0, since) : undefined;
 }
 
-type RecordedStatus = Pick<GraphStatus, 'path' | 'group' | 'context' | 'namespace' | 'name' | 'target' | 'generation' | 'images' | 'sequence' | 'phase'>;
+type RecordedStatus = Pick<
+  GraphStatus,
+  'path' | 'group' | 'context' | 'namespace' | 'name' | 'target' | 'generation' | 'images' | 'sequence' | 'phase'
+>;
 
 function recordedStatus({ path, group }: FolderProject, graph: ProjectGraph, state?: RolloutState): RecordedStatus {
   const { namespace, name, source, ledger } = graph;
@@ -133,14 +137,30 @@ function recordedStatus({ path, group }: FolderProject, graph: ProjectGraph, sta
   const images = Object.fromEntries((ledger?.generations ?? []).map((each) => [each.id, imageTagsOf(each.source)]));
   if (source && generation) images[generation] = imageTagsOf(source.workerSource);
   const { sequence = 0, phase = 'settle' } = state ?? {};
-  return { path, group: group?.name, context: group?.context, namespace, name, target: source?.target, generation, images, sequence, phase };
+  return {
+    path,
+    group: group?.name,
+    context: group?.context,
+    namespace,
+    name,
+    target: source?.target,
+    generation,
+    images,
+    sequence,
+    phase,
+  };
 }
 
 /** For the graphs of a cluster that cannot be read. */
 export function unreachableStatuses(projects: readonly FolderProject[], why: string): GraphStatus[] {
   const outcome = { state: 'stalled', reason: 'Unreachable', message: `Its cluster cannot be read: ${why}.` } as const;
   return projects.flatMap((project) =>
-    project.graphs.map((graph) => ({ ...recordedStatus(project, graph, graph.ledger?.state), ...outcome, details: [], roles: [] })),
+    project.graphs.map((graph) => ({
+      ...recordedStatus(project, graph, graph.ledger?.state),
+      ...outcome,
+      details: [],
+      roles: [],
+    })),
   );
 }
 
