@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { LEDGER_FOLDER, type Syncer } from '../../generators/config/config.js';
+import { describeChange, entryOf, stepMessage } from '../../generators/history/step-message.js';
 import { FLUX_SUBSTITUTE_ANNOTATION, SYNC_WAVE_ANNOTATION } from '../../generators/kube/keys.js';
-import { namespacedName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
 import type { LedgerChange, ProjectChange } from '../../generators/rollout/next-change.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
@@ -12,32 +12,7 @@ import type { Workspace } from '../git/workspace.js';
 import { confine, readText } from '../system/files.js';
 import { say, withoutControls } from '../system/terminal.js';
 import { reloadProject } from './projects.js';
-
-/** Keeps a message of many graphs within what one argument may hold. */
-const MAX_MESSAGE_LENGTH = 60_000;
-const MAX_SUBJECT_LENGTH = 100;
-
-function describeChange({ graph, action, summary }: LedgerChange): string {
-  return `${action} ${namespacedName(graph)}: ${summary}`;
-}
-
-function subjectOf(changes: readonly LedgerChange[]): string {
-  const [only] = changes;
-  if (!only) return 'render the source';
-  if (changes.length > 1)
-    return `${[...new Set(changes.map(({ action }) => action))].join(', ')} for ${changes.length} graphs`;
-  const whole = describeChange(only);
-  return whole.length <= MAX_SUBJECT_LENGTH ? whole : `${only.action} ${namespacedName(only.graph)}`;
-}
-
-function commitMessage(changes: readonly LedgerChange[]): string {
-  const paragraphs = changes.map((change) => {
-    const sequence = change.ledger ? ` (sequence ${change.ledger.state.sequence})` : '';
-    return [describeChange(change) + sequence, ...change.evidence.map((line) => `- ${line}`)].join('\n');
-  });
-  const message = withoutControls([`wavegate: ${subjectOf(changes)}`, ...paragraphs].join('\n\n'));
-  return message.length <= MAX_MESSAGE_LENGTH ? message : `${message.slice(0, MAX_MESSAGE_LENGTH)}\n[cut]`;
-}
+import { withSourceEdits } from './source-edits.js';
 
 /** Someone who runs `pause` and leaves out `--for flux` must not take Flux's prune guards away. */
 function syncerOfOutput(out: string): Syncer {
@@ -79,11 +54,9 @@ export async function commitChanges(
     after = projects.map((project) => (changed.has(project.path) ? reloadProject(workspace, project) : project));
     return [...ledgerPaths, ...after.flatMap((project) => writeOutput(workspace, project))];
   }
-  const isCommitted = await workspace.publish(
-    commitMessage(changes),
-    write,
-    projects.map(({ path }) => path),
-  );
+  const { text, trailers } = stepMessage(await withSourceEdits(workspace, projects, changes.map(entryOf)));
+  const folders = projects.map(({ path }) => path);
+  const isCommitted = await workspace.publish(withoutControls(text), write, folders, trailers);
   return isCommitted ? after : undefined;
 }
 

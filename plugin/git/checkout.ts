@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitIn, type Git } from './git.js';
 import type { Repository } from './repository.js';
@@ -42,6 +42,13 @@ export class Checkout {
     // --verbose, since simple-git waits 50 ms after a command that prints nothing.
     if (paths.length > 0) await this.git('--literal-pathspecs', 'add', '--all', '--force', '--verbose', '--', ...paths);
     return this.git('write-tree');
+  }
+
+  /** Writes a file that is no part of the checkout, and gives its path. */
+  writeAside(name: string, text: string): string {
+    const file = join(this.#scratch, name);
+    writeFileSync(file, text);
+    return file;
   }
 
   dispose(): void {

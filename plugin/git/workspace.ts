@@ -157,7 +157,12 @@ export class Workspace {
   }
 
   /** Commits what `write` does. It gives the paths that it touched. False if neither those nor `folders` would change. */
-  async publish(message: string, write: () => readonly string[], folders: readonly string[] = []): Promise<boolean> {
+  async publish(
+    message: string,
+    write: () => readonly string[],
+    folders: readonly string[] = [],
+    trailers: readonly string[] = [],
+  ): Promise<boolean> {
     if (!this.#tips) throw new Error('publish before sync');
     const { source, own } = this.#tips;
     this.#isDirty = true;
@@ -174,17 +179,14 @@ export class Workspace {
     const isBots = this.options.branch !== undefined;
     const follows = isBots ? sourceTrailers(this.#sourceRepository.sourceBranch, this.path, source) : [];
     // The bot's branch is a copy of the source, its CI files included.
-    const paragraphs = [message, ...(isBots ? ['[skip ci]'] : []), [...follows, attemptTrailer()].join('\n')];
-    const commit = await git(
-      ...config,
-      'commit-tree',
-      ...sign,
-      '-p',
-      own ?? source,
-      '-m',
-      paragraphs.join('\n\n'),
-      tree,
-    );
+    const paragraphs = [
+      message,
+      ...(isBots ? ['[skip ci]'] : []),
+      [...trailers, ...follows, attemptTrailer()].join('\n'),
+    ];
+    // A message for many graphs is more than one argument may hold.
+    const file = this.#checkout.writeAside('message', `${paragraphs.join('\n\n')}\n`);
+    const commit = await git(...config, 'commit-tree', ...sign, '-p', own ?? source, '-F', file, tree);
     if (!(await this.#move(commit, own))) throw new PushConflict();
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
     this.#isDirty = false;

@@ -1,0 +1,106 @@
+export const SUBJECT_PREFIX = 'wavegate: ';
+/** Starts the last note of a paragraph whose step belongs to a rollout. */
+export const ROLLS = 'rolls ';
+
+const TRAILER_START = 'Wavegate-Step: ';
+const NONE = 'none';
+/** Later releases may add fields at the end. */
+const TRAILER =
+  /^Wavegate-Step: ([a-z]+) (\S+) folder=(\S+)(?: sequence=(\d+))? before=([\w,]*) after=([\w,]*)(?: asked=(\w+))?(?: back-to=(\w+))?(?: source-edit=([0-9a-f]{40,64}))?(?: |$)/;
+const HEADING = /^([a-z]+) ([^\s/]+\/[^\s:]+): (.*?)(?: \(sequence \d+\))?$/;
+
+export interface Commit {
+  readonly id: string;
+  /** In epoch milliseconds. */
+  readonly at: number;
+  readonly author: string;
+  readonly message: string;
+}
+
+/** What a trailer says of one graph's part of a commit. */
+export interface StepFacts {
+  readonly action: string;
+  /** As `namespace/name`. */
+  readonly graph: string;
+  readonly folder: string;
+  readonly sequence?: number;
+  /** The ledger's generations, oldest first. */
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+  /** The generation that the source asks for, or null for none. Absent outside a rollout. */
+  readonly asked?: string | null;
+  readonly backTo?: string;
+  readonly sourceEdit?: string;
+}
+
+export interface Paragraph {
+  readonly action: string;
+  readonly graph: string;
+  readonly summary: string;
+  readonly notes: readonly string[];
+}
+
+export interface RecordedStep extends StepFacts {
+  readonly commit: Commit;
+  /** Its paragraph of the message. Most are never needed, so it is not parsed yet. */
+  readonly text: string;
+  /** What is rolling, where the paragraph does not say. */
+  readonly change?: string;
+}
+
+export function stepTrailer(facts: StepFacts): string {
+  const fields = {
+    folder: encodeURI(facts.folder),
+    sequence: facts.sequence,
+    before: facts.before.join(),
+    after: facts.after.join(),
+    asked: facts.asked === null ? NONE : facts.asked,
+    'back-to': facts.backTo,
+    'source-edit': facts.sourceEdit,
+  };
+  const pairs = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${value}`));
+  return TRAILER_START + [facts.action, encodeURI(facts.graph), ...pairs].join(' ');
+}
+
+export function parseParagraph(text: string): Paragraph {
+  const [heading = '', ...lines] = text.split('\n');
+  const [, action = '', graph = '', summary = ''] = HEADING.exec(heading) ?? [];
+  return { action, graph, summary, notes: lines.filter((line) => line.startsWith('- ')).map((line) => line.slice(2)) };
+}
+
+export function paragraphsOf({ message }: Commit): string[] {
+  return message.startsWith(SUBJECT_PREFIX) ? message.split('\n\n').slice(1) : [];
+}
+
+function decoded(text: string): string {
+  try {
+    return text.includes('%') ? decodeURI(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/** None for a person's commit, and for one of release 0.1.0. */
+export function stepsIn(commit: Commit): RecordedStep[] {
+  const paragraphs = paragraphsOf(commit);
+  const steps: RecordedStep[] = [];
+  for (const line of paragraphs.at(-1)?.split('\n') ?? []) {
+    const match = TRAILER.exec(line);
+    if (!match) continue;
+    const [, action = '', graph = '', folder = '', sequence, before, after, asked, backTo, sourceEdit] = match;
+    steps.push({
+      commit,
+      text: paragraphs[steps.length] ?? '',
+      action,
+      graph: decoded(graph),
+      folder: decoded(folder),
+      sequence: sequence ? Number(sequence) : undefined,
+      before: before ? before.split(',') : [],
+      after: after ? after.split(',') : [],
+      asked: asked === NONE ? null : asked,
+      backTo,
+      sourceEdit,
+    });
+  }
+  return steps;
+}
