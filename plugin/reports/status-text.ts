@@ -5,7 +5,7 @@ import type { CanaryStatus } from '../../generators/rollout/canary-status.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { barOf, tableOf } from './table.js';
 
-function durationOf(milliseconds: number): string {
+export function durationOf(milliseconds: number): string {
   const seconds = Math.max(0, Math.round(milliseconds / 1000));
   if (seconds < 120) return `${seconds} s`;
   return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;

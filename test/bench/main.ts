@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
+import { history } from './history-row.js';
 import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
 import { planSize } from './plan-row.js';
@@ -15,6 +16,7 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
   recipe,
   preview,
   plan: planSize,
+  history,
   watch,
   rollout,
   syncers,
