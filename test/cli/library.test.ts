@@ -20,14 +20,13 @@ describe('the library', () => {
   });
 });
 
-describe('wavegate.schema.json', () => {
-  it('is what scripts/schema.ts prints', async () => {
-    const { stdout } = await run(process.execPath, ['--import=tsx', 'scripts/schema.ts'], { cwd: PROJECT });
-    const committed = readFileSync(join(PROJECT, 'wavegate.schema.json'), 'utf8');
-    assert.deepEqual(
-      JSON.parse(committed),
-      JSON.parse(stdout),
-      'run: npx tsx scripts/schema.ts > wavegate.schema.json',
-    );
+describe('the JSON schemas', () => {
+  it('are what scripts/schema.ts writes', async () => {
+    const written = tempFolder();
+    await run(process.execPath, ['--import=tsx', 'scripts/schema.ts', written], { cwd: PROJECT });
+    for (const name of ['wavegate.schema.json', 'wavegate.fleet.schema.json']) {
+      const [committed, fresh] = [PROJECT, written].map((dir) => JSON.parse(readFileSync(join(dir, name), 'utf8')));
+      assert.deepEqual(committed, fresh, 'run: npx tsx scripts/schema.ts');
+    }
   });
 });
