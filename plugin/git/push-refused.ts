@@ -1,4 +1,5 @@
 import { InputError } from '../../generators/base/diagnostics.js';
+import { FLEET_FILE } from '../../generators/config/fleet-config.js';
 import { withoutControls } from '../system/terminal.js';
 import { GitFailure } from './git.js';
 
@@ -18,7 +19,7 @@ const COLOUR = /\p{Cc}\[[\d;]*[mK]/gu;
 export class PushRefused extends InputError {
   constructor(branch: string, reason: string) {
     super(
-      `the remote refused the push to ${branch} (${reason}): allow Wavegate to push there, or use --branch with a branch that it may push to`,
+      `the remote refused the push to ${branch} (${reason}): allow Wavegate to push there, or use --branch with a branch that it may push to (\`branch\` in ${FLEET_FILE} sets it for every command)`,
     );
   }
 }

@@ -6,13 +6,13 @@ import { say } from '../system/terminal.js';
 import { checkNoBotFollows } from './bot-branch.js';
 import { currentBranch, localBranches, refOf, remoteBranches, upstreamOf, type Branches } from './branches.js';
 import { fastForward, undoKilledFastForwards } from './fast-forward.js';
+import { fleetNamingBranch, namedFleetFile, type FleetFlags } from './fleet-history.js';
 import { gitIn } from './git.js';
 import { contains, openRepository, tipOf, uncommittedFiles, type Repository } from './repository.js';
 import { makeScratch } from './scratch.js';
 
-export interface SourceRepositoryOptions {
+export interface SourceRepositoryOptions extends FleetFlags {
   readonly push?: boolean;
-  readonly repo?: string;
   readonly ref?: string;
   readonly branch?: string;
   /** Nothing will be committed, so the state of the user's own checkout does not matter. */
@@ -24,17 +24,35 @@ export interface SourceRepository {
   readonly repository: Repository;
   readonly branches: Branches;
   readonly sourceBranch: string;
+  /** Wavegate's own branch, from --branch or else the fleet file. */
+  readonly botBranch?: string;
   /** Brings the user's own checkout up to a commit that was pushed. */
   follow?(commit: string): Promise<void>;
   dispose?(): void;
 }
 
+/** The fleet file is read where the syncer's source is, so that every clone agrees on the branch. */
+async function withBotBranch(
+  source: SourceRepository,
+  options: SourceRepositoryOptions,
+  tip: string | undefined,
+): Promise<SourceRepository> {
+  const { repository, branches, sourceBranch } = source;
+  const named = namedFleetFile(options, repository.top);
+  if (options.branch !== undefined || !tip) return { ...source, botBranch: options.branch };
+  const fleet = await fleetNamingBranch(repository.git, tip, named, branches.completeHistory);
+  if (fleet?.branch !== sourceBranch) return { ...source, botBranch: fleet?.branch };
+  const message = `${sourceBranch} is being read as the source: switch to the branch that people merge into, or name one here for Wavegate alone`;
+  throw new InputError({ origin: fleet.origin, path: ['branch'], message });
+}
+
 async function cloneSourceRepository(
   url: string,
   path: string,
-  ref: string | undefined,
+  options: SourceRepositoryOptions,
   abort?: AbortSignal,
 ): Promise<SourceRepository> {
+  const { ref } = options;
   const prefix = posix.normalize(path).replace(/\/$/, '');
   if (posix.isAbsolute(prefix) || prefix.split('/').includes('..')) {
     throw new InputError(`${path}: with --repo, give a path inside that repository`);
@@ -46,7 +64,8 @@ async function cloneSourceRepository(
     await gitIn('.', {}, abort)('clone', ...flags, '--', url, gitDir);
     const repository = { top: gitDir, gitDir, prefix, git: gitIn(gitDir) };
     const sourceBranch = ref ?? (await repository.git('symbolic-ref', '--short', 'HEAD'));
-    return { repository, branches: remoteBranches(repository, 'origin', abort), sourceBranch, dispose };
+    const source = { repository, branches: remoteBranches(repository, 'origin', abort), sourceBranch, dispose };
+    return await withBotBranch(source, options, await tipOf(repository.git, refOf(sourceBranch)));
   } catch (error) {
     dispose();
     throw error;
@@ -71,6 +90,7 @@ async function followRemote(
   const { remote = 'origin', branch: sourceBranch = localBranch } = (await upstreamOf(git, localBranch)) ?? {};
   const branches = remoteBranches(repository, remote, abort);
   const [[remoteTip], localTip] = [await branches.tips([sourceBranch]), await tipOf(git, refOf(localBranch))];
+  const source = await withBotBranch({ repository, branches, sourceBranch }, options, remoteTip);
   if (!options.readOnly && remoteTip && localTip && !(await contains(git, remoteTip, localTip))) {
     // The reflog tells commits that the remote has dropped from those that it never had.
     const tracking = `refs/remotes/${remote}/${sourceBranch}`;
@@ -80,15 +100,15 @@ async function followRemote(
         `${localBranch} has commits that the remote lacks, and the syncer cannot see them: push them first`,
       );
     }
-    if (!options.branch) throw new InputError(`${sourceBranch} was rewritten on the remote: run git pull --rebase`);
+    if (!source.botBranch) throw new InputError(`${sourceBranch} was rewritten on the remote: run git pull --rebase`);
   }
   async function follow(commit: string): Promise<void> {
-    if (options.branch || localBranch !== (await currentBranch(git))) return;
+    if (source.botBranch || localBranch !== (await currentBranch(git))) return;
     await fastForward(repository, commit).catch(() => {
       say(`warning: the commit is pushed, but your checkout of ${localBranch} could not follow it: run git pull`);
     });
   }
-  return { repository, branches, sourceBranch, follow };
+  return { ...source, follow };
 }
 
 export async function openSourceRepository(
@@ -96,7 +116,7 @@ export async function openSourceRepository(
   options: SourceRepositoryOptions,
   abort?: AbortSignal,
 ): Promise<SourceRepository> {
-  if (options.repo) return cloneSourceRepository(options.repo, path, options.ref, abort);
+  if (options.repo) return cloneSourceRepository(options.repo, path, options, abort);
   const found = path === '-' ? undefined : statSync(path, { throwIfNoEntry: false });
   if (!found) throw new InputError(`${path}: no such folder; give a folder in a Git work tree`);
   // The syncer renders the whole folder, and a ConfigMap in another file is part of the hash.
@@ -107,8 +127,11 @@ export async function openSourceRepository(
   if (!options.readOnly) {
     await undoKilledFastForwards(repository);
     await checkUncommitted(repository);
-    if (!options.branch) await checkNoBotFollows(repository.git, branch, repository.prefix);
   }
-  if (options.push) return followRemote(repository, branch, options, abort);
-  return { repository, branches: localBranches(repository), sourceBranch: branch };
+  const local = { repository, branches: localBranches(repository), sourceBranch: branch };
+  const source = options.push
+    ? await followRemote(repository, branch, options, abort)
+    : await withBotBranch(local, options, await tipOf(repository.git, refOf(branch)));
+  if (!options.readOnly && !source.botBranch) await checkNoBotFollows(repository.git, branch, repository.prefix);
+  return source;
 }

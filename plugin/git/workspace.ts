@@ -68,7 +68,7 @@ export class Workspace {
   static async open(path: string, options: WorkspaceOptions, abort?: AbortSignal): Promise<Workspace> {
     const sourceRepository = await openSourceRepository(path, options, abort);
     try {
-      return new Workspace(sourceRepository, options);
+      return new Workspace(sourceRepository, { ...options, branch: sourceRepository.botBranch });
     } catch (error) {
       sourceRepository.dispose?.();
       throw error;

@@ -19,7 +19,7 @@ describe('a push that fails', () => {
       assert.ok(error instanceof PushRefused);
       assert.equal(
         error.message,
-        'the remote refused the push to main (…: ask https://***@git.test; pre-receive hook declined): allow Wavegate to push there, or use --branch with a branch that it may push to',
+        'the remote refused the push to main (…: ask https://***@git.test; pre-receive hook declined): allow Wavegate to push there, or use --branch with a branch that it may push to (`branch` in wavegate.fleet.yaml sets it for every command)',
       );
     }
   });
