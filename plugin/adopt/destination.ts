@@ -4,6 +4,7 @@ import type { Adoption } from '../../generators/adopt/adoption.js';
 import { unlessEmpty } from '../../generators/base/records.js';
 import { CONFIG_FILE } from '../../generators/config/config.js';
 import { commitAndSay } from '../controller/edit-ledgers.js';
+import { FolderFaults } from '../controller/folder-faults.js';
 import { ledgerPathOf, writeLedger } from '../folder/ledger-store.js';
 import type { LoadedProject } from '../folder/load-project.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
@@ -50,9 +51,9 @@ function commits(workspace: Workspace): Destination {
     const changes = adoptions.map((adoption) => {
       const { graph, ledger, found } = adoption;
       const evidence = found.map(generationLine);
-      return { graph, ledger, action: 'adopt', summary: adoptionHeadline(adoption), evidence };
+      return { path: project.path, graph, ledger, action: 'adopt', summary: adoptionHeadline(adoption), evidence };
     });
-    return commitAndSay(workspace, { ...project, outPath: workspace.outDir }, changes);
+    return commitAndSay(workspace, [{ ...project, outPath: workspace.outDir }], changes, new FolderFaults());
   }
   return { workspace, locate, save };
 }

@@ -49,13 +49,24 @@ export function committingCommand(program: Command, name: string, description: s
     .argument('[path]', 'a folder in a Git work tree', '.')
     .option('--push', "work on the remote's branch, and push each commit")
     .option('--ref <branch>', 'the branch that holds the source (default: the one that is checked out)')
-    .option('--branch <name>', 'commit the source, the ledger and the rendered output to this branch instead')
+    .option(
+      '--branch <name>',
+      'commit the source, the ledger and the rendered output to this branch instead (default: `branch` in the fleet file)',
+    )
     .option(
       '--out <dir>',
       'commit the rendered output too, in this folder of the repository (with --branch: rendered/<path>)',
     )
     .addOption(syncerOption().default(undefined, 'as the output was last rendered, or else argocd'))
+    .addOption(fleetOption())
     .option('--dry-run', 'say what would be committed, and change nothing');
+}
+
+/** A command that commits what a person asks for. */
+export function editingCommand(program: Command, name: string, description: string): Command {
+  return committingCommand(program, name, description)
+    .addOption(recursiveOption())
+    .option('--reason <text>', 'why, for the commit message');
 }
 
 export function fleetOption(): Option {
@@ -68,10 +79,6 @@ export function recursiveOption(): Option {
 
 export function graphOption(): Option {
   return new Option('--graph <name>', 'only this graph, as name or namespace/name (default: all)').argParser(collect);
-}
-
-export function reasonOption(): Option {
-  return new Option('--reason <text>', 'why, for the commit message');
 }
 
 /** A command that reads a source from the file system. */

@@ -5,10 +5,8 @@ import type { PolicyState } from '../../generators/ledger/policy-state.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { rollerOf } from '../../generators/project/roller.js';
 import type { LedgerChange } from '../../generators/rollout/next-change.js';
-import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
-import { selectGraphs } from '../folder/select-graphs.js';
-import { say } from '../system/terminal.js';
-import { committingCommand, graphOption, reasonOption } from './options.js';
+import { editLedgers, type Declined } from '../controller/edit-ledgers.js';
+import { editingCommand, graphOption } from './options.js';
 
 /** An abort overrules only the pause that came before it. */
 function heedingPause(policy: PolicyState): PolicyState {
@@ -17,29 +15,22 @@ function heedingPause(policy: PolicyState): PolicyState {
   return { ...policy, candidate: { ...policy.candidate, rejection } };
 }
 
-function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange[] {
+function changeOf(graph: ProjectGraph, paused: boolean): LedgerChange | Declined {
   const { delegate } = rollerOf(graph);
-  if (delegate) {
-    say(`warning: ${delegate} rolls ${namespacedName(graph)}, and Wavegate cannot hold it`);
-    return [];
-  }
+  if (delegate)
+    return {
+      message: `warning: ${delegate} rolls ${namespacedName(graph)}, and Wavegate cannot hold it`,
+      isDone: true,
+    };
   if (!graph.ledger)
     throw new InputError(`graph ${namespacedName(graph)} is not recorded: run \`wavegate init\` and commit`);
   const { state, policy } = graph.ledger;
-  if (state.paused === paused && !policy?.candidate?.rejection?.overridesPause) {
-    say(`${namespacedName(graph)} is ${paused ? 'paused already' : 'not paused'}`);
-    return [];
-  }
+  if (state.paused === paused && !policy?.candidate?.rejection?.overridesPause)
+    return { message: `${namespacedName(graph)} is ${paused ? 'paused already' : 'not paused'}`, isDone: true };
   // The sequence stays, since no workload changes.
   const ledger = { ...graph.ledger, state: { ...state, paused }, policy: policy && heedingPause(policy) };
   const [action, summary] = paused ? ['pause', 'hold its counts'] : ['resume', 'let its rollout go on'];
-  return [{ graph, action, summary, evidence: [], ledger }];
-}
-
-async function setPaused(path: string, paused: boolean, options: EditOptions & { graph?: string[] }): Promise<void> {
-  await editLedgers(path, options, (project) =>
-    selectGraphs(project.graphs, options.graph).flatMap((graph) => changeOf(graph, paused)),
-  );
+  return { graph, action, summary, evidence: [], ledger };
 }
 
 export function define(program: Command): void {
@@ -47,9 +38,8 @@ export function define(program: Command): void {
     ['pause', true, 'hold a rollout where it is, as a commit'],
     ['resume', false, 'release a paused rollout, as a commit'],
   ] as const) {
-    committingCommand(program, name, description)
+    editingCommand(program, name, description)
       .addOption(graphOption())
-      .addOption(reasonOption())
-      .action((path, options) => setPaused(path, paused, options));
+      .action((path, options) => editLedgers(path, options, ({ graph }) => changeOf(graph, paused)));
   }
 }

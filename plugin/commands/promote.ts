@@ -8,21 +8,19 @@ import { policyWith } from '../../generators/policy/standing.js';
 import type { ProjectGraph } from '../../generators/project/project.js';
 import { trialOfGraph } from '../../generators/project/rollout.js';
 import type { Trial } from '../../generators/project/trial.js';
-import type { LedgerChange } from '../../generators/rollout/next-change.js';
-import { editLedgers, type EditOptions } from '../controller/edit-ledgers.js';
-import { selectGraphs } from '../folder/select-graphs.js';
-import { say } from '../system/terminal.js';
-import { committingCommand, graphOption, reasonOption } from './options.js';
+import { editLedgers, type Declined, type EditOptions } from '../controller/edit-ledgers.js';
+import { editingCommand, graphOption } from './options.js';
 
 interface OrderOptions extends EditOptions {
-  readonly graph?: string[];
   readonly full?: boolean;
   readonly frontend?: boolean;
 }
 
 type Order = (trial: Trial, graph: ProjectGraph, options: OrderOptions) => Outcome;
 
-const NO_TRIAL: Outcome = { why: 'has no rollout that Wavegate steps' };
+type Refusal = Extract<Outcome, { why: string }>;
+
+const NO_TRIAL: Refusal = { why: 'has no rollout that Wavegate steps' };
 
 function promote(trial: Trial, { source, ledger }: ProjectGraph, { full, frontend }: OrderOptions): Outcome {
   if (frontend) return frontendRelease(trial, source?.sharedOnceReleased !== undefined);
@@ -30,48 +28,38 @@ function promote(trial: Trial, { source, ledger }: ProjectGraph, { full, fronten
   return promotion(trial, { full, declaresDrop: droppedModels(lastGood?.source, source?.workerSource) !== undefined });
 }
 
+/** After a lost race, no order must pass to a newer generation, nor a promotion to the next thing that holds it. */
+function standingOf({ source, ledger }: ProjectGraph, order: Order): string {
+  const { passed = 0, mayDropModels } = ledger?.policy?.candidate ?? {};
+  return JSON.stringify([source?.fingerprint, order === promote && [passed, mayDropModels]]);
+}
+
 /** It is an error only if it applies to none of the graphs. */
 async function give(order: Order, path: string, options: OrderOptions): Promise<void> {
-  let given: string | undefined;
-  await editLedgers(path, options, ({ graphs, config }) => {
-    const changes: LedgerChange[] = [];
-    const declined: { message: string; isDone?: boolean }[] = [];
-    const selected = selectGraphs(graphs, options.graph);
-    // After a lost race, no order must pass to a newer generation, nor a promotion to the next thing that holds it.
-    const standing = JSON.stringify(
-      selected.map(({ source, ledger }) => {
-        const { passed = 0, mayDropModels } = ledger?.policy?.candidate ?? {};
-        return [source?.fingerprint, order === promote && [passed, mayDropModels]];
-      }),
-    );
-    if ((given ??= standing) !== standing)
+  const given = new Map<string, string>();
+  await editLedgers(path, options, ({ project, graph }, { isRetry }) => {
+    const key = `${project.path} ${namespacedName(graph)}`;
+    if (!isRetry) given.set(key, standingOf(graph, order));
+    if (given.get(key) !== standingOf(graph, order))
       throw new InputError('the rollout has moved on meanwhile: look at `wavegate status`, and try again');
-    for (const graph of selected) {
-      const trial = trialOfGraph(graph, config);
-      const outcome = trial ? order(trial, graph, options) : NO_TRIAL;
-      if ('why' in outcome)
-        declined.push({ message: `graph ${namespacedName(graph)} ${outcome.why}`, isDone: outcome.isDone });
-      else if (trial && graph.ledger) {
-        const custody = graph.ledger.custody && withoutUndefined({ ...graph.ledger.custody, stall: undefined });
-        changes.push({
-          graph,
-          ...outcome,
-          ledger: { ...graph.ledger, custody, policy: policyWith(trial, outcome.candidate) },
-        });
-      }
-    }
-    if (changes.length === 0 && !declined.some(({ isDone }) => isDone))
-      throw new InputError(declined.length > 0 ? declined : 'there is no graph here');
-    for (const { message } of declined) say(message);
-    return changes;
+    const declined = ({ why, isDone }: Refusal): Declined => ({
+      message: `graph ${namespacedName(graph)} ${why}`,
+      isDone,
+    });
+    const trial = trialOfGraph(graph, project.config);
+    if (!trial || !graph.ledger) return declined(NO_TRIAL);
+    const outcome = order(trial, graph, options);
+    if ('why' in outcome) return declined(outcome);
+    const custody = graph.ledger.custody && withoutUndefined({ ...graph.ledger.custody, stall: undefined });
+    return { graph, ...outcome, ledger: { ...graph.ledger, custody, policy: policyWith(trial, outcome.candidate) } };
   });
+  if (given.size === 0) throw new InputError('there is no graph here');
 }
 
 export function define(program: Command): void {
   const command = (name: string, description: string, order: Order): Command =>
-    committingCommand(program, name, description)
+    editingCommand(program, name, description)
       .addOption(graphOption())
-      .addOption(reasonOption())
       .action((path, options) => give(order, path, options));
   command('promote', 'let a rollout past the step or the model name that holds it, as a commit', promote)
     .option('--full', 'skip all its steps')

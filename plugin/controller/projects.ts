@@ -65,8 +65,7 @@ function standpointOf(workspace: Workspace): Standpoint {
 }
 
 /** It may not render: `retire` is the way out of a hold that keeps it from rendering. */
-export function loadCommittedProject(workspace: Workspace): Promise<LoadedProject> {
-  const { path } = workspace;
+export function loadCommittedProject(workspace: Workspace, path = workspace.path): Promise<LoadedProject> {
   return withEvidence(standpointOf(workspace), (evidence) => evidence.weigh(readProject(workspace, path), path));
 }
 

@@ -15,6 +15,7 @@ import { buildProject, type FolderProject, type Project } from '../../generators
 import type { LoadedRecipe } from '../../generators/recipe/loaded-recipe.js';
 import { displayPath } from '../system/files.js';
 import { checkZeroIsMeant } from './chart-replicas.js';
+import { findWavegateFolders } from './find-folders.js';
 import { readLedgers } from './ledger-store.js';
 import { CHART_SKIPPED } from './list-folder.js';
 import { loadRecipe } from './load-recipe.js';
@@ -93,8 +94,12 @@ function ledgersOfFile(ledgers: readonly Ledger[], { documents }: SourceFiles): 
   return ledgers.filter(({ name }) => names.has(name));
 }
 
-function adviceOnEmpty({ chart, warnings }: SourceFiles): string {
+export function adviceOnEmpty({ chart, warnings, folder }: SourceFiles, path: string, cwd?: string): string {
   if (chart) return 'the chart renders none with these values';
+  const below =
+    path === '-' || isFile(path, cwd) ? undefined : findWavegateFolders(folder).find((each) => each !== '.');
+  if (below)
+    return `its Wavegate folders are below it, so name one, such as ${join(path, below)}, or add --recursive where the command has it`;
   return warnings.some(({ message }) => message === CHART_SKIPPED)
     ? `to render its Helm chart, run \`wavegate init\`, or set helm in ${CONFIG_FILE}`
     : 'add one, or give another path';
@@ -132,7 +137,7 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   if (kinds && source.configOrigin && !isFile(path, options.cwd) && path !== '-') return loaded;
   throw new InputError({
     origin: { file: path === '-' ? 'standard input' : displayPath(resolve(options.cwd ?? '.', path), options) },
-    message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: ${adviceOnEmpty(source)}`,
+    message: `holds no DynamoGraphDeployment and no recipe${kinds && ` (only ${kinds})`}: ${adviceOnEmpty(source, path, options.cwd)}`,
   });
 }
 
