@@ -67,7 +67,8 @@ async function readReleasedSteps(
 ): Promise<RecordedStep[]> {
   const newest = released.at(-1);
   if (!newest) return [];
-  const flags = ['--date-order', '--full-history', '--diff-merges=first-parent'];
+  // In this order a person's commit comes when it was merged, however long before that it was made.
+  const flags = ['--topo-order', '--full-history', '--diff-merges=first-parent'];
   const log = (await logWithFiles(git, ...flags, newest, '--', `:(literal)${path}`)).reverse();
   const blobs = log.flatMap(({ files }) => files.flatMap((file) => (generationIn(file.path) && file.blob) || []));
   const sources = new Map(
