@@ -99,3 +99,8 @@ export function fleetOf(config: FleetConfig, file: string, origin: Origin): Flee
 export function groupOf(fleet: Fleet | undefined, path: string): Group | undefined {
   return fleet?.groups.find((group) => isAtOrBelow(path, group.path));
 }
+
+/** The names of the groups that a rollout in one of these depends on: its pool's, and those that it comes after. */
+export function relatedGroups(groups: Iterable<Group>): Set<string> {
+  return new Set([...groups].flatMap(({ name, gpus, after }) => [...after, ...(gpus === undefined ? [] : [name])]));
+}

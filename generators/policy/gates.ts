@@ -116,3 +116,12 @@ export function gateWarnings({ path, group, config, graphs }: FolderProject): st
     `${path}: its frontends do not wait for the ${gates.join(' and ')} of group ${group?.name}: set rollout.frontend to last`,
   ];
 }
+
+/** For a plan, which has no clock and no cluster. */
+export function gateNotes(graph: ProjectGraph, group: Group | undefined): string[] {
+  const { after = [], window } = (awaitsStart(graph) && group) || {};
+  return [
+    ...(after.length > 0 ? [`It starts once the rollouts of ${after.join(' and ')} have ended.`] : []),
+    ...(window ? [`It starts only within ${window.seconds} s of "${window.cron}", ${window.timeZone} time.`] : []),
+  ];
+}

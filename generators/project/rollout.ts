@@ -66,7 +66,7 @@ export function resolveGoal(graph: ProjectGraph, config: Config, trial = activeT
   return trial ? trialGoal(trial, trial.settings.routable && !whyUnaskable(graph)) : askedGoal(graph, config);
 }
 
-function shapesOf(generations: readonly Generation[]): Shapes {
+export function shapesOf(generations: readonly Generation[]): Shapes {
   const shapeOf = (role: FrozenRole): RoleShape => ({ gpus: role.gpus, drops: dropOrderOf(role) });
   return Object.fromEntries(generations.map(({ id, roles }) => [id, mapValues(roles, shapeOf)]));
 }

@@ -19,6 +19,8 @@ export type Resource = Pick<Kind, 'apiVersion' | 'plural'>;
 export interface ClusterAccess {
   readonly cluster: Cluster;
   readonly argocdNamespace: string;
+  /** The syncer's cluster, if that is another. */
+  readonly hub?: Cluster;
 }
 
 export interface ListOptions {

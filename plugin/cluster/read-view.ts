@@ -90,6 +90,16 @@ export function freshObjects(cluster: Cluster): ObjectSource {
   };
 }
 
+/** The graphs' objects from one cluster, and the syncer's from another. */
+export function withSyncerOn(own: ObjectSource, hub: ObjectSource = own): ObjectSource {
+  return {
+    graphObjects: (...asked) => own.graphObjects(...asked),
+    dynamoObjects: (...asked) => own.dynamoObjects(...asked),
+    application: (name) => hub.application(name),
+    fluxObjects: (...asked) => hub.fluxObjects(...asked),
+  };
+}
+
 /** The number of reads does not grow with the number of graphs. */
 export async function readLiveGraphs(source: ObjectSource, graphs: readonly ProjectGraph[]): Promise<LiveGraphs> {
   const names = [...new Set(graphs.map(({ name }) => name))];

@@ -1,12 +1,14 @@
 import { Option, type Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { connect } from '../cluster/client.js';
-import { advanceAndWatch, advanceOnce } from '../controller/advance.js';
+import { advanceOnce } from '../controller/advance-once.js';
+import { advanceAndWatch } from '../controller/advance.js';
 import { BranchProjects } from '../controller/branch-projects.js';
-import { Inquirer } from '../controller/inquirer.js';
-import { clockOfBranch } from '../controller/step-clock.js';
+import { warningsOf } from '../controller/holdings.js';
+import { Sites } from '../controller/sites.js';
+import { StatusStore } from '../controller/status-store.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { shutdownSignal } from '../system/delay.js';
+import { sayWarningsOnce } from '../system/terminal.js';
 import {
   committingCommand,
   fetchIntervalOption,
@@ -34,11 +36,12 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
   let isDone = false;
   try {
     workspace = await Workspace.open(path, options, signal);
-    const cluster = await connect(options);
-    const branchProjects = new BranchProjects(workspace, cluster, options);
-    await branchProjects.sync();
-    const [clock, inquirer] = [clockOfBranch(workspace), new Inquirer(cluster, options.prometheus)];
-    const context = { ...options, branchProjects, cluster, clock, inquirer, metrics, signal };
+    const branch = new BranchProjects(workspace, options);
+    await branch.sync();
+    sayWarningsOnce(warningsOf(branch.holdings));
+    const { watch, untilDone, fetchInterval } = options;
+    const [sites, store] = [new Sites(branch, options), new StatusStore()];
+    const context = { watch, untilDone, fetchInterval, whereabouts: options, branch, sites, store, metrics, signal };
     if (options.watch) isDone = await advanceAndWatch(context);
     else await advanceOnce(context);
   } catch (error) {

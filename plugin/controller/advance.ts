@@ -1,126 +1,131 @@
 import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
-import { namespacedName } from '../../generators/kube/manifest.js';
-import { isRefusal } from '../../generators/policy/decide-on-evidence.js';
-import type { Assessment } from '../../generators/rollout/assess.js';
 import { findOrphans } from '../../generators/rollout/orphans.js';
 import { withPushRefused, type GraphStatus } from '../../generators/rollout/status.js';
-import { readEveryGraph } from '../cluster/read-view.js';
 import { PushRefused } from '../git/push-refused.js';
 import { nextCommand, type Whereabouts } from '../reports/next-command.js';
-import { statusLine, statusLines } from '../reports/status-text.js';
-import { delay } from '../system/delay.js';
-import { say, sayError, sayOnce } from '../system/terminal.js';
+import { openProgressDisplay } from '../reports/progress-display.js';
+import { statusLine } from '../reports/status-text.js';
+import { sayError, sayOnce, sayWarningsOnce } from '../system/terminal.js';
 import { AdapterKeeper } from './adapter-keeper.js';
 import { recordStalls, Reminders } from './announce.js';
-import { assessAfresh } from './assess-afresh.js';
-import type { BranchProjects } from './branch-projects.js';
-import { follow, type FollowOptions } from './follow.js';
+import { followSites, type SiteWorker } from './follow-sites.js';
+import type { FollowOptions } from './follow.js';
+import { warningsOf, type Holdings } from './holdings.js';
 import type { Metrics } from './metrics.js';
 import { takePass, type PassContext } from './pass.js';
+import type { Site, Sites } from './sites.js';
+import type { StatusStore } from './status-store.js';
 
-export interface AdvanceContext extends FollowOptions, PassContext, Whereabouts {
-  readonly branchProjects: BranchProjects;
+export interface AdvanceContext extends FollowOptions, PassContext {
+  readonly whereabouts: Whereabouts;
+  readonly store: StatusStore;
   readonly metrics?: Metrics;
   readonly untilDone?: boolean;
 }
 
-/** How long one run waits for Argo CD to end an operation. If that takes longer, the next run carries on. */
-const ENDING_TRIES = 20;
-const ENDING_PAUSE_MS = 500;
-
-function warnOfOrphans(orphans: readonly GraphStatus[], whereabouts: Whereabouts): void {
+export function warnOfOrphans(orphans: readonly GraphStatus[], { whereabouts }: AdvanceContext): void {
   for (const orphan of orphans)
     sayOnce(`warning: ${statusLine(orphan)} To drain them: ${nextCommand(orphan, orphan.path, whereabouts)}`);
 }
 
-function throwIfAny({ errors }: BranchProjects, refusals: readonly Diagnostic[] = []): void {
+export function throwIfAny({ errors }: Sites, refusals: readonly Diagnostic[] = []): void {
   const faults = [...errors.flatMap((error) => error.faults), ...refusals];
   if (faults.length > 0) throw new InputError(faults);
 }
 
-export async function advanceOnce(context: AdvanceContext): Promise<void> {
-  const { branchProjects, cluster, inquirer, signal } = context;
-  const refusals: Diagnostic[] = [];
-  let paths: ReadonlySet<string> | undefined;
-  for (let tries = 0; paths?.size !== 0; tries++) {
-    if (paths) await delay(ENDING_PAUSE_MS, signal);
-    const { assessment } = await takePass(branchProjects, context, paths);
-    const mayWait = tries < ENDING_TRIES && !signal.aborted && !branchProjects.workspace.options.dryRun;
-    // Pods are asked after the first commit, so that one which hangs delays no other graph.
-    const asking = tries === 0 ? assessment.graphs.filter(({ inquiry, change }) => inquiry && !change) : [];
-    await inquirer.askOnce(asking);
-    paths = new Set([...(mayWait ? assessment.endingPaths : []), ...asking.map(({ project }) => project.path)]);
-    for (const [at, status] of assessment.statuses.entries()) {
-      const graph = assessment.graphs[at];
-      if (!graph || graph.change || paths.has(status.path)) continue;
-      if (!isRefusal(graph.decision)) say(statusLines(status));
-      else refusals.push({ message: `graph ${namespacedName(status)}: ${status.message} (${status.reason})` });
-    }
-  }
-  const autoscaled = branchProjects.usable.filter(({ config }) => config.autoscaling);
-  if (autoscaled.length > 0 && !branchProjects.workspace.options.dryRun)
-    await new AdapterKeeper(cluster).keep(await assessAfresh(context, autoscaled));
-  warnOfOrphans(findOrphans(branchProjects.usable, await readEveryGraph(cluster, branchProjects.usable)), context);
-  throwIfAny(branchProjects, refusals);
+/** A cluster that is down stops only its own groups, and those after them. */
+function hasEnded(statuses: readonly GraphStatus[]): boolean {
+  const isCutOff = statuses.some(({ reason }) => reason === 'Unreachable');
+  const others = statuses.filter(
+    ({ reason }) => reason !== 'Unreachable' && !(isCutOff && reason === 'WaitingForGroup'),
+  );
+  return others.every(({ state }) => state === 'done') || others.some(({ state }) => state === 'stalled');
+}
+
+function stepper(
+  context: AdvanceContext,
+  site: Site,
+  sayFaults: () => void,
+  orphansBySite: Map<Site, GraphStatus[]>,
+): SiteWorker {
+  const { branch, sites, metrics, untilDone = false } = context;
+  const { options } = branch.workspace;
+  const [reminders, adapters] = [new Reminders(site.hub ?? site.cluster), new AdapterKeeper(site.cluster)];
+  /** No step is tried again until the next fetch. */
+  let refused: PushRefused | undefined;
+  let stalled = new Set<string>();
+  return {
+    onFetch: () => void (refused = undefined),
+    onFailure: () => metrics?.countError(),
+    dueAt: () => Math.min(reminders.dueAt, adapters.dueAt),
+    async act(assessment, isCurrent) {
+      const { duePaths, stalePaths, projects } = assessment;
+      if (untilDone && sites.errors.length > 0) return false;
+      if (options.push && !options.dryRun) await reminders.remind(assessment, branch.workspace.tips);
+      sayFaults();
+      const owing = projects
+        .map(({ path }) => path)
+        .filter((path) => branch.owingOutput.has(path) && !stalePaths.has(path));
+      if (refused || duePaths.size + owing.length === 0) return false;
+      try {
+        const paths = new Set([...duePaths, ...owing]);
+        const { committed, moved } = await takePass(context, site, paths, isCurrent ? assessment : undefined);
+        metrics?.countSteps(committed);
+        reminders.noteCommit(committed.map(({ graph }) => graph));
+        return moved;
+      } catch (error) {
+        if (!(error instanceof PushRefused) || untilDone) throw error;
+        refused = error;
+        metrics?.countError();
+        sayOnce(`error: ${error.message}`);
+        return false;
+      }
+    },
+    async report(assessment) {
+      const { statuses, projects, view, graphs } = assessment;
+      if (!options.dryRun) await adapters.keep(assessment);
+      const shown = statuses.map((status) => (refused ? withPushRefused(status, refused.message) : status));
+      const orphans = findOrphans(projects, view.live);
+      warnOfOrphans(orphans, context);
+      orphansBySite.set(site, orphans);
+      stalled = await recordStalls(site.cluster, graphs, shown, stalled);
+      return shown;
+    },
+  };
 }
 
 /** Commits each step as it is earned. Gives whether every graph was done when it stopped. */
 export async function advanceAndWatch(context: AdvanceContext): Promise<boolean> {
-  const { branchProjects, cluster, metrics, untilDone = false } = context;
-  const mustStop = (): boolean => untilDone && branchProjects.errors.length > 0;
-  /** No step is tried again until the next fetch. */
-  let refused: PushRefused | undefined;
-  let [saidErrors, stalled, isDone] = [new Set<string>(), new Set<string>(), false];
-
-  const [reminders, adapters] = [new Reminders(cluster), new AdapterKeeper(cluster)];
-
-  async function act(assessment: Assessment): Promise<boolean> {
-    const { duePaths, stalePaths } = assessment;
-    if (mustStop()) return false;
-    const { options, tips } = branchProjects.workspace;
-    if (options.push && !options.dryRun) await reminders.remind(assessment, tips);
-    for (const error of branchProjects.errors) if (!saidErrors.has(error.message)) sayError(error);
-    saidErrors = new Set(branchProjects.errors.map(({ message }) => message));
-    const owing = branchProjects.usable
-      .map(({ path }) => path)
-      .filter((path) => branchProjects.owingOutput.has(path) && !stalePaths.has(path));
-    if (refused || duePaths.size + owing.length === 0) return false;
-    try {
-      const { committed, moved } = await takePass(branchProjects, context, new Set([...duePaths, ...owing]));
-      metrics?.countSteps(committed);
-      reminders.noteCommit(committed.map(({ graph }) => graph));
-      return moved;
-    } catch (error) {
-      if (!(error instanceof PushRefused) || untilDone) throw error;
-      refused = error;
-      metrics?.countError();
-      sayOnce(`error: ${error.message}`);
-      return false;
-    }
+  const { branch, sites, store, metrics, untilDone = false } = context;
+  const orphans = new Map<Site, GraphStatus[]>();
+  let [saidErrors, warnedOf]: [Set<string>, Holdings['steppedPaths']?] = [new Set()];
+  function sayFaults(): void {
+    if (warnedOf !== branch.holdings.steppedPaths) sayWarningsOnce(warningsOf(branch.holdings));
+    warnedOf = branch.holdings.steppedPaths;
+    for (const error of sites.errors) if (!saidErrors.has(error.message)) sayError(error);
+    saidErrors = new Set(sites.errors.map(({ message }) => message));
   }
-
-  await follow(context, {
-    async fetch() {
-      await branchProjects.sync();
-      refused = undefined;
-    },
-    projects: () => branchProjects.usable,
-    knows: (revision) => branchProjects.workspace.tips.includes(revision),
-    dueAt: () => Math.min(reminders.dueAt, adapters.dueAt),
-    act,
-    async report(assessment) {
-      const { statuses, projects, view, graphs } = assessment;
-      if (!branchProjects.workspace.options.dryRun) await adapters.keep(assessment);
-      const shown = statuses.map((status) => (refused ? withPushRefused(status, refused.message) : status));
-      const orphans = findOrphans(projects, view.live);
-      warnOfOrphans(orphans, context);
-      metrics?.observe([...shown, ...orphans], branchProjects.errors.length);
-      stalled = await recordStalls(cluster, graphs, shown, stalled);
-      isDone = shown.every(({ state }) => state === 'done');
-      return { shown, stop: mustStop() || (untilDone && (isDone || shown.some(({ state }) => state === 'stalled'))) };
-    },
-    onFailure: () => metrics?.countError(),
+  const display = openProgressDisplay();
+  let isDone = false;
+  store.subscribe(() => {
+    const { statuses, failures } = store;
+    display.show(statuses);
+    metrics?.observe(
+      [...statuses, ...[...orphans.values()].flat()],
+      store.pools,
+      sites.errors.length,
+      failures.length === 0,
+    );
   });
-  if (untilDone) throwIfAny(branchProjects);
+  function shouldStop(): boolean {
+    isDone = store.statuses.every(({ state }) => state === 'done');
+    return untilDone && (sites.errors.length > 0 || hasEnded(store.statuses));
+  }
+  try {
+    await followSites({ ...context, shouldStop, workerFor: (site) => stepper(context, site, sayFaults, orphans) });
+  } finally {
+    display.close();
+  }
+  if (untilDone) throwIfAny(sites);
   return isDone;
 }

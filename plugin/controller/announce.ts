@@ -5,7 +5,7 @@ import type { GraphStatus } from '../../generators/rollout/status.js';
 import { comparedRevisions, REFRESH_ANNOTATION } from '../../generators/syncer/application.js';
 import { findKustomizationName } from '../../generators/syncer/owner.js';
 import { refreshApplication } from '../cluster/argocd.js';
-import type { Cluster } from '../cluster/client.js';
+import type { Cluster, ClusterAccess } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
 import { refreshKustomization } from '../cluster/flux.js';
 import { messageOf, sayOnce } from '../system/terminal.js';
@@ -16,14 +16,17 @@ export async function bestEffort(work: Promise<unknown>): Promise<void> {
 }
 
 /** Spares each step the minutes until the syncer next polls, and records it as an Event. */
-export async function announce(cluster: Cluster, graphs: readonly GraphAssessment[]): Promise<void> {
+export async function announce(
+  { cluster, hub = cluster }: ClusterAccess,
+  graphs: readonly GraphAssessment[],
+): Promise<void> {
   const refreshes = new Map<string, () => Promise<void>>();
   for (const { sequenceConfigMap, application } of graphs) {
     const kustomization = sequenceConfigMap && findKustomizationName(sequenceConfigMap);
     if (application)
-      refreshes.set(namespacedName(application.metadata), () => refreshApplication(cluster, application.metadata));
+      refreshes.set(namespacedName(application.metadata), () => refreshApplication(hub, application.metadata));
     else if (kustomization)
-      refreshes.set(namespacedName(kustomization), () => refreshKustomization(cluster, kustomization));
+      refreshes.set(namespacedName(kustomization), () => refreshKustomization(hub, kustomization));
   }
   for (const refresh of refreshes.values()) await bestEffort(refresh());
   for (const { sequenceConfigMap, change } of graphs) {

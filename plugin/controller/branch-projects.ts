@@ -1,60 +1,84 @@
-import type { InputError } from '../../generators/base/diagnostics.js';
+import { InputError } from '../../generators/base/diagnostics.js';
 import type { ProjectChange } from '../../generators/rollout/next-change.js';
-import type { Cluster } from '../cluster/client.js';
 import type { LoadedProject } from '../folder/load-project.js';
-import type { Workspace } from '../git/workspace.js';
-import { sayWarningsOnce } from '../system/terminal.js';
+import { PushConflict, type Workspace } from '../git/workspace.js';
 import { commitChanges } from './commit-changes.js';
-import { NamespaceAccess } from './namespace-access.js';
-import { loadProjects, type LoadedProjects, type ProjectScope } from './projects.js';
+import { steppedProjects, type Holdings, type ProjectSource } from './holdings.js';
+import { loadHoldings, type ProjectScope } from './projects.js';
+import { clockOfBranch, type StepClock } from './step-clock.js';
 
-/** The projects of a branch, kept in step with it. It holds nothing that Git and the cluster do not. */
-export class BranchProjects {
-  readonly workspace: Workspace;
+/** The projects of a branch, kept in step with it. Every cluster's syncs and commits take turns here. */
+export class BranchProjects implements ProjectSource {
+  holdings: Holdings = { projects: [], steppedPaths: new Set(), errors: [], unloaded: [] };
   /** The paths of the projects whose source may have moved since their rendered output was committed. */
   readonly owingOutput = new Set<string>();
-  readonly #scope: ProjectScope;
-  readonly #access: NamespaceAccess;
-  #loaded?: LoadedProjects;
-  #denials: ReadonlyMap<string, InputError> = new Map();
+  #queue: Promise<unknown> = Promise.resolve();
+  /** False from a failure until the next sync: the checkout may then hold what was never committed. */
+  #isSound = false;
+  #syncedAt = 0;
 
-  constructor(workspace: Workspace, cluster: Cluster, scope: ProjectScope = {}) {
-    this.workspace = workspace;
-    this.#scope = scope;
-    this.#access = new NamespaceAccess(cluster);
+  constructor(
+    readonly workspace: Workspace,
+    private readonly scope: ProjectScope,
+  ) {}
+
+  get botBranch(): string | undefined {
+    return this.workspace.options.branch;
   }
 
-  /** Those that may take steps. */
-  get usable(): LoadedProject[] {
-    return this.#loaded?.projects.filter(({ path }) => !this.#denials.has(path)) ?? [];
-  }
-
-  /** Why the others may not. */
-  get errors(): InputError[] {
-    return [...(this.#loaded?.errors ?? []), ...this.#denials.values()];
-  }
-
-  /** Catches up with the branch, and reads the folders again if it has moved. */
-  async sync(): Promise<void> {
-    if ((await this.workspace.sync()) || !this.#loaded) {
-      this.#loaded = undefined;
-      this.#loaded = await loadProjects(this.workspace, this.#scope);
+  sync(notBefore = Infinity): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#isSound && this.#syncedAt > notBefore) return;
+      const { workspace } = this;
+      this.#syncedAt = Date.now();
+      if (!(await workspace.sync()) && this.#isSound) return;
+      this.#isSound = false;
+      if (workspace.options.readOnly && !workspace.hasBranch)
+        throw new InputError(`the remote has no branch ${workspace.branch}`);
+      this.holdings = await loadHoldings(workspace, this.scope);
       this.owingOutput.clear();
-      for (const { path, outPath, warnings } of this.#loaded.projects) {
-        sayWarningsOnce(warnings);
-        if (outPath) this.owingOutput.add(path);
-      }
-    }
-    this.#denials = await this.#access.denials(this.#loaded.projects);
+      for (const { path, outPath } of steppedProjects(this.holdings)) if (outPath) this.owingOutput.add(path);
+      this.#isSound = true;
+    });
   }
 
-  /** Commits the changes, with the output of these projects. False if that altered no file. */
-  async commit(projects: readonly LoadedProject[], changes: readonly ProjectChange[]): Promise<boolean> {
-    const after = this.workspace.options.dryRun ? undefined : await commitChanges(this.workspace, projects, changes);
-    for (const { path } of projects) this.owingOutput.delete(path);
-    if (!after || !this.#loaded) return false;
-    const updated = this.#loaded.projects.map((project) => after.find(({ path }) => path === project.path) ?? project);
-    this.#loaded = { ...this.#loaded, projects: updated };
-    return true;
+  /** Commits the changes, with the output of the `touched` projects, if all that they rest on stands. False if that altered no file. */
+  commit(
+    touched: readonly LoadedProject[],
+    changes: readonly ProjectChange[],
+    basis: readonly LoadedProject[],
+  ): Promise<boolean> {
+    return this.#inTurn(async () => {
+      const current = new Set(this.holdings.projects);
+      if (!this.#isSound || !basis.every((project) => current.has(project))) throw new PushConflict();
+      this.#isSound = false;
+      const after = this.workspace.options.dryRun ? undefined : await commitChanges(this.workspace, touched, changes);
+      this.#isSound = true;
+      for (const { path } of touched) this.owingOutput.delete(path);
+      if (!after) return false;
+      const projects = this.holdings.projects.map(
+        (project) => after.find(({ path }) => path === project.path) ?? project,
+      );
+      this.holdings = { ...this.holdings, projects };
+      return true;
+    });
+  }
+
+  newClock(): StepClock {
+    return clockOfBranch(this.workspace);
+  }
+
+  knows(revision: string): boolean {
+    return this.workspace.tips.includes(revision);
+  }
+
+  close(): void {
+    this.workspace.close();
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => undefined);
+    return result;
   }
 }

@@ -15,13 +15,21 @@ import { messageOf } from '../system/terminal.js';
 export class NamespaceAccess {
   readonly #source: ObjectSource;
   readonly #permitted = new Set<string>();
+  #last?: { readonly projects: readonly FolderProject[]; readonly errors: Map<string, InputError> };
 
   constructor(cluster: Cluster) {
     this.#source = freshObjects(cluster);
   }
 
   /** By the path of each such project, the error to show. A namespace is tried until it is first permitted. */
-  async denials(projects: readonly FolderProject[]): Promise<Map<string, InputError>> {
+  async denials(projects: readonly FolderProject[], asksAgain: boolean): Promise<Map<string, InputError>> {
+    const known = this.#last?.projects;
+    const isKnown = known?.length === projects.length && projects.every((project, at) => project === known[at]);
+    if (!this.#last || asksAgain || !isKnown) this.#last = { projects, errors: await this.#ask(projects) };
+    return this.#last.errors;
+  }
+
+  async #ask(projects: readonly FolderProject[]): Promise<Map<string, InputError>> {
     const graphs = projects.flatMap((project) => project.graphs);
     const namespaces = namespacesToRead(graphs);
     const errors = new Map<string, InputError>();

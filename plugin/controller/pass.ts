@@ -1,20 +1,20 @@
+import { relatedGroups } from '../../generators/config/fleet-config.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { Assessment, SyncToEnd } from '../../generators/rollout/assess.js';
 import type { ProjectChange } from '../../generators/rollout/next-change.js';
 import { endOperation, warnUnreadableApplication } from '../cluster/argocd.js';
-import type { Cluster, ClusterAccess } from '../cluster/client.js';
 import { recordEvent } from '../cluster/events.js';
+import type { LoadedProject } from '../folder/load-project.js';
 import { log, say } from '../system/terminal.js';
 import { announce, bestEffort } from './announce.js';
 import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
 import { sayChanges } from './commit-changes.js';
-import type { Inquirer } from './inquirer.js';
-import { StepClock } from './step-clock.js';
+import type { Site, Sites } from './sites.js';
 
-export interface PassContext extends ClusterAccess {
-  readonly clock: StepClock;
-  readonly inquirer: Inquirer;
+export interface PassContext {
+  readonly branch: BranchProjects;
+  readonly sites: Sites;
   /** Its lines go to a log, where each needs its time. */
   readonly watch?: boolean;
 }
@@ -28,38 +28,55 @@ export interface Pass {
 }
 
 async function endSync(
-  cluster: Cluster,
+  { cluster, hub = cluster }: Site,
   { application, reason, sequenceConfigMap }: SyncToEnd,
   dryRun = false,
 ): Promise<void> {
   const what = `the sync of Application ${namespacedName(application.metadata)}: ${reason}`;
   if (dryRun) return say(`Would end ${what}`);
-  if (!(await endOperation(cluster, application).catch(warnUnreadableApplication))) return;
+  if (!(await endOperation(hub, application).catch(warnUnreadableApplication))) return;
   say(`Ended ${what}`);
   const event = { type: 'Warning', reason: 'SyncEnded', message: `Ended ${what}` } as const;
   if (sequenceConfigMap) await bestEffort(recordEvent(cluster, sequenceConfigMap, event));
 }
 
-/** Reads, assesses and writes, for the projects at these paths or for all. */
-export function takePass(branch: BranchProjects, access: PassContext, paths?: ReadonlySet<string>): Promise<Pass> {
+/** The projects that are due, those that share a pool with one, and those that one comes after. */
+function withRelated(projects: readonly LoadedProject[], due: ReadonlySet<string>): LoadedProject[] {
+  const groups = new Set(projects.flatMap(({ path, group }) => (due.has(path) && group) || []));
+  const names = relatedGroups(groups);
+  return projects.filter(({ path, group }) => due.has(path) || (group && names.has(group.name)));
+}
+
+/** Reads, assesses and writes, for the site's projects at these paths or for all. */
+export function takePass(
+  { branch, sites, watch }: PassContext,
+  site: Site,
+  paths?: ReadonlySet<string>,
+  watched?: Assessment,
+): Promise<Pass> {
   const { workspace } = branch;
   const { dryRun, push } = workspace.options;
-  const write = access.watch ? log : say;
+  const write = watch ? log : say;
   return workspace.transact(async (isRetry) => {
     if (isRetry) await branch.sync();
-    const projects = branch.usable.filter(({ path }) => !paths || paths.has(path));
-    const assessment = await access.clock.timed(await assessAfresh(access, projects));
+    const usable = await sites.projectsOf(site);
+    const { fleet, steppedPaths: given = [] } = sites.fleetView();
+    const steppedPaths = new Set([...given].filter((path) => !paths || paths.has(path)));
+    const projects = paths ? withRelated(usable, steppedPaths) : usable;
+    const assessment = await site.clock.timed(await assessAfresh(site, projects, { fleet, steppedPaths, watched }));
     const { changes, syncsToEnd, endingPaths, stalePaths } = assessment;
-    for (const sync of syncsToEnd) await endSync(access.cluster, sync, dryRun);
+    for (const sync of syncsToEnd) await endSync(site, sync, dryRun);
 
-    const owing = [...branch.owingOutput].filter((path) => !endingPaths.has(path) && !stalePaths.has(path));
+    const owing = [...branch.owingOutput].filter(
+      (path) => steppedPaths.has(path) && !endingPaths.has(path) && !stalePaths.has(path),
+    );
     const touchedPaths = new Set([...owing, ...changes.map(({ path }) => path)]);
     const touched = projects.filter(({ path }) => touchedPaths.has(path));
-    const isCommitted = touched.length > 0 && (await branch.commit(touched, changes));
+    const isCommitted = touched.length > 0 && (await branch.commit(touched, changes, projects));
     if (isCommitted || dryRun) sayChanges(changes, dryRun, write);
     if (isCommitted && changes.length === 0) write(`Committed the rendered output to ${workspace.branch}`);
     const graphs = assessment.graphs.filter(({ project }) => touchedPaths.has(project.path));
-    if (isCommitted && push) await announce(access.cluster, graphs);
+    if (isCommitted && push) await announce(site, graphs);
     return { assessment, committed: isCommitted ? changes : [], moved: isCommitted || isRetry };
   });
 }

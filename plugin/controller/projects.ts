@@ -1,26 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
-import { groupBy } from '../../generators/base/records.js';
-import { LEDGER_FOLDER } from '../../generators/config/config.js';
-import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
-import { findWavegateFolders } from '../folder/find-folders.js';
-import { graphsWithLedgers } from '../folder/ledger-store.js';
 import { loadProject, type LoadedProject } from '../folder/load-project.js';
+import { readFleet } from '../folder/read-fleet.js';
+import { namedFleetFile, withSoundGroups, type FleetFlags } from '../git/fleet-history.js';
 import { withEvidence, type Standpoint } from '../git/evidence.js';
-import { GitFailure } from '../git/git.js';
 import { untrackedTexts } from '../git/work-tree.js';
 import type { Workspace } from '../git/workspace.js';
-
-export interface LoadedProjects {
-  readonly projects: readonly LoadedProject[];
-  /** One broken folder does not stop the others. */
-  readonly errors: readonly InputError[];
-}
+import { gatherHoldings, type Holdings } from './holdings.js';
 
 /** The flags of `advance` that say which folders it can serve. */
-export interface ProjectScope {
+export interface ProjectScope extends FleetFlags {
   readonly recursive?: boolean;
   readonly prometheus?: string;
 }
@@ -51,7 +43,7 @@ export function reloadProject(workspace: Workspace, earlier: LoadedProject): Loa
     const { provenance, absence = graph.absence } = weighed.get(namespacedName(graph)) ?? graph;
     return { ...graph, provenance, absence: graph.absence?.kind === 'held' ? absence : graph.absence };
   });
-  return checkRenders(workspace, { ...project, graphs });
+  return checkRenders(workspace, { ...project, graphs, group: earlier.group });
 }
 
 function standpointOf(workspace: Workspace): Standpoint {
@@ -69,23 +61,6 @@ export function loadCommittedProject(workspace: Workspace, path = workspace.path
   return withEvidence(standpointOf(workspace), (evidence) => evidence.weigh(readProject(workspace, path), path));
 }
 
-/** Two folders with one graph are for two clusters, and a step on the other cluster's evidence would be unsafe. */
-function withoutContested(
-  { projects, errors }: LoadedProjects,
-  graphsByPath: Map<string, readonly ObjectName[]>,
-): LoadedProjects {
-  const claims = [...graphsByPath].flatMap(([path, graphs]) =>
-    graphs.map((graph) => ({ path, key: namespacedName(graph) })),
-  );
-  const contested = [...groupBy(claims, ({ key }) => key)].filter(([, { length }]) => length > 1);
-  const refused = new Set(contested.flatMap(([, claimants]) => claimants.map(({ path }) => path)));
-  const refusals = contested.map(([key, claimants]) => {
-    const paths = claimants.map(({ path }) => path).join(' and ');
-    return new InputError(`${paths} both hold graph ${key}: give the path of one cluster's folders`);
-  });
-  return { projects: projects.filter(({ path }) => !refused.has(path)), errors: [...errors, ...refusals] };
-}
-
 function checkQueriesCanRun({ config, source }: LoadedProject, prometheus: string | undefined): void {
   const at = config.rollout?.checks.findIndex((check) => check.prometheus !== undefined) ?? -1;
   if (at < 0 || prometheus !== undefined) return;
@@ -93,33 +68,24 @@ function checkQueriesCanRun({ config, source }: LoadedProject, prometheus: strin
   throw new InputError({ origin: source.configOrigin, path: ['rollout', 'checks', at, 'prometheus'], message });
 }
 
-export async function loadProjects(
-  workspace: Workspace,
-  { recursive, prometheus }: ProjectScope,
-): Promise<LoadedProjects> {
-  const top = join(workspace.dir, workspace.path);
-  if (!existsSync(top)) throw new InputError(`${workspace.path} is not on branch ${workspace.branch}: commit it first`);
-  const paths = recursive ? findWavegateFolders(top).map((path) => posix.join(workspace.path, path)) : [workspace.path];
-  if (paths.length === 0)
-    throw new InputError(`there is no Wavegate folder under ${workspace.path}: run \`wavegate init\` in one`);
-  const projects: LoadedProject[] = [];
-  const errors: InputError[] = [];
-  const graphsByPath = new Map<string, readonly ObjectName[]>();
-  await withEvidence(standpointOf(workspace), async (evidence) => {
-    for (const path of paths) {
-      try {
-        const project = checkRenders(workspace, await evidence.weigh(readProject(workspace, path), path));
-        checkQueriesCanRun(project, prometheus);
-        projects.push(project);
-        const own = project.graphs.filter(({ source, provenance }) => source ?? !provenance?.copyOf);
-        graphsByPath.set(path, own);
-      } catch (error) {
-        if (!(error instanceof InputError) || error instanceof GitFailure) throw error;
-        errors.push(error);
-        // A folder that does not load still claims the graphs of its ledgers.
-        graphsByPath.set(path, graphsWithLedgers(join(workspace.dir, path, LEDGER_FOLDER)));
-      }
-    }
-  });
-  return withoutContested({ projects, errors }, graphsByPath);
+export async function loadHoldings(workspace: Workspace, scope: ProjectScope): Promise<Holdings> {
+  const { dir: top, path, repository, sourceTip } = workspace;
+  if (!existsSync(join(top, path)))
+    throw new InputError(`${path} is not on branch ${workspace.branch}: commit it first`);
+  const written = readFleet(top, path, namedFleetFile(scope, repository.top));
+  const fleet = await withSoundGroups(written, repository.git, sourceTip);
+  return withEvidence(standpointOf(workspace), (evidence) =>
+    gatherHoldings({
+      top,
+      path,
+      recursive: scope.recursive,
+      fleet,
+      async load(folder, isStepped) {
+        const project = await evidence.weigh(readProject(workspace, folder), folder);
+        if (!isStepped || workspace.options.readOnly) return project;
+        checkQueriesCanRun(checkRenders(workspace, project), scope.prometheus);
+        return project;
+      },
+    }),
+  );
 }

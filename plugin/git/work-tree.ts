@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, lstatSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { needsEvidence } from '../../generators/policy/removal.js';
+import { join, relative } from 'node:path';
 import type { LoadedProject } from '../folder/load-project.js';
+import { confine } from '../system/files.js';
 import { withEvidence } from './evidence.js';
 import { textsIn } from './folder-at.js';
 import { entriesOf, gitIn } from './git.js';
@@ -36,23 +36,26 @@ async function treeOfWorkTree(repository: Repository, index: string): Promise<st
 }
 
 /** What `advance` would find if the work tree were committed. Outside a repository, the ledgers' own word stands. */
-export async function weighInWorkTree(project: LoadedProject): Promise<LoadedProject> {
-  const users = await openRepository(project.source.folder).catch(() => undefined);
-  if (!users) return project;
+export async function weighAllInWorkTree(projects: readonly LoadedProject[]): Promise<LoadedProject[]> {
+  const first = projects[0]?.source.folder;
+  const users = first === undefined ? undefined : await openRepository(first).catch(() => undefined);
+  if (!users) return [...projects];
   const tip = await resolveCommit(users.git, 'HEAD').catch(() => undefined);
   const objects = await users.git('rev-parse', '--path-format=absolute', '--git-path', 'objects');
   const scratch = makeScratch();
   const variables = { GIT_OBJECT_DIRECTORY: scratch, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
   const repository = { ...users, variables };
   const standpoint = { repository, tip, tree: () => treeOfWorkTree(repository, join(scratch, 'index')) };
-  return withEvidence(standpoint, (evidence) => evidence.weigh(project, repository.prefix)).finally(() =>
-    rmSync(scratch, { recursive: true, force: true }),
-  );
+  return withEvidence(standpoint, async (evidence) => {
+    const weighed: LoadedProject[] = [];
+    for (const project of projects)
+      weighed.push(await evidence.weigh(project, relative(repository.top, confine(project.source.folder, {})) || '.'));
+    return weighed;
+  }).finally(() => rmSync(scratch, { recursive: true, force: true }));
 }
 
-/** The same, for a command that only cares about graphs that the source lacks. Without any, it never runs Git. */
-export async function weighAbsences(project: LoadedProject): Promise<LoadedProject> {
-  return project.graphs.some(needsEvidence) ? weighInWorkTree(project) : project;
+export async function weighInWorkTree(project: LoadedProject): Promise<LoadedProject> {
+  return (await weighAllInWorkTree([project]))[0] ?? project;
 }
 
 export async function isCommitted(folder: string): Promise<boolean> {

@@ -80,3 +80,12 @@ export function nextCommand(status: GraphStatus, path: string, { branch, ...flag
       return state === 'stalled' ? describePods : wavegate('advance', '--watch', '--push', ...inContext);
   }
 }
+
+/** Without `path`, each command names its graph's own folder. */
+export function withNextCommands(
+  statuses: readonly GraphStatus[],
+  path: string | undefined,
+  whereabouts: Whereabouts,
+): GraphStatus[] {
+  return statuses.map((status) => ({ ...status, next: nextCommand(status, path ?? status.path, whereabouts) }));
+}

@@ -29,7 +29,7 @@ function logDisplay(): ProgressDisplay {
     show(statuses) {
       for (const status of statuses) {
         const { state, reason, sequence, details, message } = status;
-        const [key, wait] = [namespacedName(status), `${state} ${reason} ${sequence}`];
+        const [key, wait] = [`${status.path} ${namespacedName(status)}`, `${state} ${reason} ${sequence}`];
         const seen = waits.get(key);
         const since = seen?.wait === wait ? seen.since : Date.now();
         waits.set(key, { wait, since });

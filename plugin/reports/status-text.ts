@@ -11,7 +11,10 @@ export function durationOf(milliseconds: number): string {
   return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
 }
 
-function roleRows({ role, serving, desired, floor, ceiling, generations }: RoleProgress): string[][] {
+function roleRows(
+  { role, serving, desired, floor, ceiling, generations }: RoleProgress,
+  images: GraphStatus['images'],
+): string[][] {
   return generations.map(({ id, target, asked, ready, terminating }, position) => [
     position === 0 ? role : '',
     position === 0 ? `serving ${serving} of ${desired}, floor ${floor}` : '',
@@ -25,6 +28,7 @@ function roleRows({ role, serving, desired, floor, ceiling, generations }: RoleP
       Math.max(ceiling, asked + terminating),
     ),
     `${asked} asked, ${ready} ready${terminating > 0 ? `, ${terminating} terminating` : ''}`,
+    images?.[id] ?? '',
   ]);
 }
 
@@ -55,9 +59,14 @@ function autoscalingLine({ roles, peakGpusAtMax }: NonNullable<GraphStatus['auto
   return `  The autoscaler's counts: ${ranges.join(', ')}. At its most, a rollout peaks at ${peakGpusAtMax} GPUs.`;
 }
 
+/** One name may be in several groups. */
+export function titleOf(status: GraphStatus): string {
+  return namespacedName(status) + (status.group ? ` of ${status.group}` : '');
+}
+
 /** One line, for a log. */
 export function statusLine(status: GraphStatus): string {
-  return `${namespacedName(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
+  return `${titleOf(status)}: ${status.state}${status.reason ? ` (${status.reason})` : ''}. ${status.message}`;
 }
 
 export function statusLines(status: GraphStatus): string {
@@ -68,8 +77,8 @@ export function statusText(status: GraphStatus, now: number): string {
   const { state, sequence, phase, reason, message, since, details, roles, canary, autoscaling, next } = status;
   const waited = since ? `, for ${durationOf(now - Date.parse(since))} (since ${since})` : '';
   return [
-    `${namespacedName(status)}: ${state}, at step ${sequence} (${phase})`,
-    ...tableOf(roles.flatMap(roleRows)),
+    `${titleOf(status)}: ${state}, at step ${sequence} (${phase})`,
+    ...tableOf(roles.flatMap((role) => roleRows(role, status.images))),
     ...(autoscaling ? [autoscalingLine(autoscaling)] : []),
     ...(canary ? canaryLines(canary, now) : []),
     reason ? `  ${reason}${waited}: ${message}` : `  ${message}`,

@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { sum } from '../../generators/base/arithmetic.js';
+import { Diagnostics, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
+import { compareText, groupBy } from '../../generators/base/records.js';
+import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import { FLEET_FILE, groupOf, relatedGroups, type Fleet } from '../../generators/config/fleet-config.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
+import { recordedGpus } from '../../generators/policy/claims.js';
+import { gateWarnings, type UnloadedFolder } from '../../generators/policy/gates.js';
+import { shapesOf } from '../../generators/project/rollout.js';
+import { findWavegateFolders } from '../folder/find-folders.js';
+import { graphsWithLedgers, readLedgers } from '../folder/ledger-store.js';
+import type { LoadedProject } from '../folder/load-project.js';
+import { GitFailure } from '../git/git.js';
+import type { StepClock } from './step-clock.js';
+
+/** The folders that a command was given, and those that their pools and their `after` make it read too. */
+export interface Holdings {
+  readonly projects: readonly LoadedProject[];
+  /** The paths of the projects that it was given. */
+  readonly steppedPaths: ReadonlySet<string>;
+  /** Of those folders. One that is broken does not stop the others. */
+  readonly errors: readonly InputError[];
+  readonly fleet?: Fleet;
+  readonly unloaded: readonly UnloadedFolder[];
+}
+
+/** The files as they are, or a branch. */
+export interface ProjectSource {
+  readonly holdings: Holdings;
+  /** Reads it again. It may leave that out if it has begun to since `notBefore`, in epoch milliseconds. */
+  sync(notBefore?: number): Promise<void>;
+  newClock(): StepClock;
+  /** Whether the last sync ended at this commit. */
+  knows?(revision: string): boolean;
+  /** The branch that holds the ledger, if it is not the source's. */
+  readonly botBranch?: string;
+  close(): void;
+}
+
+/** Paths are relative to `top`. */
+export interface FolderScope {
+  readonly top: string;
+  readonly path: string;
+  readonly recursive?: boolean;
+  readonly fleet?: Fleet;
+  load(path: string, isStepped: boolean): Promise<LoadedProject>;
+}
+
+function foldersUnder(top: string, path: string): string[] {
+  return findWavegateFolders(join(top, path)).map((folder) => posix.join(path, folder));
+}
+
+function relatedFolders({ top, fleet }: FolderScope, stepped: readonly string[]): string[] {
+  const own = new Set(stepped.flatMap((path) => groupOf(fleet, path) ?? []));
+  const names = relatedGroups(own);
+  const groups = fleet?.groups.filter(({ name }) => names.has(name)) ?? [];
+  return groups.flatMap(({ path }) => (existsSync(join(top, path, '/')) ? foldersUnder(top, path) : []));
+}
+
+function gpusInLedgers(top: string, path: string): number {
+  const diagnostics = new Diagnostics();
+  const ledgers = diagnostics.attempt(() => readLedgers(join(top, path, LEDGER_FOLDER), { root: top }, diagnostics));
+  return sum(ledgers ?? [], ({ state, generations }) => recordedGpus(state, shapesOf(generations)));
+}
+
+/** Two folders with one graph are for two clusters, and a step on the other cluster's evidence would be unsafe. */
+function contests(
+  graphsByPath: ReadonlyMap<string, readonly ObjectName[]>,
+  fleet?: Fleet,
+): { paths: string[]; error: InputError }[] {
+  const claims = [...graphsByPath].flatMap(([path, graphs]) =>
+    graphs.map((graph) => ({ path, graph: namespacedName(graph) })),
+  );
+  const byGraph = groupBy(claims, ({ path, graph }) => `${graph} ${groupOf(fleet, path)?.context ?? ''}`);
+  return [...byGraph.values()].flatMap((claimants) => {
+    const paths = claimants.map(({ path }) => path);
+    const message = `${paths.join(' and ')} both hold graph ${claimants[0]?.graph}: give the path of one cluster's folders, or give each a context in ${FLEET_FILE}`;
+    return paths.length > 1 ? { paths, error: new InputError(message) } : [];
+  });
+}
+
+export async function gatherHoldings(scope: FolderScope): Promise<Holdings> {
+  const { top, fleet } = scope;
+  const stepped = new Set(scope.recursive ? foldersUnder(top, scope.path) : [scope.path]);
+  if (stepped.size === 0)
+    throw new InputError(`there is no Wavegate folder under ${scope.path}: run \`wavegate init\` in one`);
+  const paths = [...new Set([...stepped, ...relatedFolders(scope, [...stepped])])].sort(compareText);
+  const [loaded, graphsByPath] = [new Map<string, LoadedProject>(), new Map<string, readonly ObjectName[]>()];
+  const errors: InputError[] = [];
+  for (const path of paths) {
+    try {
+      const project = await scope.load(path, stepped.has(path));
+      loaded.set(path, { ...project, group: groupOf(fleet, path) });
+      graphsByPath.set(
+        path,
+        project.graphs.filter(({ source, provenance }) => source ?? !provenance?.copyOf),
+      );
+    } catch (error) {
+      if (!(error instanceof InputError) || error instanceof GitFailure) throw error;
+      if (stepped.has(path)) errors.push(error);
+      // A folder that does not load still claims the graphs of its ledgers.
+      graphsByPath.set(path, graphsWithLedgers(join(top, path, LEDGER_FOLDER)));
+    }
+  }
+  for (const contest of contests(graphsByPath, fleet)) {
+    if (contest.paths.some((path) => stepped.has(path))) errors.push(contest.error);
+    for (const path of contest.paths) loaded.delete(path);
+  }
+  const unloaded = paths.flatMap((path) => {
+    const group = loaded.has(path) ? undefined : groupOf(fleet, path);
+    return group ? { path, group, gpus: gpusInLedgers(top, path) } : [];
+  });
+  const steppedPaths = new Set([...stepped].flatMap((path) => loaded.get(path)?.path ?? []));
+  return { projects: [...loaded.values()], steppedPaths, errors, fleet, unloaded };
+}
+
+export function steppedProjects({ projects, steppedPaths }: Holdings): LoadedProject[] {
+  return projects.filter(({ path }) => steppedPaths.has(path));
+}
+
+/** Each folder's warnings, and those of its group. */
+export function warningsOf(holdings: Holdings): Diagnostic[] {
+  return steppedProjects(holdings).flatMap((project) => [
+    ...project.warnings,
+    ...gateWarnings(project).map((message) => ({ message })),
+  ]);
+}

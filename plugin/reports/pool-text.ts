@@ -1,0 +1,20 @@
+import type { PoolPlan } from '../../generators/policy/pool-plan.js';
+import { tableOf } from './table.js';
+
+export function poolHeadline({ group, gpus, peakGpus, rounds }: PoolPlan): string {
+  return `Pool ${group}: at most ${peakGpus} of ${gpus} GPUs, and ${rounds} ${rounds === 1 ? 'round' : 'rounds'} of pod start-up in all`;
+}
+
+export function queueRows({ queue }: PoolPlan): string[][] {
+  const rows = queue.map(({ graph, afterRounds, rounds, gpus }) => [
+    graph,
+    afterRounds > 0 ? `after round ${afterRounds}` : 'at once',
+    `${rounds}`,
+    `${gpus}`,
+  ]);
+  return [['Graph', 'Starts', 'Rounds', 'GPUs'], ...rows];
+}
+
+export function poolText(pool: PoolPlan): string {
+  return [poolHeadline(pool), ...(pool.queue.length > 0 ? tableOf(queueRows(pool)) : [])].join('\n');
+}
