@@ -1,11 +1,12 @@
 import { formatDiagnostic } from '../base/diagnostics.js';
+import type { Group } from '../config/fleet-config.js';
 import { namespacedName } from '../kube/manifest.js';
 import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
 import { compareGraph } from './compare-graph.js';
 import { changedPairs, diffOf } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { GraphChange } from './graph-change.js';
-import type { Callout, FolderPreview } from './report.js';
+import type { Callout, FolderPreview, GraphPreview } from './report.js';
 import { Secrets } from './secrets.js';
 import { stackCallouts } from './stack-callouts.js';
 
@@ -20,6 +21,7 @@ export interface Side {
 
 export interface FolderComparison {
   readonly path: string;
+  readonly group?: Group;
   readonly before: Side;
   /** The merge result, with the base's ledger. */
   readonly after: Side;
@@ -65,6 +67,12 @@ function newWarnings({ path, before, after }: FolderComparison): string[] {
   ];
 }
 
+function withGateNotes(preview: GraphPreview, { after, group }: FolderComparison): GraphPreview {
+  const graph = after.outcome?.project.graphs.find((each) => namespacedName(each) === namespacedName(preview));
+  const notes = graph && preview.verdict === 'rollout' ? gateNotes(graph, group) : [];
+  return { ...preview, group: group?.name, notes: [...preview.notes, ...notes] };
+}
+
 export function compareFolder(change: FolderComparison, secrets: Secrets): FolderPreview {
   const { path, before, after } = change;
   const hidden = (faults: readonly string[]): string[] => faults.map((text) => secrets.hideInFault(text));
@@ -78,7 +86,7 @@ export function compareFolder(change: FolderComparison, secrets: Secrets): Folde
   const onNodes = stackCallouts(path, before.outcome?.project, after.outcome?.project);
   return {
     path,
-    graphs: compared.map(({ preview }) => preview),
+    graphs: compared.map(({ preview }) => withGateNotes(preview, change)),
     diffs: pairs.flatMap((pair) => diffOf(pair, secrets)),
     callouts: [...callouts, ...compared.flatMap((graph) => graph.callouts), ...onNodes],
     errors: compared.flatMap(({ refusals }) => refusals).map(formatDiagnostic),

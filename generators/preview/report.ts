@@ -1,6 +1,7 @@
 import type { ObjectName } from '../kube/manifest.js';
 import type { FieldChange } from '../plan/changes.js';
 import type { RolloutPlan, Verdict } from '../plan/plan-graph.js';
+import type { PoolPlan } from '../policy/pool-plan.js';
 
 /** One object's difference, as the lines of a unified diff. */
 export interface ObjectDiff {
@@ -41,6 +42,8 @@ export interface Callout {
 
 export interface GraphPreview extends ObjectName {
   readonly folder: string;
+  /** Of the fleet file. */
+  readonly group?: string;
   /** What this change does, leaving aside any rollout that was under way before it. */
   readonly verdict: Verdict;
   readonly generation: string | null;
@@ -74,6 +77,8 @@ export interface Preview {
   /** The most disruptive first. */
   readonly graphs: readonly GraphPreview[];
   readonly others: readonly { readonly folder: string; readonly diffs: readonly ObjectDiff[] }[];
+  /** Those in which something rolls or grows after the merge. */
+  readonly pools: readonly PoolPlan[];
   readonly callouts: readonly Callout[];
   readonly errors: readonly string[];
   readonly warnings: readonly string[];
@@ -81,7 +86,12 @@ export interface Preview {
 
 export const VERDICTS: readonly Verdict[] = ['remove', 'held', 'rollout', 'rescale', 'install', 'unchanged'];
 
-export function previewOf(base: string, head: string, folders: readonly FolderPreview[]): Preview {
+export function previewOf(
+  base: string,
+  head: string,
+  folders: readonly FolderPreview[],
+  fleet?: { readonly pools: readonly PoolPlan[]; readonly errors: readonly string[] },
+): Preview {
   const rankOf = ({ verdict, diffs }: GraphPreview): number => VERDICTS.indexOf(verdict) * 2 + (diffs.length ? 0 : 1);
   return {
     base,
@@ -91,8 +101,9 @@ export function previewOf(base: string, head: string, folders: readonly FolderPr
     callouts: folders
       .flatMap(({ callouts }) => callouts)
       .sort((left, right) => CALLOUT_KINDS.indexOf(left.kind) - CALLOUT_KINDS.indexOf(right.kind)),
+    pools: fleet?.pools ?? [],
     // Overlays of one broken base all report the same fault.
-    errors: [...new Set(folders.flatMap(({ errors }) => errors))],
+    errors: [...new Set([...(fleet?.errors ?? []), ...folders.flatMap(({ errors }) => errors)])],
     warnings: [...new Set(folders.flatMap(({ warnings }) => warnings))],
   };
 }

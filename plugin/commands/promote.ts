@@ -9,6 +9,7 @@ import type { ProjectGraph } from '../../generators/project/project.js';
 import { trialOfGraph } from '../../generators/project/rollout.js';
 import type { Trial } from '../../generators/project/trial.js';
 import { editLedgers, type Declined, type EditOptions } from '../controller/edit-ledgers.js';
+import { gatePromotion } from '../controller/gate-promotion.js';
 import { editingCommand, graphOption } from './options.js';
 
 interface OrderOptions extends EditOptions {
@@ -31,15 +32,15 @@ function promote(trial: Trial, { source, ledger }: ProjectGraph, { full, fronten
 /** After a lost race, no order must pass to a newer generation, nor a promotion to the next thing that holds it. */
 function standingOf({ source, ledger }: ProjectGraph, order: Order): string {
   const { passed = 0, mayDropModels } = ledger?.policy?.candidate ?? {};
-  return JSON.stringify([source?.fingerprint, order === promote && [passed, mayDropModels]]);
+  return JSON.stringify([source?.fingerprint, order === promote && [passed, mayDropModels, ledger?.custody?.promoted]]);
 }
 
 /** It is an error only if it applies to none of the graphs. */
 async function give(order: Order, path: string, options: OrderOptions): Promise<void> {
   const given = new Map<string, string>();
-  await editLedgers(path, options, ({ project, graph }, { isRetry }) => {
+  await editLedgers(path, options, async ({ project, graph }, context) => {
     const key = `${project.path} ${namespacedName(graph)}`;
-    if (!isRetry) given.set(key, standingOf(graph, order));
+    if (!context.isRetry) given.set(key, standingOf(graph, order));
     if (given.get(key) !== standingOf(graph, order))
       throw new InputError('the rollout has moved on meanwhile: look at `wavegate status`, and try again');
     const declined = ({ why, isDone }: Refusal): Declined => ({
@@ -48,10 +49,15 @@ async function give(order: Order, path: string, options: OrderOptions): Promise<
     });
     const trial = trialOfGraph(graph, project.config);
     if (!trial || !graph.ledger) return declined(NO_TRIAL);
+    const gate = order === promote && !options.frontend ? await gatePromotion({ project, graph }, context) : undefined;
     const outcome = order(trial, graph, options);
+    const noted = gate?.custody ?? graph.ledger.custody;
+    const ledger = { ...graph.ledger, custody: noted && withoutUndefined({ ...noted, stall: undefined }) };
+    if (gate && ('why' in outcome || !options.full))
+      return { graph, action: 'promote', summary: gate.summary, evidence: [], ledger };
     if ('why' in outcome) return declined(outcome);
-    const custody = graph.ledger.custody && withoutUndefined({ ...graph.ledger.custody, stall: undefined });
-    return { graph, ...outcome, ledger: { ...graph.ledger, custody, policy: policyWith(trial, outcome.candidate) } };
+    const evidence = [...outcome.evidence, ...(gate ? [gate.summary] : [])];
+    return { graph, ...outcome, evidence, ledger: { ...ledger, policy: policyWith(trial, outcome.candidate) } };
   });
   if (given.size === 0) throw new InputError('there is no graph here');
 }
@@ -61,7 +67,7 @@ export function define(program: Command): void {
     editingCommand(program, name, description)
       .addOption(graphOption())
       .action((path, options) => give(order, path, options));
-  command('promote', 'let a rollout past the step or the model name that holds it, as a commit', promote)
+  command('promote', 'let a rollout past the step, model name, group or window that holds it, as a commit', promote)
     .option('--full', 'skip all its steps')
     .addOption(
       new Option('--frontend', 'release the frontends that `frontend: last` holds, and nothing else').conflicts('full'),

@@ -16,47 +16,53 @@ export function parseFleet(read: () => string, file: string): Fleet {
   return fleet ?? { ...fleetOf(FleetConfig.parse({}), file, { file }), faults: diagnostics.errors };
 }
 
+/** A repository's files, on disk or in a commit. Paths are from its top. */
+export interface FleetFiles {
+  /** Those whose names are like a fleet file's, in the folders that hold the command's path or lie below it. */
+  readonly candidates: readonly string[];
+  exists(file: string): boolean;
+  read(file: string): string;
+  hasWavegateFolder(path: string): boolean;
+}
+
+/** A file that was passed over would leave its windows and its order unkept, so any other is a fault. */
+export function fleetIn(files: FleetFiles, named?: string): Fleet | undefined {
+  const file = named ?? FLEET_FILE;
+  const exists = named !== undefined || files.exists(file);
+  const remedy = exists
+    ? `a second fleet file, beside ${file}: merge the two`
+    : `a fleet is read from ${FLEET_FILE} at the top of the repository: move this file there, or name it with --fleet`;
+  const strays = files.candidates
+    .filter((other) => other !== file)
+    .map((other): Diagnostic => ({ origin: { file: other, lineOf: () => 1 }, message: remedy }));
+  if (!exists && strays.length === 0) return undefined;
+  const fleet = parseFleet(() => (exists ? files.read(file) : ''), file);
+  const message = 'has no Wavegate folder: correct it, or run `wavegate init` there';
+  const empty = fleet.groups.flatMap(({ path }, at) =>
+    files.hasWavegateFolder(path) ? [] : { origin: fleet.origin, path: ['groups', at, 'path'], message },
+  );
+  return { ...fleet, faults: [...fleet.faults, ...strays, ...empty] };
+}
+
 function ancestorsOf(path: string): string[] {
   return path === '.' ? [] : [posix.dirname(path), ...ancestorsOf(posix.dirname(path))];
 }
 
-/** One that is passed over would leave its windows and its order unkept. */
-function strayFiles(top: string, path: string, file: string): Diagnostic[] {
+/** The fleet that the folders at `path` are in, if there is one. `path` and the `named` file are relative to `top`. */
+export function readFleet(top: string, path: string, named?: string): Fleet | undefined {
   const isFleetLike = (name: string): boolean => FLEET_LIKE_NAME.test(name);
   const below = findFoldersWith(join(top, path), isFleetLike).map((folder) => posix.join(path, folder));
-  const found = [...ancestorsOf(path), ...below].flatMap((folder) =>
+  const candidates = [...ancestorsOf(path), ...below].flatMap((folder) =>
     readdirSync(join(top, folder))
       .filter(isFleetLike)
       .map((name) => posix.join(folder, name)),
   );
-  const remedy = existsSync(join(top, file))
-    ? `a second fleet file, beside ${file}: merge the two`
-    : `a fleet is read from ${FLEET_FILE} at the top of the repository: move this file there, or name it with --fleet`;
-  return found
-    .filter((other) => other !== file)
-    .map((other) => ({ origin: { file: other, lineOf: () => 1 }, message: remedy }));
-}
-
-function emptyGroups({ groups, origin }: Fleet, top: string): Diagnostic[] {
-  return groups.flatMap(({ path }, at) =>
-    existsSync(join(top, path, '/')) && findWavegateFolders(join(top, path)).length > 0
-      ? []
-      : [
-          {
-            origin,
-            path: ['groups', at, 'path'],
-            message: 'has no Wavegate folder: correct it, or run `wavegate init` there',
-          },
-        ],
-  );
-}
-
-/** The fleet that the folders at `path` are in, if there is one. `path` and the `named` file are relative to `top`. */
-export function readFleet(top: string, path: string, named?: string): Fleet | undefined {
-  const file = named ?? FLEET_FILE;
-  const strays = strayFiles(top, path, file);
-  const exists = named !== undefined || existsSync(join(top, file));
-  if (!exists && strays.length === 0) return undefined;
-  const fleet = parseFleet(() => (exists ? readText(file, { cwd: top, root: top }) : ''), file);
-  return { ...fleet, faults: [...fleet.faults, ...strays, ...emptyGroups(fleet, top)] };
+  const files: FleetFiles = {
+    candidates,
+    exists: (file) => existsSync(join(top, file)),
+    read: (file) => readText(file, { cwd: top, root: top }),
+    hasWavegateFolder: (folder) =>
+      existsSync(join(top, folder, '/')) && findWavegateFolders(join(top, folder)).length > 0,
+  };
+  return fleetIn(files, named);
 }

@@ -3,19 +3,22 @@ import { basename, dirname, join, posix } from 'node:path';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import type { Syncer } from '../../generators/config/config.js';
+import { groupOf, type Fleet } from '../../generators/config/fleet-config.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { needsEvidence } from '../../generators/policy/removal.js';
 import { compareFolder, type FolderComparison, type Side } from '../../generators/preview/compare-folder.js';
 import { previewOf, type Preview } from '../../generators/preview/report.js';
 import { Secrets } from '../../generators/preview/secrets.js';
 import { Evidence } from '../git/evidence.js';
+import { namedFleetFile, type FleetFlags } from '../git/fleet-history.js';
 import { openRepository, resolveCommit, type Repository } from '../git/repository.js';
 import { ledgerFolderOf, TreeSnapshot, withAncestors } from '../git/snapshot.js';
 import { confine } from '../system/files.js';
+import { fleetOfTree, pooledFolders, previewFleet } from './fleet.js';
 import { ABSENT, loadSide } from './load-side.js';
 import { mergedTree } from './merge.js';
 
-export interface PreviewRequest {
+export interface PreviewRequest extends FleetFlags {
   readonly base: string;
   readonly head: string;
   /** Where the ledgers are, if not on the base. */
@@ -75,14 +78,16 @@ async function loadChanges(
   snapshots: Snapshots,
   syncer: Syncer,
   evidence: Readonly<Record<'base' | 'merged', Evidence>>,
-): Promise<FolderComparison[]> {
+  fleet: Fleet | undefined,
+): Promise<{ changes: FolderComparison[]; pooled: Map<string, Side> }> {
   const { base, merged, bot } = snapshots;
   const changed = base.changedIn(merged);
   const touched = new Set(changed.flatMap(withAncestors));
   const units = previewedPathsAt(top, snapshots).filter(({ folder }) =>
     [...merged.inputsOf(folder)].some((input) => touched.has(input)),
   );
-  const folders = units.map(({ folder }) => folder);
+  const inPools = pooledFolders(fleet, merged, [...changed, ...units.map(({ folder }) => folder)]);
+  const folders = [...units.map(({ folder }) => folder), ...inPools];
   await Promise.all([
     ...[base, merged].map((side) => side.write(side.filesIn(folders.flatMap((folder) => [...side.inputsOf(folder)])))),
     bot?.write(bot.filesIn(folders.map(ledgerFolderOf))),
@@ -107,7 +112,13 @@ async function loadChanges(
     const before = existed ? await load('base') : ABSENT;
     changes.push({ path, before, after: exists ? await load('merged') : ABSENT, ledgerEdits });
   }
-  return changes;
+  const pooled = new Map<string, Side>();
+  for (const folder of inPools) {
+    const compared = changes.find(({ path }) => path === folder)?.after;
+    if (!compared && bot) copyLedgers(bot, merged, folder);
+    pooled.set(folder, compared ?? (await loadSide(merged.dir, folder, syncer, async (project) => project)));
+  }
+  return { changes, pooled };
 }
 
 /** What merging would do to each Wavegate folder at or below `path`. It reads commits alone, never the work tree. */
@@ -131,13 +142,15 @@ export async function gatherPreview(path: string, request: PreviewRequest): Prom
   const evidence = { base: evidenceOf(base), merged: evidenceOf(merged) };
   try {
     await Promise.all(all.map((snapshot) => snapshot.open()));
-    const changes = await loadChanges(top, snapshots, request.for, evidence);
+    const fleet = await fleetOfTree(snapshots.merged, top, namedFleetFile(request, repository.top));
+    const { changes, pooled } = await loadChanges(top, snapshots, request.for, evidence, fleet);
     const secrets = new Secrets();
     secrets.learn(changes.map(({ before, after }) => [before.content, after.content]));
     return previewOf(
       base,
       head,
-      changes.map((change) => compareFolder(change, secrets)),
+      changes.map((change) => compareFolder({ ...change, group: groupOf(fleet, change.path) }, secrets)),
+      previewFleet(fleet, pooled),
     );
   } finally {
     for (const opened of [...all, evidence.base, evidence.merged]) opened.dispose();

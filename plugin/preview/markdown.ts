@@ -1,4 +1,5 @@
 import { namespacedName } from '../../generators/kube/manifest.js';
+import type { PoolPlan } from '../../generators/policy/pool-plan.js';
 import {
   isTouched,
   type Callout,
@@ -7,6 +8,8 @@ import {
   type Preview,
 } from '../../generators/preview/report.js';
 import { changeText } from '../reports/change-text.js';
+import { poolHeadline, queueRows } from '../reports/pool-text.js';
+import { tableOf } from '../reports/table.js';
 import { code, fenced, folded, prose } from './markdown-text.js';
 import { CHART_LEGEND, chartLines } from './text.js';
 import * as wording from './wording.js';
@@ -90,6 +93,10 @@ function chartBlock(graph: GraphPreview): string {
   return fenced('text', [...shown, `  ${CHART_LEGEND}`]);
 }
 
+function poolBlock(pool: PoolPlan): string {
+  return `${prose(poolHeadline(pool))}.\n\n${fenced('text', firstOf(tableOf(queueRows(pool), ''), MOST.chartRows, 'graph'))}`;
+}
+
 function planBlock(graph: GraphPreview): string {
   const { folder, causes, plan, notes } = graph;
   return [
@@ -149,6 +156,7 @@ export function previewMarkdown(preview: Preview): string {
   const callouts = room.take(preview.callouts, 'call-out', SHARES.callouts, calloutLine);
   const errors = room.take(preview.errors, 'error', SHARES.errors, listItem);
   const warnings = room.take(preview.warnings, 'warning', SHARES.warnings, listItem);
+  const pools = room.take(preview.pools, 'pool', SHARES.callouts, poolBlock);
   const stacks = room.take(
     others,
     'folder',
@@ -165,6 +173,7 @@ export function previewMarkdown(preview: Preview): string {
     ...ifAny(rows, (lines) => [header, ...lines].join('\n')),
     ...ifAny(errors, (lines) => ['**The merge result cannot be rolled out:**', '', ...lines].join('\n')),
     ...ifAny(callouts, (lines) => ['> [!WARNING]', '>', ...lines].join('\n')),
+    ...pools.values(),
     ...cutNotice(room),
     ...sections.flatMap(([owner, block]) => [block, ...diffSection(owner.diffs, diffs)]),
     ...ifAny(warnings, (lines) => folded(wording.counted(preview.warnings.length, 'new warning'), [lines.join('\n')])),

@@ -1,6 +1,7 @@
 import { namespacedName } from '../../generators/kube/manifest.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
 import { changeText } from '../reports/change-text.js';
+import { poolText } from '../reports/pool-text.js';
 import { stepTable } from '../reports/step-table.js';
 import { tableOf } from '../reports/table.js';
 import * as wording from './wording.js';
@@ -44,6 +45,7 @@ export function previewText(preview: Preview): string {
       `! ${wording.CALLOUT_TITLES[kind]}: ${subject} ${message}`,
       ...details.map((detail) => `    ${detail}`),
     ]),
+    ...preview.pools.flatMap((pool) => ['', ...poolText(pool).split('\n')]),
     ...graphs.filter(isTouched).flatMap(graphLines),
     ...others.flatMap(({ folder, diffs }) => ['', `Other objects in ${folder}`, ...diffLines(diffs)]),
   ];
