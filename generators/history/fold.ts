@@ -1,5 +1,5 @@
 import { groupBy, sortedBy } from '../base/records.js';
-import { parseParagraph, ROLLS, type Commit, type RecordedStep } from './step-format.js';
+import { paragraphOf, ROLLS, type Commit, type RecordedStep } from './step-format.js';
 
 /** `delegated` is a rollout that Dynamo's operator makes, whose end Git never sees. */
 export type Outcome = 'done' | 'rolled back' | 'aborted' | 'reverted' | 'superseded' | 'delegated' | 'under way';
@@ -54,15 +54,16 @@ const VERDICTS: Readonly<Record<string, Outcome>> = { rollback: 'rolled back', a
 const REASON = 'reason: ';
 const COUNT_CHANGE = /([\w.-]+): (?:\w+ )?(\d+) -> (\d+)/g;
 
-function eventOf({ action, commit, text, asked }: RecordedStep): HistoryEvent {
-  const { summary, notes } = parseParagraph(text);
+function eventOf(step: RecordedStep): HistoryEvent {
+  const { action, commit, asked } = step;
+  const { summary, notes } = paragraphOf(step);
   const lines = asked === undefined ? notes : notes.slice(0, -1);
   const reason = lines.findLast((line) => line.startsWith(REASON))?.slice(REASON.length);
   return { action, commit, summary, evidence: lines.filter((line) => !line.startsWith(REASON)), reason };
 }
 
-function addScales(scales: RoleScales[], { text }: RecordedStep): void {
-  for (const [, role = '', ...counts] of parseParagraph(text).summary.matchAll(COUNT_CHANGE)) {
+function addScales(scales: RoleScales[], step: RecordedStep): void {
+  for (const [, role = '', ...counts] of paragraphOf(step).summary.matchAll(COUNT_CHANGE)) {
     const [from = 0, to = 0] = counts.map(Number);
     const known = scales.find((each) => each.role === role);
     if (!known) scales.push({ role, from, to, min: Math.min(from, to), max: Math.max(from, to), count: 1 });
@@ -73,10 +74,10 @@ function addScales(scales: RoleScales[], { text }: RecordedStep): void {
 }
 
 function rolloutFrom(step: RecordedStep): PastRollout | undefined {
-  const { asked, before, backTo, action, commit, sourceEdit, text } = step;
+  const { asked, before, backTo, action, commit, sourceEdit } = step;
   const from = backTo ?? before.find((id) => id !== asked);
   if (asked === undefined || from === undefined || (backTo && !VERDICTS[action])) return undefined;
-  const lastNote = parseParagraph(text).notes.at(-1);
+  const lastNote = paragraphOf(step).notes.at(-1);
   const change = lastNote?.startsWith(ROLLS) ? lastNote.slice(ROLLS.length) : step.change;
   return { from, to: asked, change, sourceEdit, startedAt: commit.at, outcome: 'under way', commits: 0, events: [] };
 }
@@ -104,7 +105,8 @@ function extend(open: PastRollout, step: RecordedStep): void {
   if (!isGoingBack(open)) open.outcome = VERDICTS[action] ?? open.outcome;
   if (after.length > 1 || (after[0] ?? null) !== (isGoingBack(open) ? (step.backTo ?? open.from) : open.to)) return;
   open.endedAt = commit.at;
-  if (!isGoingBack(open)) open.outcome = step.text.includes("Dynamo's operator rolls") ? 'delegated' : 'done';
+  const isDelegated = open.commits === 1 && paragraphOf(step).summary.endsWith("Dynamo's operator rolls");
+  if (!isGoingBack(open)) open.outcome = isDelegated ? 'delegated' : 'done';
 }
 
 function foldGraph(steps: readonly RecordedStep[], since: number): Omit<GraphHistory, 'folder' | 'graph'> {

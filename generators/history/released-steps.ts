@@ -79,7 +79,7 @@ export function releasedSteps(
       else if (generation && !known.includes(generation)) generations.set(ledger, [...known, generation]);
     }
 
-    for (const text of released.has(id) ? paragraphsOf(commit) : []) {
+    for (const [place, text] of released.has(id) ? paragraphsOf(commit).entries() : []) {
       const paragraph = parseParagraph(text);
       const { action, graph } = paragraph;
       const { ledger, before } = touched.get(graph) ?? {};
@@ -88,7 +88,7 @@ export function releasedSteps(
       const asked = action === 'adopt' ? undefined : askedBy(paragraph, before, after);
       const sourceEdit = edits.get(ledger);
       if (asked !== undefined) edits.delete(ledger);
-      steps.push({ commit, text, action, graph, folder: folderOf(ledger), before, after, asked, sourceEdit });
+      steps.push({ commit, place, action, graph, folder: folderOf(ledger), before, after, asked, sourceEdit });
     }
   }
   return steps;

@@ -6,7 +6,7 @@ const TRAILER_START = 'Wavegate-Step: ';
 const NONE = 'none';
 /** Later releases may add fields at the end. */
 const TRAILER =
-  /^Wavegate-Step: ([a-z]+) (\S+) folder=(\S+)(?: sequence=(\d+))? before=([\w,]*) after=([\w,]*)(?: asked=(\w+))?(?: back-to=(\w+))?(?: source-edit=([0-9a-f]{40,64}))?(?: |$)/;
+  /^Wavegate-Step: ([a-z]+) (\S+) folder=(\S+)(?: sequence=(\d+))? before=([\w,]*) after=([\w,]*)(?: asked=(\w+))?(?: back-to=(\w+))?(?: source-edit=([0-9a-f]{40,64}))?(?: |$)/gm;
 const HEADING = /^([a-z]+) ([^\s/]+\/[^\s:]+): (.*?)(?: \(sequence \d+\))?$/;
 
 export interface Commit {
@@ -42,8 +42,8 @@ export interface Paragraph {
 
 export interface RecordedStep extends StepFacts {
   readonly commit: Commit;
-  /** Its paragraph of the message. Most are never needed, so it is not parsed yet. */
-  readonly text: string;
+  /** Which paragraph of the message is its own. Most are never needed, and so never parsed. */
+  readonly place: number;
   /** What is rolling, where the paragraph does not say. */
   readonly change?: string;
 }
@@ -68,8 +68,18 @@ export function parseParagraph(text: string): Paragraph {
   return { action, graph, summary, notes: lines.filter((line) => line.startsWith('- ')).map((line) => line.slice(2)) };
 }
 
-export function paragraphsOf({ message }: Commit): string[] {
-  return message.startsWith(SUBJECT_PREFIX) ? message.split('\n\n').slice(1) : [];
+/** A commit for many graphs is split once. */
+const splitMessages = new WeakMap<Commit, string[]>();
+
+export function paragraphsOf(commit: Commit): string[] {
+  if (!commit.message.startsWith(SUBJECT_PREFIX)) return [];
+  const paragraphs = splitMessages.get(commit) ?? commit.message.split('\n\n').slice(1);
+  splitMessages.set(commit, paragraphs);
+  return paragraphs;
+}
+
+export function paragraphOf({ commit, place }: RecordedStep): Paragraph {
+  return parseParagraph(paragraphsOf(commit)[place] ?? '');
 }
 
 function decoded(text: string): string {
@@ -82,24 +92,24 @@ function decoded(text: string): string {
 
 /** None for a person's commit, and for one of release 0.1.0. */
 export function stepsIn(commit: Commit): RecordedStep[] {
-  const paragraphs = paragraphsOf(commit);
+  const { message } = commit;
   const steps: RecordedStep[] = [];
-  for (const line of paragraphs.at(-1)?.split('\n') ?? []) {
-    const match = TRAILER.exec(line);
-    if (!match) continue;
-    const [, action = '', graph = '', folder = '', sequence, before, after, asked, backTo, sourceEdit] = match;
+  if (!message.startsWith(SUBJECT_PREFIX)) return steps;
+  TRAILER.lastIndex = message.lastIndexOf('\n\n');
+  for (let match; (match = TRAILER.exec(message));) {
+    // By index, since taking an array apart is several times slower in code that has only just started.
     steps.push({
       commit,
-      text: paragraphs[steps.length] ?? '',
-      action,
-      graph: decoded(graph),
-      folder: decoded(folder),
-      sequence: sequence ? Number(sequence) : undefined,
-      before: before ? before.split(',') : [],
-      after: after ? after.split(',') : [],
-      asked: asked === NONE ? null : asked,
-      backTo,
-      sourceEdit,
+      place: steps.length,
+      action: match[1] ?? '',
+      graph: decoded(match[2] ?? ''),
+      folder: decoded(match[3] ?? ''),
+      sequence: match[4] ? Number(match[4]) : undefined,
+      before: match[5] ? match[5].split(',') : [],
+      after: match[6] ? match[6].split(',') : [],
+      asked: match[7] === NONE ? null : match[7],
+      backTo: match[8],
+      sourceEdit: match[9],
     });
   }
   return steps;

@@ -54,7 +54,7 @@ function oneLine(text: string): string {
   return text.replace(/[\n\u2028\u2029]+/g, ' ');
 }
 
-function paragraphOf(entry: Entry, isBrief: boolean): string {
+function paragraphText(entry: Entry, isBrief: boolean): string {
   const { ledger, action, course } = entry;
   const sequence = ledger ? ` (sequence ${ledger.state.sequence})` : '';
   const evidence = isBrief && Phase.safeParse(action).success ? [] : entry.evidence;
@@ -79,7 +79,7 @@ function trailerOf({ action, graph, path, ledger, course, sourceEdit }: Entry): 
 /** A paragraph and a trailer for each graph, in the same order. */
 export function stepMessage(entries: readonly Entry[]): { text: string; trailers: string[] } {
   const isBrief = entries.length > MOST_GRAPHS_WITH_EVIDENCE;
-  const paragraphs = entries.map((entry) => paragraphOf(entry, isBrief));
+  const paragraphs = entries.map((entry) => paragraphText(entry, isBrief));
   return {
     text: [SUBJECT_PREFIX + oneLine(subjectOf(entries)), ...paragraphs].join('\n\n'),
     trailers: entries.map(trailerOf),

@@ -9,7 +9,7 @@ import { currentBranch, refOf, remoteBranches, upstreamOf } from '../git/branche
 import { namedFleetFile, withSoundGroups } from '../git/fleet-history.js';
 import type { Git } from '../git/git.js';
 import { readHistory } from '../git/read-history.js';
-import { contains, isShallow, openRepository, resolveCommit, tipOf, type Repository } from '../git/repository.js';
+import { contains, isShallow, openRepository, tipOf, type Repository } from '../git/repository.js';
 import { historyJson } from '../reports/history-json.js';
 import { historyText } from '../reports/history-text.js';
 import { readText } from '../system/files.js';
@@ -71,7 +71,7 @@ async function remoteTip(repository: Repository, named: string | undefined): Pro
 
 /** Wavegate's own branch is seldom checked out, so what was last fetched of it counts too. */
 async function localTip({ git }: Repository, branch: string | undefined): Promise<string> {
-  if (!branch) return resolveCommit(git, 'HEAD');
+  if (!branch) return 'HEAD';
   const { remote } = await upstream(git);
   const [own, fetched] = await Promise.all([tipOf(git, refOf(branch)), tipOf(git, `refs/remotes/${remote}/${branch}`)]);
   const tip = own && (!fetched || !(await contains(git, fetched, own))) ? own : fetched;

@@ -31,6 +31,7 @@ export interface History {
 }
 
 const IDS_AT_ONCE = 2000;
+const COMMIT_FIELDS = /^(\w+) (\d*) ([^\n]*)\n/;
 const GenerationFile = z.object({ generation: z.object({ id: z.string(), source: z.unknown() }) });
 
 async function inBatches<Item>(ids: Iterable<string>, read: (ids: string[]) => Promise<Item[]>): Promise<Item[]> {
@@ -42,9 +43,9 @@ async function inBatches<Item>(ids: Iterable<string>, read: (ids: string[]) => P
 async function readCommits(git: Git, ...args: string[]): Promise<Commit[]> {
   const flags = ['-z', '--no-show-signature', '--encoding=UTF-8', '--format=%H %ct %aN%n%B'];
   return entriesOf(await git('log', ...flags, ...args, '--')).map((entry) => {
-    const lineEnd = entry.indexOf('\n');
-    const [id = '', seconds, ...author] = entry.slice(0, lineEnd).split(' ');
-    return { id, at: Number(seconds) * 1000, author: author.join(' '), message: entry.slice(lineEnd + 1) };
+    const fields = COMMIT_FIELDS.exec(entry) ?? [''];
+    const message = entry.slice(fields[0].length);
+    return { id: fields[1] ?? '', at: Number(fields[2]) * 1000, author: fields[3] ?? '', message };
   });
 }
 
@@ -124,11 +125,13 @@ export async function readHistory(git: Git, tip: string, query: HistoryQuery): P
       (names?.some((name) => isNamed(graph, name)) ?? true),
   );
   await checkNames(git, tip, query, steps);
+  const graphs = foldHistory(steps, since);
+  const named = graphs.flatMap(({ rollouts }) => rollouts.flatMap((rollout) => [rollout, ...rollout.events]));
   // Wavegate's own branch does not descend from the source's later commits.
-  const elsewhere = steps.flatMap(({ sourceEdit }) => (sourceEdit && !commits.has(sourceEdit) ? sourceEdit : []));
+  const elsewhere = named.flatMap(({ sourceEdit }) => (sourceEdit && !commits.has(sourceEdit) ? sourceEdit : []));
   for (const commit of await inBatches(elsewhere, (ids) =>
     readCommits(git, '--no-walk', '--ignore-missing', ...ids, tip),
   ))
     commits.set(commit.id, commit);
-  return { graphs: foldHistory(steps, since), commits };
+  return { graphs, commits };
 }
