@@ -3,6 +3,7 @@ import type { Group } from '../config/fleet-config.js';
 import { namespacedName } from '../kube/manifest.js';
 import { ledgerFolderName, STATE_FILE } from '../ledger/ledger-files.js';
 import { compareGraph } from './compare-graph.js';
+import { gateNotes } from '../policy/gates.js';
 import { changedPairs, diffOf } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { GraphChange } from './graph-change.js';
