@@ -1,18 +1,16 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
-import { parseDocument } from 'yaml';
-import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
-import { CONFIG_FILE, LEDGER_FOLDER, type Config } from '../../generators/config/config.js';
+import { Diagnostics, InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
+import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config/config.js';
 import type { HelmConfig } from '../../generators/config/helm-config.js';
-import { isGraphDocument, namespacedName } from '../../generators/kube/manifest.js';
+import { namespacedName } from '../../generators/kube/manifest.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/plan-graph.js';
 import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
 import { desiredGenerationId } from '../../generators/project/desired-generation.js';
 import { handoverFault, holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/rollout.js';
 import { renderProject } from '../../generators/render/render-project.js';
-import { findChart } from '../folder/find-chart.js';
+import { FolderFaults } from '../controller/folder-faults.js';
+import { findSourceFolders } from '../folder/find-sources.js';
 import { ledgerPathOf, removeLedger, writeLedger } from '../folder/ledger-store.js';
 import {
   checkFlagsAgainstFile,
@@ -22,21 +20,15 @@ import {
   type LoadedProject,
   type LoadOptions,
 } from '../folder/load-project.js';
-import { readSource } from '../folder/read-source.js';
 import { lostLedgers } from '../git/lost-ledgers.js';
-import { openRepository } from '../git/repository.js';
 import { isCommitted, weighInWorkTree } from '../git/work-tree.js';
-import { confine, displayPath, readText } from '../system/files.js';
+import { displayPath } from '../system/files.js';
 import { say, sayWarnings } from '../system/terminal.js';
-import { printYaml } from '../yaml/print.js';
-import { sourceCommand } from './options.js';
+import { chartToName, ownNamespace, writeConfig } from './init-settings.js';
+import { recursiveOption, sourceCommand } from './options.js';
 
-function starterConfig({ version, target, namespace }: Config, helm?: HelmConfig): string {
-  return `${printYaml({ version, target, namespace, ...(helm && { helm }) })}
-# What Dynamo's operator would add to every pod. A change to either starts a rollout.
-# env: {NATS_SERVER: "nats://nats.dynamo-system:4222"}
-# imagePullSecrets: [registry-credentials]
-`;
+interface InitOptions extends LoadOptions {
+  readonly recursive?: boolean;
 }
 
 /** The syncer and `advance` read the whole folder, where another file may hold a ConfigMap that is part of the hash. */
@@ -83,33 +75,19 @@ function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): vo
   }
 }
 
-/** Only for a folder that has nothing else to render, and that has never been recorded. */
-async function chartToName(path: string, options: LoadOptions): Promise<HelmConfig | undefined> {
-  if (path === '-' || options.config !== undefined || !statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return undefined;
-  if (existsSync(join(path, LEDGER_FOLDER))) return undefined;
-  const { documents, recipeResults, writtenKeys } = readSource(path, options);
-  if (writtenKeys.includes('helm') || writtenKeys.includes('recipe') || recipeResults.length > 0) return undefined;
-  if (documents.some(({ manifest }) => isGraphDocument(manifest))) return undefined;
-  const folder = confine(path, options);
-  const top = options.root ?? (await openRepository(folder).catch(() => undefined))?.top ?? folder;
-  return findChart(folder, confine(top, {}), options);
+/** A folder that has passed every check. */
+interface Prepared {
+  readonly project: LoadedProject;
+  readonly helm: HelmConfig | undefined;
+  readonly copies: readonly ProjectGraph[];
+  readonly unrecorded: readonly ProjectGraph[];
+  readonly warnings: readonly Diagnostic[];
 }
 
-function writeConfig({ source, config }: LoadedProject, helm: HelmConfig | undefined, options: LoadOptions): void {
-  const file = join(source.folder, CONFIG_FILE);
-  if (!source.configOrigin) writeFileSync(file, starterConfig(config, helm), { flag: 'wx' });
-  else if (helm) {
-    const settings = parseDocument(readText(file, options));
-    settings.set('helm', helm);
-    writeFileSync(file, settings.toString());
-  } else return;
-  say(`Wrote ${displayPath(file, options)}${helm ? `, with the chart ${helm.chart} as release ${helm.release}` : ''}`);
-}
-
-async function init(path: string, options: LoadOptions): Promise<void> {
+async function prepare(path: string, options: LoadOptions): Promise<Prepared> {
   const helm = await chartToName(path, options);
-  const found = loadProject(path, { ...options, helm });
+  const namespace = options.namespace ?? ownNamespace(path, { ...options, helm });
+  const found = loadProject(path, { ...options, helm, namespace });
   const weighed = found.graphs.some(({ ledger }) => ledger) ? await weighInWorkTree(found) : found;
   const copies = await copiesToRemove(weighed);
   const project = copies.length > 0 ? withoutLedgers(weighed, copies) : weighed;
@@ -120,9 +98,13 @@ async function init(path: string, options: LoadOptions): Promise<void> {
   refuseImpossibleBudgets(project, unrecorded);
   // Only rendering finds two objects of one name, and nothing should be recorded that cannot be rendered.
   renderProject(project, { stateOf: (graph) => (graph.ledger ? undefined : firstLedger(project, graph).state) });
-  sayWarnings([...project.warnings, ...holdWarnings(project), ...(await lostLedgers(found))]);
-  if (path === '-') warnOfPipe(project, options);
+  const warnings = [...project.warnings, ...holdWarnings(project), ...(await lostLedgers(found))];
+  return { project, helm, copies, unrecorded, warnings };
+}
 
+function record({ project, helm, copies, unrecorded, warnings }: Prepared, options: InitOptions): void {
+  sayWarnings(warnings);
+  if (project.path === '-') warnOfPipe(project, options);
   for (const graph of copies) {
     removeLedger(project.ledgerDir, graph);
     say(
@@ -132,18 +114,40 @@ async function init(path: string, options: LoadOptions): Promise<void> {
   writeConfig(project, helm, options);
   for (const graph of unrecorded) {
     writeLedger(project.ledgerDir, firstLedger(project, graph));
-    say(`Recorded ${namespacedName(graph)} as generation ${desiredGenerationId(graph)}`);
+    say(
+      `Recorded ${namespacedName(graph)} as generation ${desiredGenerationId(graph)}${options.recursive ? ` in ${project.path}` : ''}`,
+    );
     if (handoverFault(graph, project.config))
       say(
         "warning: if Dynamo's operator runs it, the next sync prunes its DGD and every worker: run `wavegate adopt --detach` before you commit",
       );
   }
-  if (unrecorded.length === 0) return say('There is no new graph to record. `wavegate advance` records later changes.');
-  say(
-    `Commit ${displayPath(project.ledgerDir, options)} with the source. For a graph that is running already, run \`wavegate adopt\` first.`,
-  );
+}
+
+/** Nothing is written unless every folder is sound. */
+async function prepareAll(path: string, options: InitOptions): Promise<Prepared[]> {
+  const { folders, helmFolders } = findSourceFolders(path, options);
+  const faults = new FolderFaults(true);
+  const prepared = await faults.each(folders, String, (folder) => prepare(folder, options));
+  faults.throwErrors();
+  for (const folder of helmFolders) {
+    if (await chartToName(folder, options).catch(() => true))
+      say(`note: ${folder} is left out: if it deploys a graph with Helm, run \`wavegate init ${folder}\``);
+  }
+  return prepared;
+}
+
+async function init(path: string, options: InitOptions): Promise<void> {
+  const prepared = options.recursive ? await prepareAll(path, options) : [await prepare(path, options)];
+  for (const folder of prepared) record(folder, options);
+  const [first, second] = prepared.filter(({ unrecorded }) => unrecorded.length > 0);
+  if (!first) return say('There is no new graph to record. `wavegate advance` records later changes.');
+  const ledgers = second ? `each ${LEDGER_FOLDER}` : displayPath(first.project.ledgerDir, options);
+  say(`Commit ${ledgers} with the source. For a graph that is running already, run \`wavegate adopt\` first.`);
 }
 
 export function define(program: Command): void {
-  sourceCommand(program, 'init', "write wavegate.yaml and record each graph's first generation").action(init);
+  sourceCommand(program, 'init', "write wavegate.yaml and record each graph's first generation")
+    .addOption(recursiveOption().conflicts(['config', 'ledger']))
+    .action(init);
 }

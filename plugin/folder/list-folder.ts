@@ -13,7 +13,7 @@ export interface FolderInput {
   readonly kind: 'file' | 'kustomization';
 }
 
-const DATA_FILE = /\.(ya?ml|json)$/i;
+export const DATA_FILE = /\.(ya?ml|json)$/i;
 export const CHART_SKIPPED =
   "skipped: a Helm chart's templates are not rendered unless the helm key of wavegate.yaml names it";
 
