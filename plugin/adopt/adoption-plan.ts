@@ -12,18 +12,21 @@ import { renderProject } from '../../generators/render/render-project.js';
 import type { Cluster } from '../cluster/client.js';
 import { graphsWithLedgers, readLedgers } from '../folder/ledger-store.js';
 import {
+  adviceOnEmpty,
   checkFlagsAgainstFile,
   configWithFlags,
   type LoadedProject,
   type LoadOptions,
 } from '../folder/load-project.js';
 import { readSource, type SourceFiles } from '../folder/read-source.js';
-import { selectGraphs } from '../folder/select-graphs.js';
+import { isNamed, selectGraphs } from '../folder/select-graphs.js';
 import type { LedgerHistory } from './history.js';
 import { readNamespace } from './namespace-objects.js';
 
 export interface AdoptionOptions extends LoadOptions {
   readonly graph?: string[];
+  /** The folder is one of many, so it need not have the graphs that are named, nor any that runs. */
+  readonly recursive?: boolean;
   /** Whether a missing wavegate.yaml will be written, and so can take on the operator's settings. */
   readonly writesConfig: boolean;
 }
@@ -48,11 +51,12 @@ function graphsOf(
   project: Project,
   recorded: readonly ObjectName[],
   ledgers: readonly Ledger[],
-  names?: string[],
+  { graph: names, recursive }: AdoptionOptions,
 ): readonly ProjectGraph[] {
-  const all = [...(names ?? []).flatMap(graphNamed), ...recorded, ...project.graphs];
-  const graphs = distinctBy(all, namespacedName);
-  return selectGraphs(graphs, names).map((graph) => ({
+  const named = recursive ? [] : (names ?? []).flatMap(graphNamed);
+  const graphs = distinctBy([...named, ...recorded, ...project.graphs], namespacedName);
+  const here = recursive ? names?.filter((name) => graphs.some((graph) => isNamed(graph, name))) : names;
+  return selectGraphs(graphs, here).map((graph) => ({
     ...graph,
     ledger: ledgers.find((ledger) => namespacedName(ledger) === namespacedName(graph)),
   }));
@@ -107,11 +111,7 @@ async function readInputs(
     const ids = new Set(live.workers.map(generationIdOf).filter((id) => GenerationId.safeParse(id).success));
     inputs.push({ project, graph, live, committed, history: await history.of(graph, [...ids]) });
   }
-  if (inputs.length > 0) return inputs;
-  const names = graphs.map(namespacedName).join(', ');
-  throw new InputError(
-    `this cluster runs nothing of ${names}: check the context and the namespace, or run \`wavegate init\` for a new graph`,
-  );
+  return inputs;
 }
 
 /** A new wavegate.yaml takes on what the operator added to the pods, which changes what the source asks for. */
@@ -144,11 +144,17 @@ export async function planAdoption(
   const ledgers = readLedgers(plain.ledgerDir, options, unreadable);
   new Diagnostics(unreadable.errors.filter(({ isFromNewerRelease }) => isFromNewerRelease)).throwErrors();
   const recorded = graphsWithLedgers(plain.ledgerDir);
-  const graphs = graphsOf(plain, recorded, ledgers, options.graph);
-  if (graphs.length === 0)
-    throw new InputError(`${path} holds no DynamoGraphDeployment: add one, or give another path`);
+  const graphs = graphsOf(plain, recorded, ledgers, options);
+  if (graphs.length === 0 && !options.recursive)
+    throw new InputError(`${path} holds no DynamoGraphDeployment: ${adviceOnEmpty(source, path, options.cwd)}`);
 
   const found = adoptAll(await readInputs(plain, graphs, cluster, history));
+  if (found.length === 0) {
+    if (options.recursive) return { project: plain, adoptions: [], absent: graphs, ledgerFaults: [] };
+    throw new InputError(
+      `this cluster runs nothing of ${graphs.map(namespacedName).join(', ')}: check the context and the namespace, or run \`wavegate init\` for a new graph`,
+    );
+  }
   // Were there a ledger already, new settings would start a rollout of its graph.
   const { project, adoptions } =
     writesConfig && recorded.length === 0 ? withOperatorsSettings(plain, found) : { project: plain, adoptions: found };

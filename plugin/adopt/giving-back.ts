@@ -3,21 +3,16 @@ import { isHandedBack, objectsToLetGo } from '../../generators/adopt/hand-back.j
 import { podHashOf } from '../../generators/adopt/live-workload.js';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
-import type { ClusterAccess } from '../cluster/client.js';
 import { say } from '../system/terminal.js';
+import type { AdoptionAccess } from './clusters.js';
 import { checkSyncerIsStopped, retireOldWorkers } from './hand-back.js';
 
 /** Refuses a hand-back that was not asked for, or cannot be made now. */
 export async function checkHandBack(
-  access: ClusterAccess,
+  access: AdoptionAccess,
   returning: readonly Adoption[],
   options: { handBack?: boolean; dryRun?: boolean },
 ): Promise<void> {
-  if (options.handBack && returning.length === 0) {
-    throw new InputError(
-      '--hand-back: no graph asks for the operator target: annotate its DGD wavegate.dev/target: operator',
-    );
-  }
   for (const adoption of returning) {
     const { graph, live } = adoption;
     const objects = objectsToLetGo(adoption);
@@ -36,7 +31,7 @@ export async function checkHandBack(
 }
 
 /** True if nothing is left to do for now. */
-export async function finishHandingBack(access: ClusterAccess, adoption: Adoption): Promise<boolean> {
+export async function finishHandingBack(access: AdoptionAccess, adoption: Adoption): Promise<boolean> {
   const key = namespacedName(adoption.graph);
   if (objectsToLetGo(adoption).length > 0) {
     say(

@@ -15,10 +15,11 @@ import { GRAPH_LABEL, HANDED_BACK_ANNOTATION, WORKER_HASH_LABEL } from '../../ge
 import { kindAndName, namespacedName, type Manifest } from '../../generators/kube/manifest.js';
 import { livePodsIn, type LivePod } from '../../generators/rollout/pods.js';
 import { describeSyncOwner, findSyncOwner, UNTRACKED } from '../../generators/syncer/owner.js';
-import type { Cluster, ClusterAccess } from '../cluster/client.js';
+import type { Cluster } from '../cluster/client.js';
 import { hasStatus } from '../cluster/cluster-error.js';
 import { PODS } from '../cluster/resources.js';
 import { say } from '../system/terminal.js';
+import type { AdoptionAccess } from './clusters.js';
 import { dissolveDcd, releaseHold } from './detach.js';
 import { onFresh, patchAsRead, removeAsRead, resourceOf } from './namespace-objects.js';
 import { isSyncing } from './syncers.js';
@@ -29,7 +30,7 @@ const Workers = z.record(z.string(), z.object({ nodeCount: z.int().default(1) })
 const GraphState = z.object({ state: z.string().optional() }).optional();
 
 /** A running syncer would claim the objects again, and then prune them. */
-export async function checkSyncerIsStopped(access: ClusterAccess, { live }: Adoption): Promise<void> {
+export async function checkSyncerIsStopped(access: AdoptionAccess, { live }: Adoption): Promise<void> {
   const syncOwner = live.sequenceConfigMap && findSyncOwner(live.sequenceConfigMap);
   if (!syncOwner) return;
   const stop = syncOwner.kind === 'Application' ? 'turn off its automated sync' : 'suspend it';

@@ -56,6 +56,11 @@ export class LedgerHistory {
     private readonly remote: Remote,
   ) {}
 
+  /** The same for another folder, by its path from the top. */
+  at(prefix: string): LedgerHistory {
+    return new LedgerHistory(this.repository && { ...this.repository, prefix }, this.remote);
+  }
+
   /** Where a bot's branch has the ledger, the work tree's is stale by design, and a new one there would be ignored. */
   async checkNotOnBotBranch(): Promise<void> {
     const branch = this.repository && (await currentBranch(this.repository.git));

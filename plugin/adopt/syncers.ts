@@ -2,9 +2,9 @@ import * as z from 'zod';
 import type { Adoption } from '../../generators/adopt/adoption.js';
 import { GRAPH_KIND, type Manifest } from '../../generators/kube/manifest.js';
 import { findSyncOwner, haveOneSyncOwner, type SyncOwner } from '../../generators/syncer/owner.js';
-import type { ClusterAccess } from '../cluster/client.js';
 import { unlessOutOfReach } from '../cluster/cluster-error.js';
 import { APPLICATIONS, HELM_RELEASES, KUSTOMIZATIONS } from '../cluster/resources.js';
+import type { AdoptionAccess } from './clusters.js';
 
 const RESOURCES = {
   Application: APPLICATIONS,
@@ -36,16 +36,18 @@ const LiveSyncOwner = z.object({
 
 /** Undefined if it cannot be seen from here: Argo CD may run in another cluster. */
 async function readSyncer(
-  { cluster, argocdNamespace }: ClusterAccess,
+  { cluster, hub = cluster, argocdNamespace }: AdoptionAccess,
   syncOwner: SyncOwner,
 ): Promise<z.infer<typeof LiveSyncOwner> | undefined> {
   const { kind, name, namespace = argocdNamespace } = syncOwner;
-  const object = await cluster.get(RESOURCES[kind], name, namespace).catch(unlessOutOfReach);
+  const object = await (kind === 'Application' ? hub : cluster)
+    .get(RESOURCES[kind], name, namespace)
+    .catch(unlessOutOfReach);
   return object && LiveSyncOwner.parse(object);
 }
 
 /** Whether it applies commits by itself. Undefined if that cannot be told. */
-export async function isSyncing(access: ClusterAccess, syncOwner: SyncOwner): Promise<boolean | undefined> {
+export async function isSyncing(access: AdoptionAccess, syncOwner: SyncOwner): Promise<boolean | undefined> {
   const syncer = await readSyncer(access, syncOwner);
   if (!syncer) return undefined;
   const { automated } = syncer.spec.syncPolicy;
@@ -53,7 +55,7 @@ export async function isSyncing(access: ClusterAccess, syncOwner: SyncOwner): Pr
   return Boolean(syncer.operation) || (Boolean(automated) && automated?.enabled !== false);
 }
 
-async function lists(access: ClusterAccess, syncOwner: SyncOwner, { metadata }: Manifest): Promise<boolean> {
+async function lists(access: AdoptionAccess, syncOwner: SyncOwner, { metadata }: Manifest): Promise<boolean> {
   const status = (await readSyncer(access, syncOwner))?.status;
   const isWanted = ({ kind, namespace, name, requiresPruning }: z.infer<typeof ArgoResource>): boolean =>
     kind === GRAPH_KIND && namespace === metadata.namespace && name === metadata.name && !requiresPruning;
@@ -62,7 +64,10 @@ async function lists(access: ClusterAccess, syncOwner: SyncOwner, { metadata }: 
 }
 
 /** The syncer that would create the DGD again if it went now, and with it a second set of workers. */
-export async function syncerWanting(access: ClusterAccess, { live, ledger }: Adoption): Promise<SyncOwner | undefined> {
+export async function syncerWanting(
+  access: AdoptionAccess,
+  { live, ledger }: Adoption,
+): Promise<SyncOwner | undefined> {
   const { dgd, sequenceConfigMap } = live;
   const syncOwner = dgd && findSyncOwner(dgd);
   if (!dgd || !syncOwner) return undefined;

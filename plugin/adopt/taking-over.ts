@@ -2,8 +2,8 @@ import type { Adoption } from '../../generators/adopt/adoption.js';
 import { hasHoldFinalizer, isOwnedBy } from '../../generators/adopt/live-graph.js';
 import { identityOf, kindAndName, namespacedName } from '../../generators/kube/manifest.js';
 import { describeSyncOwner, findSyncOwner } from '../../generators/syncer/owner.js';
-import type { ClusterAccess } from '../cluster/client.js';
 import { say } from '../system/terminal.js';
+import type { AdoptionAccess } from './clusters.js';
 import { keptDcdsOf, releaseHold } from './detach.js';
 import { isChanged } from './report.js';
 import { syncerWanting } from './syncers.js';
@@ -32,7 +32,7 @@ export function pruneHazard(adoption: Adoption): string | undefined {
 }
 
 /** True if nothing is left to do. */
-export async function finishDetaching(access: ClusterAccess, adoption: Adoption): Promise<boolean> {
+export async function finishDetaching(access: AdoptionAccess, adoption: Adoption): Promise<boolean> {
   const { dgd } = adoption.live;
   const key = namespacedName(adoption.graph);
   const syncer = await syncerWanting(access, adoption);

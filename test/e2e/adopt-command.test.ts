@@ -75,6 +75,32 @@ describe('wavegate adopt', () => {
     assert.match(stderr, /is on bot: name that branch with --branch/);
   });
 
+  it("adopts many folders in one commit, each from its group's context", async () => {
+    const config = JSON.parse(readFileSync(plane.kubeconfig, 'utf8'));
+    const contexts = ['one', 'two'].map((name) => ({ ...config.contexts[0], name }));
+    const env = { KUBECONFIG: join(tempFolder({ config: JSON.stringify({ ...config, contexts }) }), 'config') };
+    const groups = (...names) =>
+      `groups:\n${names.map((context, at) => `- {name: g${at}, path: g${at}, context: ${context}}\n`).join('')}`;
+    const files = [0, 1, 2].flatMap((at) => [
+      [`g${at}/llm.yaml`, source['llm.yaml']],
+      [`g${at}/wavegate.yaml`, `namespace: ${namespace}`],
+    ]);
+    const cwd = tempFolder({ ...Object.fromEntries(files), 'wavegate.fleet.yaml': groups('one', 'two', 'gone') });
+    for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Add llm']]) await git(cwd, ...args);
+    const { code, stderr } = await wavegate(['adopt', '--recursive', '--ref', 'main', '--reason', 'moving'], {
+      cwd,
+      env,
+    });
+    assert.deepEqual([code, stderr.match(/^\w+(?=: Committed)/gm)], [2, ['g0', 'g1']], stderr);
+    assert.match(stderr, /error: g2: wavegate.fleet.yaml:4: groups\[2\].context: .*"gone"/);
+    assert.match(await git(cwd, 'log', '--format=%s%b'), /^wavegate: adopt[^]*reason: moving[^]*\nAdd llm$/);
+
+    writeFileSync(join(cwd, 'wavegate.fleet.yaml'), groups('one', 'two', 'two'));
+    const contested = await wavegate(['adopt', '--recursive'], { cwd, env });
+    assert.match(contested.stderr, /error: g2: g1 holds graph \S+ too/);
+    assert.ok(!existsSync(join(cwd, 'g2/.wavegate')));
+  });
+
   it('refuses a cluster that runs none of the graphs', async () => {
     const folder = tempFolder(source);
     const { code, stderr } = await adopt(folder);
