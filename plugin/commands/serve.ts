@@ -17,7 +17,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { repositories } = readGeneratorConfig(flags.config);
   readToken(flags.tokenFile);
   const stopped = once(shutdownSignal(), 'abort');
-  const mirrors = repositories.map(({ url }) => new Mirror(url));
+  const mirrors = repositories.map(({ url, fleet }) => new Mirror(url, fleet));
   try {
     const app = generatorApp({ mirrors, token: () => readToken(flags.tokenFile), log: say });
     const listener = await listen(app, flags.listen);

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { InputError, parseWith } from '../../generators/base/diagnostics.js';
-import { RepositoryUrl } from '../git/names.js';
+import { RepositoryPath, RepositoryUrl } from '../git/names.js';
 import { readText } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
 
 const GeneratorConfig = z.strictObject({
-  repositories: z.array(z.strictObject({ url: RepositoryUrl })).min(1, 'list at least one repository'),
+  repositories: z
+    .array(z.strictObject({ url: RepositoryUrl, fleet: RepositoryPath.optional() }))
+    .min(1, 'list at least one repository'),
 });
 export type GeneratorConfig = z.infer<typeof GeneratorConfig>;
 

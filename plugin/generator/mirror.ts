@@ -24,7 +24,10 @@ export class Mirror {
   readonly #listings = new Map<string, Listing>();
   #queue: Promise<unknown> = this.#git('init', '--bare');
 
-  constructor(readonly url: string) {}
+  constructor(
+    readonly url: string,
+    private readonly fleetFile?: string,
+  ) {}
 
   /** `abandoned` aborts when the caller stops waiting, so that no backlog outlives a remote that hung. */
   list(revision: string, under: string, abandoned: AbortSignal): Promise<Listing> {
@@ -61,7 +64,7 @@ export class Mirror {
     const remembered = this.#listings.get(key);
     if (remembered) return remembered;
     await this.#checkout.switchTo(commit);
-    const listing = { commit, elements: await listElements(this.#checkout.dir, under) };
+    const listing = { commit, elements: await listElements(this.#checkout.dir, under, this.fleetFile) };
     if (this.#listings.size >= REMEMBERED_LISTINGS) this.#listings.clear();
     this.#listings.set(key, listing);
     return listing;
