@@ -1,10 +1,11 @@
 import type { Manifest } from '../kube/manifest.js';
+import { kubeconfigMounts } from './clusters.js';
 import { deploymentSpec, LISTEN_ADDRESS } from './pod.js';
 import { installName, installObjectMaker, type FollowedRepository, type InstallSettings } from './settings.js';
 
 function advanceArguments(
   { syncer, namespace, prometheus }: InstallSettings,
-  { url, ref, path, branch }: FollowedRepository,
+  { url, ref, path, branch, fleet }: FollowedRepository,
 ): string[] {
   return [
     'advance',
@@ -15,6 +16,7 @@ function advanceArguments(
     `--repo=${url}`,
     `--ref=${ref}`,
     ...(branch === undefined ? [] : [`--branch=${branch}`]),
+    ...(fleet === undefined ? [] : [`--fleet=${fleet}`]),
     syncer === 'argocd' ? `--argocd-namespace=${namespace}` : '--for=flux',
     ...(prometheus === undefined ? [] : [`--prometheus=${prometheus}`]),
     `--metrics-address=${LISTEN_ADDRESS}`,
@@ -27,6 +29,7 @@ export function advanceDeployment(settings: InstallSettings, repository: Followe
     component: 'advance',
     repository,
     args: advanceArguments(settings, repository),
+    ...(settings.hub && kubeconfigMounts(settings)),
     podFields: { serviceAccountName: installName(settings, 'advance') },
   });
   return installObjectMaker(settings, 'advance')('apps/v1', 'Deployment', { spec });

@@ -17,7 +17,7 @@ export const TOKEN_KEY = 'token';
 export function generatorObjects(settings: InstallSettings, repository: FollowedRepository): Manifest[] {
   const object = installObjectMaker(settings, 'generator');
   const name = installName(settings, 'generator');
-  const config = JSON.stringify({ repositories: [{ url: repository.url }] });
+  const config = JSON.stringify({ repositories: [{ url: repository.url, fleet: repository.fleet }] });
   const spec = deploymentSpec(settings, {
     component: 'generator',
     repository,

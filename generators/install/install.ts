@@ -1,6 +1,7 @@
 import { writeYaml } from '../base/yaml-writer.js';
 import type { Manifest } from '../kube/manifest.js';
 import { advanceDeployment } from './advance.js';
+import { accountToken, hubKubeconfig, KUBECONFIG_KEY } from './clusters.js';
 import { generatorObjects, TOKEN_KEY } from './generator.js';
 import { syncerPatches } from './patches.js';
 import { gitAccessTo } from './pod.js';
@@ -20,21 +21,31 @@ function hasGenerator({ syncer, generator }: InstallSettings): boolean {
 
 /** Every object is Wavegate's own, so applying them harms nothing. The syncer's patches ride along in a ConfigMap. */
 export function installObjects(settings: InstallSettings): Manifest[] {
-  const { repository, policy } = settings;
+  const { repository, policy, hub } = settings;
   const patches = Object.entries(syncerPatches(settings)).map(([name, patch]) => [name, writeYaml(patch)]);
   const objects = [installObjectMaker(settings, 'patches')('v1', 'ConfigMap', { data: Object.fromEntries(patches) })];
-  if (policy) objects.push(...sequencePolicy(settings));
+  if (policy && settings.hasGraphs) objects.push(...sequencePolicy(settings));
   if (!repository) return objects;
-  if (policy) objects.push(...advancePolicy(settings));
+  if (policy && settings.hasSyncer) objects.push(...advancePolicy(settings));
+  if (hub) objects.push(hubKubeconfig(settings, hub.context));
   objects.push(...advanceAccess(settings), advanceDeployment(settings, repository));
   if (hasGenerator(settings)) objects.push(...generatorObjects(settings, repository));
   return objects;
+}
+
+/** For a cluster that `advance` reaches from the hub. Nothing runs there. */
+export function clusterObjects(settings: InstallSettings): Manifest[] {
+  const policies = [...sequencePolicy(settings), ...(settings.hasSyncer ? advancePolicy(settings) : [])];
+  return [...(settings.policy ? policies : []), ...advanceAccess(settings), accountToken(settings)];
 }
 
 export function neededSecrets(settings: InstallSettings): NeededSecret[] {
   if (!settings.repository) return [];
   const { keys } = gitAccessTo(settings.repository, 'advance');
   const secrets = [{ name: installName(settings, 'advance'), keys, purpose: 'to push to the repository' }];
+  const contexts = settings.hub?.otherContexts.join(', ');
+  const toClusters = `with the contexts ${contexts}; \`install --cluster CONTEXT\` prints each one's account`;
+  if (contexts) secrets.push({ name: installName(settings, 'clusters'), keys: [KUBECONFIG_KEY], purpose: toClusters });
   if (!hasGenerator(settings)) return secrets;
   const purpose = "to read the repository, and for Argo CD's requests; label it app.kubernetes.io/part-of=argocd";
   return [

@@ -55,6 +55,7 @@ interface ServicePod {
   readonly repository: FollowedRepository;
   /** For the image's entry point, which is `wavegate`. */
   readonly args: readonly string[];
+  readonly env?: Record<string, string>;
   readonly annotations?: Record<string, string>;
   readonly volumes?: readonly Fields[];
   readonly volumeMounts?: readonly Fields[];
@@ -65,7 +66,7 @@ interface ServicePod {
 export function deploymentSpec(settings: InstallSettings, pod: ServicePod): Fields {
   const { component, args, annotations, volumes = [], volumeMounts = [] } = pod;
   const labels = installLabels(settings, component);
-  const env = { HOME: '/tmp', ...gitAccessTo(pod.repository, component).env };
+  const env = { HOME: '/tmp', ...gitAccessTo(pod.repository, component).env, ...pod.env };
   const httpGet = { path: '/healthz', port: 'http' };
   const container = {
     name: component,

@@ -51,11 +51,15 @@ export function advanceAccess(settings: InstallSettings): Manifest[] {
     return [object(apiVersion, 'ClusterRole', { rules }, { name }), ...bindings];
   }
 
-  return [
-    object('v1', 'ServiceAccount', {}),
+  const onGraphs = [
     ...grant('graphs', GRAPH_RULES, settings.graphNamespaces),
     ...(settings.podProxy ? grant('pod-proxy', POD_PROXY_RULES, settings.graphNamespaces) : []),
     ...grant('nodes', NODE_RULES, []),
-    ...grant('syncer', SYNCER_RULES[settings.syncer], [settings.namespace, ...settings.appNamespaces]),
+  ];
+  const onSyncer = grant('syncer', SYNCER_RULES[settings.syncer], [settings.namespace, ...settings.appNamespaces]);
+  return [
+    object('v1', 'ServiceAccount', {}),
+    ...(settings.hasGraphs ? onGraphs : []),
+    ...(settings.hasSyncer ? onSyncer : []),
   ];
 }

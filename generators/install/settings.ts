@@ -11,6 +11,8 @@ export interface FollowedRepository {
   readonly path: string;
   /** A branch of Wavegate's own for the ledger and the output, when `ref` is not to be written. */
   readonly branch?: string;
+  /** The fleet file, from the top of the repository, if it is not the usual one. */
+  readonly fleet?: string;
   /** Who commits. */
   readonly name?: string;
   readonly email?: string;
@@ -29,6 +31,11 @@ export interface InstallSettings {
   readonly image: string;
   /** Without one there is nothing for the services to do, and they are left out. */
   readonly repository?: FollowedRepository;
+  /** Present if the fleet names contexts: the hub's own, and those that a Secret must hold. */
+  readonly hub?: { readonly context: string; readonly otherContexts: readonly string[] };
+  /** Whether this cluster runs graphs, and whether it holds their Applications or Kustomizations. */
+  readonly hasGraphs: boolean;
+  readonly hasSyncer: boolean;
   /** Empty means all. */
   readonly graphNamespaces: readonly string[];
   /** Namespaces beside `namespace` that hold Applications, or Kustomizations and their sources. */
@@ -42,7 +49,7 @@ export interface InstallSettings {
   readonly policy: boolean;
 }
 
-export type InstallPart = 'advance' | 'generator' | 'patches' | 'sequence';
+export type InstallPart = 'advance' | 'clusters' | 'generator' | 'patches' | 'sequence';
 
 export function installName({ name }: InstallSettings, component: InstallPart): string {
   return `${name}-${component}`;

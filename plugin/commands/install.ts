@@ -1,118 +1,22 @@
 import { Option, type Command } from 'commander';
-import * as z from 'zod';
-import { Diagnostics, InputError, parseWith } from '../../generators/base/diagnostics.js';
-import { NamespaceName, type Syncer } from '../../generators/config/config.js';
+import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
+import { tokenSecretName } from '../../generators/install/clusters.js';
 import { dynamoCrds } from '../../generators/install/crds.js';
-import { installObjects, neededSecrets } from '../../generators/install/install.js';
-import { HEALTH_CHECKS, syncerPatches } from '../../generators/install/patches.js';
-import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
+import { clusterObjects, installObjects, neededSecrets } from '../../generators/install/install.js';
+import { syncerPatches } from '../../generators/install/patches.js';
 import type { InstallSettings } from '../../generators/install/settings.js';
 import { findConfig, readConfig } from '../folder/read-config.js';
-import { RepositoryPath, RepositoryUrl, Revision } from '../git/names.js';
 import { LOCAL_IMAGE } from '../system/image.js';
 import { print, say } from '../system/terminal.js';
 import { printJson, printManifests, printYaml } from '../yaml/print.js';
-import { collect, outputOption, prometheusOption, syncerOption } from './options.js';
-
-interface InstallFlags {
-  readonly for: Syncer;
-  readonly image?: string;
-  readonly repo?: string;
-  readonly ref: string;
-  readonly path: string;
-  readonly branch?: string;
-  readonly namespace?: string;
-  readonly graphNamespace?: string[];
-  readonly appNamespace?: string[];
-  readonly name: string;
-  readonly gitName?: string;
-  readonly gitEmail?: string;
-  readonly gitSign?: boolean;
-  readonly gitCa?: boolean;
-  readonly gitProxy?: string;
-  readonly skipHealth?: string[];
-  readonly podProxy?: boolean;
-  readonly prometheus?: string;
-  readonly generator: boolean;
-  readonly policy: boolean;
-  readonly patch?: string;
-  readonly crds?: boolean;
-  readonly output: 'yaml' | 'json';
-}
-
-const DEFAULT_NAMESPACE: Record<Syncer, string> = { argocd: 'argocd', flux: 'flux-system' };
-/** Flux cannot run the renderer, so it always needs a branch that holds the output. */
-const DEFAULT_BRANCH: Partial<Record<Syncer, string>> = { flux: 'wavegate' };
-
-const Image = z.string().regex(/^\w[\w.:/@[\]-]*$/, 'not an image reference');
-const CheckedKind = z.enum(HEALTH_CHECKS.map(({ kind }) => kind));
-// Kubernetes would expand "$(".
-const Identity = z.string().regex(/^[^$<>\p{Cc}]{1,200}$/u, 'leave out "$", "<", ">" and control characters');
-const ProxyUrl = z
-  .string()
-  .regex(/^(https?|socks5h?):\/\/[\w.:[\]-]+\/?$/, 'write it like http://proxy.example.com:3128, with no credentials');
-const PrometheusUrl = z.string().regex(/^[^@$]*$/, 'leave out credentials and "$", since this is printed');
-const Name = z
-  .string()
-  .regex(
-    /^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/,
-    'use at most 40 lower-case letters, digits and "-", starting with a letter',
-  );
+import { installSettings, type InstallFlags } from './install-settings.js';
+import { collect, fleetOption, outputOption, prometheusOption, syncerOption } from './options.js';
 
 function configuredImage(): string | undefined {
   const diagnostics = new Diagnostics();
   const { config } = readConfig(findConfig('.', {}, diagnostics), {}, diagnostics);
   diagnostics.throwErrors();
   return config.image;
-}
-
-function installSettings(flags: InstallFlags, image: string): InstallSettings {
-  const diagnostics = new Diagnostics();
-  function checked(flag: string, schema: z.ZodType<string>, value: string): string {
-    return diagnostics.attempt(() => parseWith(schema, value, { file: flag })) ?? value;
-  }
-
-  const ref = checked('--ref', Revision, flags.ref);
-  const path = checked('--path', RepositoryPath, flags.path);
-  const named = flags.branch ?? DEFAULT_BRANCH[flags.for];
-  const branch = named === undefined ? undefined : checked('--branch', Revision, named);
-  if (branch === ref)
-    diagnostics.error({ message: `--branch and --ref are both ${ref}: give Wavegate a branch of its own` });
-  if ((flags.graphNamespace?.length ?? 0) > MAX_NAMESPACES_READ_APART) {
-    const message = `past ${MAX_NAMESPACES_READ_APART} namespaces, \`advance\` watches the whole cluster: leave the flag out`;
-    diagnostics.error({ origin: { file: '--graph-namespace' }, message });
-  }
-  if (flags.podProxy && !flags.graphNamespace)
-    diagnostics.error({
-      origin: { file: '--pod-proxy' },
-      message: 'is never granted for the whole cluster: add --graph-namespace',
-    });
-  const git = {
-    name: flags.gitName && checked('--git-name', Identity, flags.gitName),
-    email: flags.gitEmail && checked('--git-email', Identity, flags.gitEmail),
-    proxy: flags.gitProxy && checked('--git-proxy', ProxyUrl, flags.gitProxy),
-    signs: flags.gitSign,
-    hasCa: flags.gitCa,
-  };
-  const settings = {
-    syncer: flags.for,
-    name: checked('--name', Name, flags.name),
-    namespace: checked('--namespace', NamespaceName, flags.namespace ?? DEFAULT_NAMESPACE[flags.for]),
-    image: checked('--image', Image, image),
-    repository:
-      flags.repo === undefined
-        ? undefined
-        : { url: checked('--repo', RepositoryUrl, flags.repo), ref, path, branch, ...git },
-    graphNamespaces: (flags.graphNamespace ?? []).map((name) => checked('--graph-namespace', NamespaceName, name)),
-    appNamespaces: (flags.appNamespace ?? []).map((name) => checked('--app-namespace', NamespaceName, name)),
-    ownChecks: (flags.skipHealth ?? []).map((kind) => checked('--skip-health', CheckedKind, kind)),
-    podProxy: flags.podProxy,
-    prometheus: flags.prometheus && checked('--prometheus', PrometheusUrl, flags.prometheus),
-    generator: flags.generator,
-    policy: flags.policy,
-  };
-  diagnostics.throwErrors();
-  return settings;
 }
 
 function printPatch(settings: InstallSettings, name: string, format: InstallFlags['output']): void {
@@ -135,13 +39,20 @@ function sayWhatIsLeft(settings: InstallSettings): void {
   }
 }
 
-function install(flags: InstallFlags): void {
+async function install(flags: InstallFlags): Promise<void> {
   if (flags.crds) {
     print(printManifests(dynamoCrds(), flags.output));
     return say('note: pipe these to `kubectl create -f -`, only on a cluster that has no Dynamo operator');
   }
   const image = flags.image ?? configuredImage();
-  const settings = installSettings(flags, image ?? LOCAL_IMAGE);
+  const settings = await installSettings(flags, image ?? LOCAL_IMAGE);
+  if (flags.cluster !== undefined) {
+    print(printManifests(clusterObjects(settings), flags.output));
+    const secret = `${settings.namespace}/${tokenSecretName(settings)}`;
+    return say(
+      `note: apply these to ${flags.cluster}, and give the hub's kubeconfig the token of its Secret ${secret}: see docs/install.md`,
+    );
+  }
   if (flags.patch) {
     printPatch(settings, flags.patch, flags.output);
   } else {
@@ -162,7 +73,17 @@ export function define(program: Command): void {
     .option('--repo <url>', 'the repository that the services follow; without it they are left out')
     .option('--ref <branch>', 'the branch that people merge into', 'main')
     .option('--path <folder>', 'advance every Wavegate folder at or below this one', '.')
-    .option('--branch <branch>', 'push to this branch instead of --ref (default for Flux: wavegate)')
+    .option(
+      '--branch <branch>',
+      'push to this branch instead of --ref (default: `branch` in the fleet file; for Flux, else wavegate)',
+    )
+    .addOption(fleetOption())
+    .addOption(
+      new Option('--cluster <context>', "print only the part of this one of the fleet's clusters").conflicts([
+        'patch',
+        'crds',
+      ]),
+    )
     .option('--git-name <name>', 'who commits the steps (default: Wavegate)')
     .option('--git-email <address>', 'their address (default: wavegate@localhost)')
     .option('--git-sign', "sign each commit with the SSH key `signingKey` of advance's Secret")

@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GRAPH_LABEL, SEQUENCE_ANNOTATION, UID_ANNOTATION } from '../../generators/kube/keys.js';
+import { loadKubeconfig } from '../../plugin/cluster/kubeconfig.js';
 import { apiClient } from '../support/api-client.js';
-import { describeWithUpstream, eventually, PROJECT, run, UPSTREAM } from '../support/cli.js';
+import { describeWithUpstream, eventually, PROJECT, run, tempFolder, UPSTREAM, wavegate } from '../support/cli.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { parseAll } from '../support/yaml.js';
-import { installed } from '../support/installed.js';
+import { edit } from '../support/folder.js';
+import { containerOf, find, IMAGE, installed } from '../support/installed.js';
 
 const REPO = 'https://git.example.com/platform/models.git';
 const template = (name, rest = {}) => ({
@@ -99,8 +101,22 @@ describe('what install prints, on a real API server', () => {
     ]);
   });
 
+  async function assertAccess(account, allowed) {
+    for (const [request, expected] of Object.entries(allowed)) {
+      const [verb, target, namespace] = request.split(' ');
+      const [name, group] = target.split('/').reverse();
+      const [resource, subresource] = name.split(':');
+      const spec = {
+        user: `system:serviceaccount:${account}`,
+        resourceAttributes: { verb, group, resource, subresource, namespace },
+      };
+      const { status } = await plane.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+      assert.equal(status.allowed, expected, request);
+    }
+  }
+
   it('lets advance read its graphs and change none of them', async () => {
-    const allowed = {
+    await assertAccess('argocd:wavegate-advance', {
       'watch pods inference': true,
       'list apps/deployments inference': true,
       'watch grove.io/podcliquesets inference': true,
@@ -116,17 +132,55 @@ describe('what install prints, on a real API server', () => {
       'patch nodes': false,
       'delete argoproj.io/applications argocd': false,
       'patch kustomize.toolkit.fluxcd.io/kustomizations flux-system': false,
-    };
-    for (const [request, expected] of Object.entries(allowed)) {
-      const [verb, target, namespace] = request.split(' ');
-      const [resource, group] = target.split('/').reverse();
-      const spec = {
-        user: 'system:serviceaccount:argocd:wavegate-advance',
-        resourceAttributes: { verb, group, resource, namespace },
-      };
-      const { status } = await plane.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
-      assert.equal(status.allowed, expected, request);
+    });
+  });
+
+  it("gives a hub its Applications alone, and a cluster's account its graphs alone", async () => {
+    const cwd = tempFolder({ 'wavegate.fleet.yaml': 'syncerContext: hub\ngroups: [{name: a, path: a, context: eu}]' });
+    async function part(...flags) {
+      const { stdout } = await wavegate(['install', '--name', 'fleet', '--image', IMAGE, ...flags], { cwd });
+      await plane.dryRun(parseAll(stdout));
+      return plane.apply(parseAll(stdout));
     }
+    await plane.apply([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'hub' } }]);
+    const hub = await part('--repo', REPO, '--namespace', 'hub');
+    const cluster = await part('--cluster', 'eu', '--graph-namespace', 'inference', '--pod-proxy');
+
+    // Both kubeconfigs as the pod would find them, but for the address and the folder of its account.
+    const own = JSON.parse(readFileSync(await plane.kubeconfigFor('hub', 'fleet-advance'), 'utf8'));
+    const other = JSON.parse(readFileSync(await plane.kubeconfigFor('kube-system', 'fleet-advance'), 'utf8'));
+    const ca = readFileSync(own.clusters[0].cluster['certificate-authority']);
+    const account = tempFolder({ token: own.users[0].user.token, 'ca.crt': ca });
+    const kubeconfig = JSON.stringify({ ...other, contexts: [{ ...other.contexts[0], name: 'eu' }] });
+    const { env, mounted } = containerOf(hub, 'fleet-advance', { kubeconfig });
+    edit(mounted[1], 'kubeconfig', (text) =>
+      text.replace('https://kubernetes.default.svc', plane.server).replaceAll(/\/var\/run\/[^"]*account/g, account),
+    );
+    const pods = (...flags) =>
+      run('kubectl', ['get', 'pods', '-n', 'inference', '--request-timeout=20s', ...flags], { env });
+    await eventually('the roles', async () => (await pods('--context', 'eu')).code === 0, 30);
+    assert.match((await pods()).stderr, /"system:serviceaccount:hub:fleet-advance" cannot list/);
+    const { config } = await loadKubeconfig({ kubeconfig: env.KUBECONFIG });
+    assert.deepEqual([config.currentContext, config.getCurrentUser()?.token], ['hub', own.users[0].user.token]);
+
+    assert.ok(
+      find(cluster, 'ValidatingAdmissionPolicy', 'fleet-sequence') && find(cluster, 'Secret', 'fleet-advance-token'),
+    );
+    await assertAccess('hub:fleet-advance', { 'patch argoproj.io/applications hub': true, 'list nodes': false });
+    await assertAccess('kube-system:fleet-advance', {
+      'list nodes': true,
+      'get pods:proxy inference': true,
+      'get pods:proxy other': false,
+      'list pods other': false,
+      'get secrets kube-system': false,
+      'patch apps/deployments inference': false,
+      'patch argoproj.io/applications kube-system': false,
+    });
+    // Its twin of the sequence policy would answer in the tests below.
+    await plane.request(
+      'DELETE',
+      await plane.pathOf(find(cluster, 'ValidatingAdmissionPolicyBinding', 'fleet-sequence')),
+    );
   });
 
   async function assertOnlyRises(object) {
@@ -197,7 +251,7 @@ describe('what install prints, on a real API server', () => {
     });
 
     it("accepts the examples, and Flux's health checks", async () => {
-      assert.equal((await plane.dryRun([...examples('argocd'), ...examples('flux')])).length, 7);
+      assert.equal((await plane.dryRun([...examples('argocd'), ...examples('flux')])).length, 8);
       const [{ spec }] = await installed('--for', 'flux', '--patch', 'health');
       const sync = example('flux', 'Kustomization');
       await plane.dryRun([{ ...sync, spec: { ...sync.spec, ...spec } }]);
