@@ -130,10 +130,10 @@ async function prepareAll(path: string, options: InitOptions): Promise<Prepared[
   const faults = new FolderFaults(true);
   const prepared = await faults.each(folders, String, (folder) => prepare(folder, options));
   faults.throwErrors();
-  for (const folder of helmFolders) {
-    if (await chartToName(folder, options).catch(() => true))
-      say(`note: ${folder} is left out: if it deploys a graph with Helm, run \`wavegate init ${folder}\``);
-  }
+  const left: string[] = [];
+  for (const folder of helmFolders) if (await chartToName(folder, options).catch(() => true)) left.push(folder);
+  if (left.length > 0)
+    say(`note: run \`wavegate init\` alone on any of these that deploys a graph with Helm: ${left.join(', ')}`);
   return prepared;
 }
 

@@ -1,9 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
 import { compareText } from '../../generators/base/records.js';
 import { GRAPH_KIND, isGraphDocument } from '../../generators/kube/manifest.js';
-import { absolutePath, isWithin, reachable, readText, type FileScope } from '../system/files.js';
+import { absolutePath, displayPath, isWithin, reachable, readText, type FileScope } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { findWavegateFolders } from './find-folders.js';
 import { CHART_FILE, VALUES_FILE } from './helm-inputs.js';
@@ -36,10 +36,11 @@ function mayHoldGraphs(folder: string, scope: FileScope): boolean {
 }
 
 /** The Wavegate folders at or below `top`, and those that are to become one: overlays and folders of graphs, but no bases. */
-export function findSourceFolders(top: string, scope: FileScope): FoundSources {
-  if (top === '-' || !statSync(reachable(top, scope), { throwIfNoEntry: false })?.isDirectory())
+export function findSourceFolders(path: string, scope: FileScope): FoundSources {
+  const top = displayPath(path, scope);
+  if (path === '-' || !existsSync(`${reachable(top, scope)}/`))
     throw new InputError(`${top}: no such folder; --recursive needs one`);
-  const marked = findWavegateFolders(absolutePath(top, scope)).map((below) => posix.join(top, below, '.'));
+  const marked = findWavegateFolders(absolutePath(top, scope)).map((below) => posix.join(top, below));
   const helmFolders: string[] = [];
 
   function unmarkedIn(folder: string): string[] {
@@ -61,10 +62,10 @@ export function findSourceFolders(top: string, scope: FileScope): FoundSources {
       .flatMap(({ name }) => unmarkedIn(posix.join(folder, name)));
   }
 
-  const unmarked = unmarkedIn(posix.join(top, '.'));
-  const reads = [...marked, ...unmarked].flatMap((by) => pathsReadBy(by, scope).map((path) => ({ by, path })));
+  const unmarked = unmarkedIn(top);
+  const reads = [...marked, ...unmarked].flatMap((by) => pathsReadBy(by, scope).map((read) => ({ by, read })));
   const isBase = (folder: string): boolean =>
-    reads.some(({ by, path }) => by !== folder && isWithin(absolutePath(folder, scope), path));
+    reads.some(({ by, read }) => by !== folder && isWithin(absolutePath(folder, scope), read));
   const fresh = unmarked.filter((folder) => !isBase(folder) && mayHoldGraphs(folder, scope));
   const folders = [...marked, ...fresh].sort(compareText);
   if (folders.length > 0) return { folders, helmFolders };
