@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 /** A folder imports only from those before it, and a comma joins equals. docs/architecture.md says what each holds. */
 const LAYERS = {
   generators:
-    'base kube config syncer ledger planner graph workloads nodes recipe project render policy rollout plan,adopt,install preview,history',
+    'base kube config syncer ledger planner graph workloads nodes recipe project render policy rollout plan,adopt,install preview,history notify',
   plugin: 'system yaml folder git cluster reports controller adopt,nodes,preview,generator commands',
 };
 

@@ -82,6 +82,19 @@ export const Removal = z.discriminatedUnion('kind', [
 ]);
 export type Removal = z.infer<typeof Removal>;
 
+/** What `advance --notify-url-file` has told of. Only the writer whose commit changes it posts. */
+export const Notified = z.looseObject({
+  /** Of all events so far. */
+  count: z.int().min(0),
+  /** The rollout whose start was told, and whose end was not. `to` is null for a removal. */
+  rollout: z
+    .looseObject({ from: z.string(), to: z.string().nullable(), change: z.string(), goesBack: z.boolean().optional() })
+    .optional(),
+  /** By kind of wait, the last one that was told. */
+  waits: z.record(z.string(), z.string()).optional(),
+});
+export type Notified = z.infer<typeof Notified>;
+
 /** Whose ledger this is. Unknown fields are kept, since the sidecar and `advance` are upgraded apart. */
 export const Custody = z.looseObject({
   /** The folder in which `advance` last found it, from the top of the repository. */
@@ -97,6 +110,7 @@ export const Custody = z.looseObject({
   promoted: z.object({ fingerprint: z.string(), past: z.array(z.string()) }).optional(),
   /** A render has no clock, so this is how it learns of a wait that has passed its deadline. */
   stall: z.object({ sequence: z.int(), generation: z.string().nullable(), reason: z.string() }).optional(),
+  notified: Notified.optional(),
 });
 export type Custody = z.infer<typeof Custody>;
 

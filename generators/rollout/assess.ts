@@ -1,5 +1,5 @@
 import { distinctBy } from '../base/records.js';
-import { namespacedName, type Manifest } from '../kube/manifest.js';
+import type { Manifest } from '../kube/manifest.js';
 import { isMismatch } from '../policy/decide-on-evidence.js';
 import type { FolderProject } from '../project/project.js';
 import { operationId, type Application } from '../syncer/application.js';
@@ -73,12 +73,10 @@ export function assess(
     graphs.map((graph) => graphStatus(graph, view, now)),
     graphs,
   );
-  const watchedSeconds = ({ graph }: GraphAssessment): number =>
-    (now - (view.waitTimes?.get(namespacedName(graph))?.firstSeenAt ?? now)) / 1000;
   const usable = graphs
     .map((graph, at) => ({
       ...graph,
-      change: graph.change ?? (statuses[at] && stallNote(graph, statuses[at], watchedSeconds(graph))),
+      change: graph.change ?? (statuses[at] && stallNote(graph, statuses[at], view, now)),
     }))
     .filter(({ project }) => !stalePaths.has(project.path));
   return {

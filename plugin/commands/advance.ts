@@ -24,10 +24,17 @@ interface AdvanceOptions extends WorkspaceOptions, ClusterFlags {
   readonly fetchInterval: number;
   readonly metricsAddress?: string;
   readonly prometheus?: string;
+  readonly notifyUrlFile?: string;
 }
 
 async function advance(path: string, options: AdvanceOptions): Promise<void> {
   if (options.metricsAddress && !options.watch) throw new InputError('--metrics-address needs --watch');
+  const { notifyUrlFile } = options;
+  if (notifyUrlFile !== undefined && !options.push) throw new InputError('--notify-url-file needs --push');
+  const notifier =
+    notifyUrlFile === undefined
+      ? undefined
+      : new (await import('../controller/notifier.js')).Notifier(notifyUrlFile, options);
   const signal = shutdownSignal();
   const metrics = options.metricsAddress
     ? await (await import('../controller/metrics.js')).serveMetrics(options.metricsAddress)
@@ -41,7 +48,18 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
     sayWarningsOnce(warningsOf(branch.holdings));
     const { watch, untilDone, fetchInterval } = options;
     const [sites, store] = [new Sites(branch, options), new StatusStore()];
-    const context = { watch, untilDone, fetchInterval, whereabouts: options, branch, sites, store, metrics, signal };
+    const context = {
+      watch,
+      untilDone,
+      fetchInterval,
+      whereabouts: options,
+      branch,
+      sites,
+      store,
+      metrics,
+      notifier,
+      signal,
+    };
     if (options.watch) isDone = await advanceAndWatch(context);
     else await advanceOnce(context);
   } catch (error) {
@@ -50,6 +68,7 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
   } finally {
     workspace?.close();
     await metrics?.close();
+    await notifier?.close();
   }
   if (options.untilDone && !isDone) process.exitCode = 1;
 }
@@ -62,6 +81,7 @@ export function define(program: Command): void {
     .addOption(new Option('--repo <url>', 'clone this repository, and take the path inside it').implies({ push: true }))
     .addOption(fetchIntervalOption('how often --watch looks for new commits'))
     .option('--metrics-address <host:port>', 'serve /healthz and /metrics here while watching')
+    .option('--notify-url-file <file>', 'post each start, wait, stall, rollback and end to the URL in this file')
     .addOption(prometheusOption());
   withClusterOptions(command).action(advance);
 }

@@ -1,4 +1,5 @@
 import { InputError, type Diagnostic } from '../../generators/base/diagnostics.js';
+import { withNotices } from '../../generators/notify/notices.js';
 import { findOrphans } from '../../generators/rollout/orphans.js';
 import { withPushRefused, type GraphStatus } from '../../generators/rollout/status.js';
 import { PushRefused } from '../git/push-refused.js';
@@ -66,9 +67,10 @@ function stepper(
       const owing = projects
         .map(({ path }) => path)
         .filter((path) => branch.owingOutput.has(path) && !stalePaths.has(path));
-      if (refused || duePaths.size + owing.length === 0) return false;
+      const noticed = context.notifier ? withNotices(assessment).map(({ path }) => path) : [];
+      const paths = new Set([...duePaths, ...owing, ...noticed]);
+      if (refused || paths.size === 0) return false;
       try {
-        const paths = new Set([...duePaths, ...owing]);
         const { committed, moved } = await takePass(context, site, paths, isCurrent ? assessment : undefined);
         metrics?.countSteps(committed);
         reminders.noteCommit(committed.map(({ graph }) => graph));

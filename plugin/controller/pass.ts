@@ -1,5 +1,6 @@
 import { relatedGroups } from '../../generators/config/fleet-config.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
+import { withNotices, type NoticedChange } from '../../generators/notify/notices.js';
 import type { Assessment, SyncToEnd } from '../../generators/rollout/assess.js';
 import type { ProjectChange } from '../../generators/rollout/next-change.js';
 import { endOperation, warnUnreadableApplication } from '../cluster/argocd.js';
@@ -10,6 +11,7 @@ import { announce, bestEffort } from './announce.js';
 import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
 import { sayChanges } from './commit-changes.js';
+import type { Notifier } from './notifier.js';
 import type { Site, Sites } from './sites.js';
 
 export interface PassContext {
@@ -17,6 +19,7 @@ export interface PassContext {
   readonly sites: Sites;
   /** Its lines go to a log, where each needs its time. */
   readonly watch?: boolean;
+  readonly notifier?: Notifier;
 }
 
 export interface Pass {
@@ -49,7 +52,7 @@ function withRelated(projects: readonly LoadedProject[], due: ReadonlySet<string
 
 /** Reads, assesses and writes, for the site's projects at these paths or for all. */
 export function takePass(
-  { branch, sites, watch }: PassContext,
+  { branch, sites, watch, notifier }: PassContext,
   site: Site,
   paths?: ReadonlySet<string>,
   watched?: Assessment,
@@ -64,7 +67,8 @@ export function takePass(
     const steppedPaths = new Set([...given].filter((path) => !paths || paths.has(path)));
     const projects = paths ? withRelated(usable, steppedPaths) : usable;
     const assessment = await site.clock.timed(await assessAfresh(site, projects, { fleet, steppedPaths, watched }));
-    const { changes, syncsToEnd, endingPaths, stalePaths } = assessment;
+    const { syncsToEnd, endingPaths, stalePaths } = assessment;
+    const changes: readonly NoticedChange[] = notifier ? withNotices(assessment) : assessment.changes;
     for (const sync of syncsToEnd) await endSync(site, sync, dryRun);
 
     const owing = [...branch.owingOutput].filter(
@@ -73,6 +77,7 @@ export function takePass(
     const touchedPaths = new Set([...owing, ...changes.map(({ path }) => path)]);
     const touched = projects.filter(({ path }) => touchedPaths.has(path));
     const isCommitted = touched.length > 0 && (await branch.commit(touched, changes, projects));
+    if (isCommitted) notifier?.send(changes, workspace.tips.at(-1));
     if (isCommitted || dryRun) sayChanges(changes, dryRun, write);
     if (isCommitted && changes.length === 0) write(`Committed the rendered output to ${workspace.branch}`);
     const graphs = assessment.graphs.filter(({ project }) => touchedPaths.has(project.path));
