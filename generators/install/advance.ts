@@ -1,10 +1,12 @@
 import type { Manifest } from '../kube/manifest.js';
 import { kubeconfigMounts } from './clusters.js';
-import { deploymentSpec, LISTEN_ADDRESS } from './pod.js';
+import { deploymentSpec, LISTEN_ADDRESS, SECRET_FOLDER } from './pod.js';
 import { installName, installObjectMaker, type FollowedRepository, type InstallSettings } from './settings.js';
 
+export const NOTIFY_URL_KEY = 'notifyUrl';
+
 function advanceArguments(
-  { syncer, namespace, prometheus }: InstallSettings,
+  { syncer, namespace, prometheus, notifies }: InstallSettings,
   { url, ref, path, branch, fleet }: FollowedRepository,
 ): string[] {
   return [
@@ -19,6 +21,7 @@ function advanceArguments(
     ...(fleet === undefined ? [] : [`--fleet=${fleet}`]),
     syncer === 'argocd' ? `--argocd-namespace=${namespace}` : '--for=flux',
     ...(prometheus === undefined ? [] : [`--prometheus=${prometheus}`]),
+    ...(notifies ? [`--notify-url-file=${SECRET_FOLDER}/${NOTIFY_URL_KEY}`] : []),
     `--metrics-address=${LISTEN_ADDRESS}`,
   ];
 }

@@ -1,6 +1,6 @@
 import { writeYaml } from '../base/yaml-writer.js';
 import type { Manifest } from '../kube/manifest.js';
-import { advanceDeployment } from './advance.js';
+import { advanceDeployment, NOTIFY_URL_KEY } from './advance.js';
 import { accountToken, hubKubeconfig, KUBECONFIG_KEY } from './clusters.js';
 import { generatorObjects, TOKEN_KEY } from './generator.js';
 import { syncerPatches } from './patches.js';
@@ -41,8 +41,9 @@ export function clusterObjects(settings: InstallSettings): Manifest[] {
 
 export function neededSecrets(settings: InstallSettings): NeededSecret[] {
   if (!settings.repository) return [];
-  const { keys } = gitAccessTo(settings.repository, 'advance');
-  const secrets = [{ name: installName(settings, 'advance'), keys, purpose: 'to push to the repository' }];
+  const keys = [...gitAccessTo(settings.repository, 'advance').keys, ...(settings.notifies ? [NOTIFY_URL_KEY] : [])];
+  const toPush = `to push to the repository${settings.notifies ? ', and to post notifications' : ''}`;
+  const secrets = [{ name: installName(settings, 'advance'), keys, purpose: toPush }];
   const contexts = settings.hub?.otherContexts.join(', ');
   const toClusters = `with the contexts ${contexts}; \`install --cluster CONTEXT\` prints each one's account`;
   if (contexts) secrets.push({ name: installName(settings, 'clusters'), keys: [KUBECONFIG_KEY], purpose: toClusters });

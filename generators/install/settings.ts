@@ -45,6 +45,8 @@ export interface InstallSettings {
   /** Whether `advance` may ask the pods of `graphNamespaces` through the API server. */
   readonly podProxy?: boolean;
   readonly prometheus?: string;
+  /** Whether the Secret of `advance` holds a URL to post events to. */
+  readonly notifies?: boolean;
   readonly generator: boolean;
   readonly policy: boolean;
 }

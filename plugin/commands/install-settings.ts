@@ -30,6 +30,8 @@ export interface InstallFlags {
   readonly skipHealth?: string[];
   readonly podProxy?: boolean;
   readonly prometheus?: string;
+  readonly notify?: boolean;
+  readonly alerts?: 'operator' | 'plain';
   readonly generator: boolean;
   readonly policy: boolean;
   readonly patch?: string;
@@ -91,6 +93,8 @@ export async function installSettings(flags: InstallFlags, image: string): Promi
     });
   if (flags.podProxy && !part.hasGraphs)
     diagnostics.error({ origin: { file: '--pod-proxy' }, message: 'the hub runs no graph: give it with --cluster' });
+  if (flags.notify && flags.repo === undefined)
+    diagnostics.error({ origin: { file: '--notify' }, message: 'is for `advance`, which needs --repo' });
   const usualNamespace = part.hasSyncer || part.hub ? DEFAULT_NAMESPACE[flags.for] : NAMESPACE_WITHOUT_SYNCER;
   const git = {
     name: flags.gitName && checked('--git-name', Identity, flags.gitName),
@@ -114,6 +118,7 @@ export async function installSettings(flags: InstallFlags, image: string): Promi
     ownChecks: (flags.skipHealth ?? []).map((kind) => checked('--skip-health', CheckedKind, kind)),
     podProxy: flags.podProxy,
     prometheus: flags.prometheus && checked('--prometheus', PrometheusUrl, flags.prometheus),
+    notifies: flags.notify,
     generator: flags.generator,
     policy: flags.policy,
   };

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { Diagnostics, InputError } from '../../generators/base/diagnostics.js';
+import { alertObjects, alertRules } from '../../generators/install/alerts.js';
 import { tokenSecretName } from '../../generators/install/clusters.js';
 import { dynamoCrds } from '../../generators/install/crds.js';
 import { clusterObjects, installObjects, neededSecrets } from '../../generators/install/install.js';
@@ -46,6 +47,8 @@ async function install(flags: InstallFlags): Promise<void> {
   }
   const image = flags.image ?? configuredImage();
   const settings = await installSettings(flags, image ?? LOCAL_IMAGE);
+  if (flags.alerts === 'operator') return print(printManifests(alertObjects(settings), flags.output));
+  if (flags.alerts === 'plain') return print((flags.output === 'json' ? printJson : printYaml)(alertRules()));
   if (flags.cluster !== undefined) {
     print(printManifests(clusterObjects(settings), flags.output));
     const secret = `${settings.namespace}/${tokenSecretName(settings)}`;
@@ -96,6 +99,12 @@ export function define(program: Command): void {
     .option('--skip-health <kind>', 'leave out the health check of this kind, to keep your own; repeatable', collect)
     .option('--pod-proxy', 'let advance ask the pods of --graph-namespace from outside the cluster')
     .addOption(prometheusOption())
+    .option('--notify', "post rollouts' events to the URL `notifyUrl` of advance's Secret")
+    .addOption(
+      new Option('--alerts <form>', "print only alert rules, for Prometheus's operator or as a plain rules file")
+        .choices(['operator', 'plain'])
+        .conflicts(['patch', 'crds', 'cluster']),
+    )
     .option('--no-generator', 'leave out the ApplicationSet generator')
     .option('--no-policy', 'leave out the admission policies, which need Kubernetes 1.30')
     .addOption(
