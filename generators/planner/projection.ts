@@ -17,7 +17,12 @@ export interface ProjectedStep {
   readonly gpus: number;
 }
 
+export type Standing = Pick<ProjectedStep, 'serving' | 'gpus'>;
+
 export interface Projection {
+  /** Before the first step, and once the pods of the last have started or stopped. */
+  readonly start: Standing;
+  readonly end: Standing;
   readonly steps: readonly ProjectedStep[];
   /** For each of the goal's holds, how many steps come before it. */
   readonly holdsAfter: readonly number[];
@@ -48,7 +53,7 @@ export function projectRollout({ state: recorded, goal: first, shapes }: Project
       state = decision.state;
       observation = applyState(observation, state);
       const view = joinPlannerView({ state, goal, shapes, observation });
-      steps.push({ state, summary: decision.summary, serving: servingByRole(view), gpus: occupiedGpus(view) });
+      steps.push({ state, summary: decision.summary, ...standingOf(view) });
       interrupted ||= !answersRequests(view, start);
     } else {
       const later = passTime(observation, goal.soakSeconds);
@@ -69,6 +74,8 @@ export function projectRollout({ state: recorded, goal: first, shapes }: Project
       ([role, first]) => [role, steps.reduce((low, step) => Math.min(low, step.serving[role] ?? 0), first)] as const,
     );
   return {
+    start: standingOf(start),
+    end: standingOf(joinPlannerView({ state, goal, shapes, observation })),
     steps,
     holdsAfter,
     lowestServing: Object.fromEntries(lowestServing),
@@ -77,6 +84,10 @@ export function projectRollout({ state: recorded, goal: first, shapes }: Project
     downtime: interrupted && answersRequests(start, start),
     ...(decision.kind === 'wait' && { blocked: decision }),
   };
+}
+
+function standingOf(view: PlannerView): Standing {
+  return { serving: servingByRole(view), gpus: occupiedGpus(view) };
 }
 
 function servingByRole(view: PlannerView): Record<string, number> {

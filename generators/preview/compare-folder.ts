@@ -7,6 +7,7 @@ import { gateNotes } from '../policy/gates.js';
 import { changedPairs, diffOf } from './diff-objects.js';
 import type { EndState } from './end-state.js';
 import type { GraphChange } from './graph-change.js';
+import { salvage, type Remains, type Written } from './salvage.js';
 import type { Callout, FolderPreview, GraphPreview } from './report.js';
 import { Secrets } from './secrets.js';
 import { stackCallouts } from './stack-callouts.js';
@@ -18,6 +19,9 @@ export interface Side {
   readonly warnings: readonly string[];
   /** All that was read, even from a broken folder, to find secret values in. */
   readonly content: unknown;
+  readonly written?: Written;
+  /** Present if it is broken, and its ledgers are not. */
+  readonly remains?: Remains;
 }
 
 export interface FolderComparison {
@@ -74,12 +78,35 @@ function withGateNotes(preview: GraphPreview, { after, group }: FolderComparison
   return { ...preview, group: group?.name, notes: [...preview.notes, ...notes] };
 }
 
+/** What can still be told of a folder that does not render. A graph that is not found may be in a faulty file. */
+function compareRemains(
+  change: FolderComparison,
+  secrets: Secrets,
+): Pick<FolderPreview, 'graphs' | 'callouts' | 'unknown'> {
+  const { before, after } = change;
+  const outcome = salvage(after.written, after.remains, before.outcome && before.written, before.outcome?.project);
+  const mended = { ...change, after: { ...after, outcome } };
+  const isKnown = (graph: GraphChange): boolean => {
+    const file = graph.after?.graph.source?.origin.file;
+    return file !== undefined && !after.remains?.faultyFiles.has(file);
+  };
+  const changes = graphChanges(mended);
+  const compared = changes.filter(isKnown).flatMap((graph) => compareGraph(graph, secrets) ?? []);
+  return {
+    graphs: compared.map(({ preview }) => ({ ...withGateNotes(preview, mended), provisional: true })),
+    callouts: compared.flatMap(({ callouts }) => callouts),
+    unknown: changes.filter((graph) => !isKnown(graph)).map(({ namespace, name }) => ({ namespace, name })),
+  };
+}
+
 export function compareFolder(change: FolderComparison, secrets: Secrets): FolderPreview {
   const { path, before, after } = change;
   const hidden = (faults: readonly string[]): string[] => faults.map((text) => secrets.hideInFault(text));
   const callouts = ledgerCallouts(change);
   if (after.errors.length > 0) {
-    return { path, graphs: [], diffs: [], callouts, errors: hidden(after.errors), warnings: [] };
+    const known = compareRemains(change, secrets);
+    const errors = hidden(after.errors);
+    return { ...known, path, diffs: [], callouts: [...callouts, ...known.callouts], errors, warnings: [] };
   }
   const compared = graphChanges(change).flatMap((graph) => compareGraph(graph, secrets) ?? []);
   const comparable = before.errors.length === 0;

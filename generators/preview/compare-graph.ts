@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { sum } from '../base/arithmetic.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { ROLE_ANNOTATION } from '../kube/keys.js';
 import { isWorkload } from '../kube/kinds.js';
@@ -7,7 +8,7 @@ import { fieldChanges, type FieldChange } from '../plan/changes.js';
 import { gpuRestartNote, gpuRestartsBetween, gpuRestartsOf, type GpuRestarts } from '../plan/gpu-restarts.js';
 import { planGraph, refusalFaults, withGpuRestarts, type RolloutPlan, type Verdict } from '../plan/plan-graph.js';
 import { desiredGenerationId } from '../project/desired-generation.js';
-import { resolveGoal } from '../project/rollout.js';
+import { resolveGoal, resolveRollout } from '../project/rollout.js';
 import { changedPairs, diffOf, type ObjectPair } from './diff-objects.js';
 import { calloutsOf } from './graph-callouts.js';
 import { rescalesOf, type GraphChange, type GraphSide } from './graph-change.js';
@@ -57,6 +58,13 @@ function isRangeChanged({ before, after }: GraphChange): boolean {
   return !isDeepStrictEqual(before?.outcome.project.config.autoscaling, after?.outcome.project.config.autoscaling);
 }
 
+/** Undefined where Wavegate renders no worker itself. */
+function gpusOfInstall({ graph, outcome }: GraphSide): number | undefined {
+  const { goal, shapes } = resolveRollout(graph, outcome.project.config);
+  const roles = Object.entries(shapes[goal.generation ?? ''] ?? {});
+  return roles.length > 0 ? sum(roles, ([role, { gpus }]) => gpus * (goal.roles[role]?.replicas ?? 0)) : undefined;
+}
+
 /** What the graph is compared with: the base's source, or else the generation that the ledger would replace. */
 function findBaseline(
   change: GraphChange,
@@ -98,6 +106,7 @@ export function compareGraph(
   const othersRestart = pairs.some(restartsOthers);
   const inPlace = gpuRestartsIn(change);
   const gpuRestarts = Object.keys(inPlace.before);
+  const shownPlan = plan && hasSteps && goalChanged(change) ? withoutCauses(plan) : undefined;
   const preview: GraphPreview = {
     folder,
     namespace,
@@ -110,7 +119,9 @@ export function compareGraph(
       ...secrets.changes({ components: inPlace.before }, { components: inPlace.after }),
     ],
     restartsOthers: othersRestart,
-    plan: plan && hasSteps && goalChanged(change) ? withoutCauses(plan) : undefined,
+    plan: shownPlan,
+    peakGpus: verdict === 'install' && after ? gpusOfInstall(after) : shownPlan?.projection?.peakGpus,
+    refusal: plan?.refusal,
     autoscaling: verdict !== 'unchanged' || isRangeChanged(change) ? plan?.autoscaling : undefined,
     notes: [
       ...new Set([

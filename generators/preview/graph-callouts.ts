@@ -1,23 +1,64 @@
-import { isFields } from '../base/records.js';
+import { isDeepStrictEqual } from 'node:util';
+import { fieldsOf, isFields } from '../base/records.js';
 import { TYPE_LABEL } from '../kube/keys.js';
 import { isWorkload } from '../kube/kinds.js';
 import { namespacedName, type Manifest } from '../kube/manifest.js';
 import { modelNameWarning } from '../plan/holds.js';
 import { downtimeNotes } from '../plan/plan-graph.js';
+import { roleFloor } from '../planner/goal.js';
 import { holdMessage } from '../project/absence.js';
 import type { ProjectGraph } from '../project/project.js';
 import { rollerOf } from '../project/roller.js';
+import { askedGoal } from '../project/rollout.js';
 import type { ObjectPair } from './diff-objects.js';
 import { rescalesOf, type GraphChange } from './graph-change.js';
 import type { Callout, GraphPreview } from './report.js';
 
-/** The frontends and EPPs that stop with no successor of the same kind and name. Requests enter through them. */
+function runs(workload?: Manifest): boolean {
+  return isFields(workload?.spec) && workload.spec.replicas !== 0;
+}
+
+/** Requests enter through frontends and EPPs. */
+function isEntrance({ before }: ObjectPair): boolean {
+  const type = before && isWorkload(before) && before.metadata.labels?.[TYPE_LABEL];
+  return (type === 'frontend' || type === 'epp') && runs(before);
+}
+
+function recreates(workload?: Manifest): boolean {
+  return fieldsOf(fieldsOf(workload?.spec).strategy).type === 'Recreate';
+}
+
+function keepsPods({ before, after }: ObjectPair): boolean {
+  return isDeepStrictEqual(fieldsOf(before?.spec).template, fieldsOf(after?.spec).template);
+}
+
+/** Those whose pods all stop, with none to take their place at once. */
 function closedEntrances(pairs: readonly ObjectPair[]): string[] {
-  const runs = (workload?: Manifest): boolean => isFields(workload?.spec) && workload.spec.replicas !== 0;
-  return pairs.flatMap(({ before, after, name }) => {
-    const type = before && isWorkload(before) && before.metadata.labels?.[TYPE_LABEL];
-    if ((type !== 'frontend' && type !== 'epp') || !runs(before) || runs(after)) return [];
-    return [`${before?.kind} ${name} is ${after ? 'scaled to zero' : 'removed'} at once`];
+  return pairs.filter(isEntrance).flatMap((pair) => {
+    const { before, after, name } = pair;
+    if (!runs(after)) return `${before?.kind} ${name} is ${after ? 'scaled to zero' : 'removed'} at once`;
+    return recreates(after) && !keepsPods(pair) ? `${before?.kind} ${name} restarts with Recreate` : [];
+  });
+}
+
+function entrancesTurnedToRecreate(pairs: readonly ObjectPair[]): string[] {
+  return pairs
+    .filter((pair) => isEntrance(pair) && keepsPods(pair) && recreates(pair.after) && !recreates(pair.before))
+    .map(({ name }) => `${name} uses Recreate, which means downtime: its old pods stop before new ones start.`);
+}
+
+/** Such a change restarts nothing, and the one that pays for it will not show it. A rescale moves a floor as a matter of course. */
+function loweredFloors({ before, after }: GraphChange): string[] {
+  const [earlier = {}, later = {}] = [before, after].map(
+    (side) => side?.graph.source && askedGoal(side.graph, side.outcome.project.config).roles,
+  );
+  return Object.entries(later).flatMap(([role, goal]) => {
+    const was = earlier[role];
+    if (!was || roleFloor(goal) >= roleFloor(was)) return [];
+    if (roleFloor(goal) === 0) return downtimeNotes({ [role]: goal });
+    return goal.replicas < was.replicas
+      ? []
+      : `The floor of ${role} falls from ${roleFloor(was)} to ${roleFloor(goal)}.`;
   });
 }
 
@@ -64,6 +105,8 @@ export function calloutsOf(
   if (renamed) add('model', 'stops serving a model name.', [renamed]);
   const closed = closedEntrances(pairs);
   if (closed.length > 0) add('downtime', 'stops taking requests where it takes them now.', closed);
+  const lowered = [...(verdict === 'rollout' ? [] : loweredFloors(change)), ...entrancesTurnedToRecreate(pairs)];
+  if (lowered.length > 0) add('floor', 'gives up capacity in later rollouts.', lowered);
   if (plan?.projection?.blocked) add('blocked', 'cannot finish its rollout.', [plan.projection.blocked.message]);
   const stuck = plan?.contentions.flatMap(({ isCertain, message }) => (isCertain ? message : [])) ?? [];
   if (stuck.length > 0) add('blocked', 'cannot surge.', stuck);

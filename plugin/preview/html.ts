@@ -1,92 +1,105 @@
-import { diffWordsWithSpace } from 'diff';
 import { namespacedName } from '../../generators/kube/manifest.js';
-import type { FieldChange } from '../../generators/plan/changes.js';
-import {
-  isTouched,
-  type Callout,
-  type GraphPreview,
-  type ObjectDiff,
-  type Preview,
-} from '../../generators/preview/report.js';
-import { changeText } from '../reports/change-text.js';
-import { chartsOf } from './html-chart.js';
+import type { BrokenFolder, Callout, GraphPreview, ObjectDiff, Preview } from '../../generators/preview/report.js';
+import { causeBox, diffBlock } from '../reports/change-markup.js';
+import { badge, codeList, figureList, Markup, markup, prose, type Part, type Tone } from '../reports/markup.js';
+import { momentsOf } from '../reports/moments.js';
+import { stepCharts } from '../reports/step-chart.js';
+import { stepRows } from '../reports/step-rows.js';
+import { entriesOf, toneOf, type Entry } from './html-outline.js';
 import { STYLE } from './html-style.js';
-import { Markup, markup } from './html-text.js';
+import { alerts, placeOf, poolSection, verdictTable } from './html-summary.js';
 import * as wording from './wording.js';
 
-const CAUSES_IN_TABLE = 3;
 const LONGEST_OPEN_DIFF = 80;
-const TAG_BY_SIGN: Record<string, string> = { '+': 'ins', '-': 'del', '@': 'i' };
 
-function badge(graph: GraphPreview): Markup {
-  return markup`<span class="verdict ${graph.verdict}">${wording.verdictTitle(graph)}</span>`;
+/** A link to it moves the keyboard's focus there, and its first stop is the way back. */
+function section(id: string, rowId: string, tone: Tone | undefined, title: Part, body: Part): Markup {
+  return markup`<section id="${id}" tabindex="-1"${tone && markup` class="${tone}"`}><a class="back" href="#${rowId}">Back to the table</a><h2>${title}</h2>${body}</section>\n`;
 }
 
-/** Our own sentences quote commands in backticks. */
-function prose(text: string): (Markup | string)[] {
-  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : part));
+function box(tone: Tone, title: string, body: Part): Markup {
+  return markup`<div class="callout ${tone}"><b>${title}:</b> ${body}</div>`;
 }
 
-function codeList(texts: readonly string[]): Markup | false {
-  return texts.length > 0 && markup`<ul>${texts.map((text) => markup`<li><code>${text}</code></li>`)}</ul>`;
-}
-
-function verdictRow(graph: GraphPreview, at: number): Markup {
-  const more = graph.causes.length - CAUSES_IN_TABLE;
-  const causes = graph.causes.slice(0, CAUSES_IN_TABLE).map(({ field }) => markup`<div><code>${field}</code></div>`);
-  return markup`<tr>
-<td>${isTouched(graph) ? markup`<a href="#graph-${at}">${namespacedName(graph)}</a>` : namespacedName(graph)}</td>
-<td>${badge(graph)}</td>
-<td>${causes}${more > 0 && markup`<span class="soft">and ${more} more</span>`}</td>
-<td>${wording.lowestServingOf(graph).map((text) => markup`<div>${text}</div>`)}</td>
-<td class="number">${graph.plan?.projection?.peakGpus}</td></tr>`;
-}
-
-function verdictTable(graphs: readonly GraphPreview[]): Markup {
-  return markup`<section class="verdicts"><table>
-<thead><tr><th>Graph</th><th>Verdict</th><th>Because of</th><th>Lowest serving</th><th class="number">Peak GPUs</th></tr></thead>
-<tbody>${graphs.map(verdictRow)}</tbody></table></section>`;
-}
-
-function calloutBox({ kind, subject, message, details }: Callout): Markup {
-  return markup`<div class="callout ${kind}"><b>${wording.CALLOUT_TITLES[kind]}:</b> <span><code>${subject}</code> ${prose(message)}</span>${codeList(details)}</div>`;
+function calloutBox(callout: Callout): Markup {
+  const { kind, subject, message, details } = callout;
+  return box(toneOf(callout), wording.CALLOUT_TITLES[kind], [
+    markup`<code>${subject}</code> `,
+    prose(message),
+    codeList(details),
+  ]);
 }
 
 function diffBox(diff: ObjectDiff): Markup {
   const { lines, change } = diff;
   const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  const rows = lines.map((line) => {
-    const tag = TAG_BY_SIGN[line.charAt(0)] ?? 'span';
-    return markup`<${tag}>${line}</${tag}>`;
-  });
-  return markup`<details${change === 'changed' && lines.length <= LONGEST_OPEN_DIFF && ' open'}>
+  return markup`<details class="diff"${change === 'changed' && lines.length <= LONGEST_OPEN_DIFF && ' open'}>
 <summary><span class="count"><span class="plus">+${count('+')}</span> <span class="minus">−${count('-')}</span></span><code>${wording.diffTitle(diff)}</code></summary>
-<pre>${rows}</pre></details>`;
+${diffBlock(lines)}</details>`;
 }
 
-function diffBoxes(diffs: readonly ObjectDiff[]): Markup | false {
+function diffBoxes(diffs: readonly ObjectDiff[]): Part {
   return diffs.length > 0 && markup`<h3>Rendered diff</h3>${diffs.map(diffBox)}`;
 }
 
-function graphSection(graph: GraphPreview, at: number): Markup | false {
-  const { folder, causes, plan, notes, diffs } = graph;
-  const figures = wording
-    .figuresOf(graph)
-    .map(([title, figure]) => markup`<div><dt>${title}</dt><dd>${figure}</dd></div>`);
-  return (
-    isTouched(graph) &&
-    markup`<section id="graph-${at}"><h2>${namespacedName(graph)} ${badge(graph)}</h2>
-<p class="soft">In <code>${folder}</code>${wording.generationsOf(graph) && markup`, generation <code>${wording.generationsOf(graph)}</code>`}</p>
-${causes.length > 0 && markup`<h3>Because of</h3>${causes.map(causeBox)}`}
-${plan && markup`<dl>${figures}</dl><h3>Steps</h3>${chartsOf(graph)}`}
-${notes.map((note) => markup`<p class="note">${prose(note)}</p>`)}
-${diffBoxes(diffs)}</section>`
+function autoscalingFigures({ autoscaling }: GraphPreview): [string, string][] {
+  if (!autoscaling) return [];
+  return [
+    ["Autoscaler's range", `${autoscaling.min} to ${autoscaling.max}`],
+    ['Peak GPUs at its most', String(autoscaling.gpus)],
+  ];
+}
+
+function graphSection({ graph, number, callouts, tone, badges }: Entry): Markup {
+  const { causes, plan, notes, diffs, refusal, provisional } = graph;
+  const moments = plan ? momentsOf(plan) : [];
+  const generations = wording.generationsOf(graph);
+  const calledOut = new Set(callouts.flatMap(({ details }) => details));
+  return section(
+    `graph-${number}`,
+    `row-${number}`,
+    tone,
+    [namespacedName(graph), ' ', badges],
+    [
+      markup`<p class="soft">In ${placeOf(graph)}${generations && markup`, generation <code>${generations}</code>`}</p>`,
+      provisional && box('amber', 'Provisional', wording.PROVISIONAL),
+      refusal && box('red', wording.REFUSED, prose(refusal)),
+      callouts.map(calloutBox),
+      causes.length > 0 && markup`<h3>Because of</h3>${causes.map(causeBox)}`,
+      figureList([...wording.figuresOf(graph), ...autoscalingFigures(graph)]),
+      plan && markup`<h3>Steps</h3>${stepCharts(plan, moments)}${stepRows(moments)}`,
+      notes.map((note) => !calledOut.has(note) && markup`<p class="note">${prose(note)}</p>`),
+      diffBoxes(diffs),
+    ],
+  );
+}
+
+function brokenSection({ folder, errors, unknown }: BrokenFolder, at: number): Markup {
+  return section(
+    `broken-${at}`,
+    `row-broken-${at}`,
+    'red',
+    [folder, ' ', badge('red', 'Does not render')],
+    [
+      codeList(errors),
+      markup`<p>Until this is mended, nothing in this folder syncs.</p>`,
+      unknown.length > 0 && markup`<p>Nothing can be told of these graphs, so they may have downtime too:</p>`,
+      codeList(unknown.map(namespacedName)),
+    ],
   );
 }
 
 /** One page that loads nothing and runs nothing. */
 export function previewHtml(preview: Preview): string {
-  const { base, head, graphs, others, callouts, errors, warnings } = preview;
+  const { base, head, others, broken, pools, warnings } = preview;
+  const entries = entriesOf(preview);
+  const details = [
+    ...broken.map(brokenSection),
+    ...entries.filter(({ hasSection }) => hasSection).map(graphSection),
+    ...others.map(({ folder, diffs }, at) =>
+      section(`others-${at}`, `row-others-${at}`, undefined, `Other objects in ${folder}`, diffBoxes(diffs)),
+    ),
+  ];
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -97,30 +110,14 @@ export function previewHtml(preview: Preview): string {
 <style>${new Markup(STYLE)}</style>
 </head>
 <body><main>
-<header><p class="product">Wavegate preview</p><h1>${wording.previewHeadline(preview)}</h1>
+<header>${details.length > 0 && markup`<a class="back" href="#details">Skip to the details</a>`}<p class="product">Wavegate preview</p><h1>${wording.previewHeadline(preview)}</h1>
 <p class="soft">Merging <code>${wording.shortId(head)}</code> into <code>${wording.shortId(base)}</code>. Steps are projected for pods that all become ready.</p></header>
-${graphs.length > 0 && verdictTable(graphs)}
-${errors.length > 0 && markup`<div class="callout errors"><b>The merge result cannot be rolled out:</b>${codeList(errors)}</div>`}
-${callouts.map(calloutBox)}
-${graphs.map(graphSection)}
-${others.map(({ folder, diffs }) => markup`<section><h2>Other objects</h2><p class="soft">In <code>${folder}</code></p>${diffBoxes(diffs)}</section>`)}
+${alerts(preview, entries)}
+${verdictTable(preview, entries)}
+${pools.map(poolSection)}
+<div id="details" tabindex="-1">${details}</div>
 ${warnings.length > 0 && markup`<section><h2>${wording.counted(warnings.length, 'new warning')}</h2>${codeList(warnings)}</section>`}
 </main></body>
 </html>
 `.source;
-}
-
-/** A longer value is shown as an excerpt. The rendered diff has all of it. */
-const LONGEST_VALUE = 400;
-
-/** A field with its old and new value, in which the words that differ are marked. */
-export function causeBox(cause: FieldChange): Markup {
-  const [before = '(absent)', after = '(absent)'] = [cause.before, cause.after].map((value) => JSON.stringify(value));
-  if (Math.max(before.length, after.length) > LONGEST_VALUE) {
-    return markup`<p class="cause"><code>${changeText(cause)}</code></p>`;
-  }
-  const words = diffWordsWithSpace(before, after);
-  const old = words.map(({ value, added, removed }) => !added && (removed ? markup`<del>${value}</del>` : value));
-  const fresh = words.map(({ value, added, removed }) => !removed && (added ? markup`<ins>${value}</ins>` : value));
-  return markup`<div class="cause"><code>${cause.field}</code><div><code>− ${old}</code></div><div><code>+ ${fresh}</code></div></div>`;
 }

@@ -3,14 +3,14 @@ import { hasDifferences, type GraphPreview, type Preview } from '../../generator
 import { oldAndNewCounts, roleNamesOf } from '../reports/step-table.js';
 import { printJson } from '../yaml/print.js';
 
-export interface RoleCounts {
+interface RoleCounts {
   readonly old: number;
   readonly new: number;
   /** Just after the step is applied. */
   readonly serving?: number;
 }
 
-export interface StepView {
+interface StepView {
   /** Step 0 is the ledger as it stands. */
   readonly step: number;
   readonly phase: Phase | 'now';
@@ -18,7 +18,7 @@ export interface StepView {
   readonly roles: Readonly<Record<string, RoleCounts>>;
 }
 
-export function previewSteps({ plan }: GraphPreview): StepView[] {
+function previewSteps({ plan }: GraphPreview): StepView[] {
   if (!plan?.projection) return [];
   const { from, generation, projection } = plan;
   const names = roleNamesOf(plan);
@@ -36,12 +36,11 @@ export function previewSteps({ plan }: GraphPreview): StepView[] {
 export function previewJson(preview: Preview): string {
   const graphs = preview.graphs.map((graph) => {
     const { plan, diffs, ...rest } = graph;
-    const { lowestServing, peakGpus, rounds } = plan?.projection ?? {};
+    const { lowestServing, rounds } = plan?.projection ?? {};
     const { holds, soakSeconds, routable } = plan ?? {};
     return {
       ...rest,
       lowestServing,
-      peakGpus,
       rounds,
       soakSeconds,
       routable,

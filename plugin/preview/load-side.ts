@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { Diagnostics, formatDiagnostic, type Diagnostic } from '../../generators/base/diagnostics.js';
-import type { Syncer } from '../../generators/config/config.js';
+import { LEDGER_FOLDER, type Syncer } from '../../generators/config/config.js';
 import type { Side } from '../../generators/preview/compare-folder.js';
 import { renderEndState } from '../../generators/preview/end-state.js';
+import { readLedgers } from '../folder/ledger-store.js';
 import { loadProject, type LoadedProject } from '../folder/load-project.js';
 import { readSource } from '../folder/read-source.js';
 
@@ -19,8 +21,14 @@ export async function loadSide(dir: string, path: string, syncer: Syncer, weigh:
   const project = loaded && (await weigh(loaded));
   const outcome = project && diagnostics.attempt(() => renderEndState(project, syncer));
   const source = project?.source ?? new Diagnostics().attempt(() => readSource(`./${path}`, scope));
+  const ofLedgers = new Diagnostics();
+  const ledgers =
+    source && !outcome && ofLedgers.attempt(() => readLedgers(join(source.folder, LEDGER_FOLDER), scope, ofLedgers));
+  const faultyFiles = new Set(diagnostics.errors.flatMap(({ origin }) => origin?.file ?? []));
   return {
     outcome,
+    written: source,
+    remains: ledgers && ofLedgers.errors.length === 0 ? { ledgers, faultyFiles, syncer } : undefined,
     errors: textsOf(diagnostics.errors),
     warnings: textsOf(project?.warnings ?? []),
     content: [

@@ -7,7 +7,7 @@ import {
   type ObjectDiff,
   type Preview,
 } from '../../generators/preview/report.js';
-import { changeText } from '../reports/change-text.js';
+import { changeLines } from '../reports/change-lines.js';
 import { poolHeadline, queueRows } from '../reports/pool-text.js';
 import { tableOf } from '../reports/table.js';
 import { code, fenced, folded, prose } from './markdown-text.js';
@@ -22,7 +22,7 @@ const RESERVED_BYTES = 1500;
 const FRAME_BYTES = 4;
 const SECTION_BYTES = 120;
 
-const MOST = { causesInTable: 2, details: 5, causes: 20, chartRows: 40, diffLines: 300 };
+const MOST = { causesInTable: 2, details: 5, causeLines: 30, chartRows: 40, diffLines: 300 };
 /** The most of the room that a section may take, so that none crowds out the others. The rest goes to diffs. */
 const SHARES = { errors: 0.9, verdicts: 0.5, callouts: 0.3, warnings: 0.05, plans: 0.7 };
 
@@ -65,23 +65,27 @@ function codeList(texts: readonly string[], most: number): string {
   return [...texts.slice(0, most).map(code), ...more].join(', ');
 }
 
-function verdictRow(graph: GraphPreview): string {
+/** A name, with its folder if another has it too. */
+type Namer = (name: string, folder?: string) => string;
+
+function verdictRow(graph: GraphPreview, preview: Preview, named: Namer): string {
   const title = wording.verdictTitle(graph);
+  const flags = wording.flagsOf(graph, preview).map((flag) => `**${flag}**`);
   const cells = [
-    code(namespacedName(graph)),
-    graph.verdict === 'unchanged' ? title : `**${title}**`,
+    named(namespacedName(graph), graph.folder),
+    [graph.verdict === 'unchanged' ? title : `**${title}**`, ...flags].join(' · '),
     codeList(
       graph.causes.map(({ field }) => field),
       MOST.causesInTable,
     ),
     prose(wording.lowestServingOf(graph).join(', ')),
-    graph.plan?.projection?.peakGpus ?? '',
+    graph.peakGpus ?? '',
   ];
   return `| ${cells.join(' | ')} |`;
 }
 
-function calloutLine({ kind, subject, message, details }: Callout): string {
-  return `> - **${wording.CALLOUT_TITLES[kind]}:** ${code(subject)} ${prose(message)} ${codeList(details, MOST.details)}`.trimEnd();
+function calloutLine({ kind, subject, folder, message, details }: Callout, named: Namer): string {
+  return `> - **${wording.CALLOUT_TITLES[kind]}:** ${named(subject, folder)} ${prose(message)} ${codeList(details, MOST.details)}`.trimEnd();
 }
 
 /** A long plan keeps its start and its end. */
@@ -97,12 +101,13 @@ function poolBlock(pool: PoolPlan): string {
   return `${prose(poolHeadline(pool))}.\n\n${fenced('text', firstOf(tableOf(queueRows(pool), ''), MOST.chartRows, 'graph'))}`;
 }
 
-function planBlock(graph: GraphPreview): string {
-  const { folder, causes, plan, notes } = graph;
+function planBlock(graph: GraphPreview, named: Namer): string {
+  const { folder, group, causes, plan, notes } = graph;
   return [
-    `### ${code(namespacedName(graph))}: ${wording.verdictTitle(graph).toLowerCase()}`,
-    `In ${code(folder)}${wording.generationsOf(graph) && `, generation ${code(wording.generationsOf(graph))}`}.`,
-    causes.length > 0 && fenced('text', firstOf(causes.map(changeText), MOST.causes, 'field')),
+    `### ${named(namespacedName(graph), folder)}: ${wording.verdictTitle(graph).toLowerCase()}`,
+    `In ${code(folder)}${group ? ` (group ${code(group)})` : ''}${wording.generationsOf(graph) && `, generation ${code(wording.generationsOf(graph))}`}.`,
+    graph.provisional && wording.PROVISIONAL,
+    causes.length > 0 && fenced('text', firstOf(causes.flatMap(changeLines), MOST.causeLines, 'line')),
     plan && chartBlock(graph),
     wording
       .figuresOf(graph)
@@ -152,8 +157,16 @@ export function previewMarkdown(preview: Preview): string {
   const { base, head, graphs, others } = preview;
   const room = new Room();
   const listItem = (text: string): string => `- ${code(text)}`;
-  const rows = room.take(graphs, 'verdict', SHARES.verdicts, verdictRow);
-  const callouts = room.take(preview.callouts, 'call-out', SHARES.callouts, calloutLine);
+  const shared = wording.sharedNames(preview);
+  const named: Namer = (name, folder = '') => code(name) + (shared.has(name) ? ` in ${code(folder)}` : '');
+  const allRows = [
+    ...wording
+      .unknownGraphs(preview)
+      .map((graph) => `| ${named(namespacedName(graph), graph.folder)} | **Unknown** | an error in its folder | | |`),
+    ...graphs.map((graph) => verdictRow(graph, preview, named)),
+  ];
+  const rows = room.take(allRows, 'verdict', SHARES.verdicts, (row) => row);
+  const callouts = room.take(preview.callouts, 'call-out', SHARES.callouts, (callout) => calloutLine(callout, named));
   const errors = room.take(preview.errors, 'error', SHARES.errors, listItem);
   const warnings = room.take(preview.warnings, 'warning', SHARES.warnings, listItem);
   const pools = room.take(preview.pools, 'pool', SHARES.callouts, poolBlock);
@@ -164,7 +177,13 @@ export function previewMarkdown(preview: Preview): string {
     ({ folder }) => `### Other objects in ${code(folder)}`,
     SECTION_BYTES,
   );
-  const plans = room.take(graphs.filter(isTouched), 'graph section', SHARES.plans, planBlock, SECTION_BYTES);
+  const plans = room.take(
+    graphs.filter(isTouched),
+    'graph section',
+    SHARES.plans,
+    (graph) => planBlock(graph, named),
+    SECTION_BYTES,
+  );
   const sections = [...plans, ...stacks];
   const diffs = room.take(byWorth(sections.flatMap(([owner]) => owner.diffs)), 'diff', 1, diffBlock);
   const header = '| Graph | Verdict | Because of | Lowest serving | Peak GPUs |\n| --- | --- | --- | --- | --: |';

@@ -1,15 +1,15 @@
 import { namespacedName } from '../../generators/kube/manifest.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
-import { changeText } from '../reports/change-text.js';
+import { changeLines } from '../reports/change-lines.js';
 import { poolText } from '../reports/pool-text.js';
-import { stepTable } from '../reports/step-table.js';
+import { keptAndNewCounts, stepTable } from '../reports/step-table.js';
 import { tableOf } from '../reports/table.js';
 import * as wording from './wording.js';
 
 export const CHART_LEGEND = '░ old + █ new replicas';
 
 export function chartLines({ plan }: GraphPreview): string[] {
-  return plan?.projection ? stepTable(plan, plan.projection) : [];
+  return plan?.projection ? stepTable(plan, plan.projection, keptAndNewCounts) : [];
 }
 
 function diffLines(diffs: readonly ObjectDiff[]): string[] {
@@ -19,8 +19,9 @@ function diffLines(diffs: readonly ObjectDiff[]): string[] {
 function graphLines(graph: GraphPreview): string[] {
   return [
     '',
-    `${namespacedName(graph)} in ${graph.folder}`,
-    ...graph.causes.map((cause) => `  ${changeText(cause)}`),
+    `${namespacedName(graph)} in ${graph.folder}${graph.group ? ` (group ${graph.group})` : ''}`,
+    ...(graph.provisional ? [`  ${wording.PROVISIONAL}`] : []),
+    ...graph.causes.flatMap(changeLines).map((line) => `  ${line}`),
     ...(graph.plan ? ['', ...chartLines(graph), `  ${CHART_LEGEND}`, ''] : []),
     ...wording.figuresOf(graph).map(([title, figure]) => `  ${title}: ${figure}`),
     ...graph.notes.map((note) => `  Note: ${note}`),
@@ -31,18 +32,22 @@ function graphLines(graph: GraphPreview): string[] {
 /** For a terminal, where errors and warnings are on stderr. */
 export function previewText(preview: Preview): string {
   const { base, head, graphs, others, callouts } = preview;
+  const shared = wording.sharedNames(preview);
+  const titled = (name: string, folder?: string): string => (shared.has(name) ? `${name} in ${folder}` : name);
   const lines = [
     `Merging ${wording.shortId(head)} into ${wording.shortId(base)}: ${wording.previewHeadline(preview)}`,
-    ...tableOf(
-      graphs.map((graph) => [
-        namespacedName(graph),
+    ...tableOf([
+      ...wording.unknownGraphs(preview).map((graph) => [titled(namespacedName(graph), graph.folder), 'unknown']),
+      ...graphs.map((graph) => [
+        titled(namespacedName(graph), graph.folder),
         wording.verdictTitle(graph).toLowerCase(),
         wording.generationsOf(graph),
+        wording.flagsOf(graph, preview).join(', ').toLowerCase(),
       ]),
-    ),
-    ...callouts.flatMap(({ kind, subject, message, details }) => [
+    ]),
+    ...callouts.flatMap(({ kind, subject, folder, message, details }) => [
       '',
-      `! ${wording.CALLOUT_TITLES[kind]}: ${subject} ${message}`,
+      `! ${wording.CALLOUT_TITLES[kind]}: ${titled(subject, folder)} ${message}`,
       ...details.map((detail) => `    ${detail}`),
     ]),
     ...preview.pools.flatMap((pool) => ['', ...poolText(pool).split('\n')]),

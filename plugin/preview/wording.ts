@@ -1,11 +1,21 @@
+import { groupBy } from '../../generators/base/records.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import {
+  isAbout,
   VERDICTS,
+  type Callout,
   type CalloutKind,
   type GraphPreview,
   type ObjectDiff,
   type Preview,
 } from '../../generators/preview/report.js';
 import { lowestServingTexts, waitingFigures } from '../reports/step-table.js';
+
+export { visible } from '../reports/markup.js';
+
+export const REFUSED = 'Refused';
+export const PROVISIONAL =
+  'Its folder does not render, so nothing rolls yet. This is what the change does if the faulty files stay as the base has them.';
 
 export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   downtime: 'Downtime',
@@ -17,6 +27,7 @@ export const CALLOUT_TITLES: Record<CalloutKind, string> = {
   ledger: 'Ledger edited',
   gate: 'Gate changed',
   blocked: 'Blocked',
+  floor: 'Floor lowered',
   unrecorded: 'Not recorded',
 };
 
@@ -30,11 +41,6 @@ const VERDICT_WORDS = {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** Keeps users' text from moving a cursor, ending a line or reversing the text around it. */
-export function visible(text: string): string {
-  return text.replace(/[^\P{Cc}\t]|[\p{Bidi_Control}\u2028\u2029\p{Cs}]/gu, '\uFFFD');
 }
 
 export function shortId(commit: string): string {
@@ -57,10 +63,36 @@ export function previewHeadline({ graphs, others, errors, callouts }: Preview): 
   if (callouts.some(({ kind }) => kind === 'nodes')) parts.push('GPU nodes may drain');
   if (callouts.some(({ kind }) => kind === 'order')) parts.push('removed out of order');
   if (callouts.some(({ kind }) => kind === 'ledger')) parts.push('ledger edited');
+  if (callouts.some(({ kind }) => kind === 'floor')) parts.push('a floor is lowered');
   if (parts.length > 0) return parts.join(', ');
   // What other objects do when they change is not known here.
   if (others.length > 0 || graphs.some(({ restartsOthers }) => restartsOthers)) return 'no worker restarts';
   return graphs.length > 0 ? 'nothing restarts' : 'nothing changes';
+}
+
+export function calloutsOn(graph: GraphPreview, { callouts }: Preview): Callout[] {
+  return callouts.filter((callout) => isAbout(callout, graph));
+}
+
+/** What stands beside a verdict, so that a dangerous change does not look like a safe one. */
+export function flagsOf(graph: GraphPreview, preview: Preview): string[] {
+  const kinds = calloutsOn(graph, preview).flatMap(({ kind }) => (kind === 'removed' || kind === 'held' ? [] : kind));
+  return [
+    ...(graph.refusal ? [REFUSED] : []),
+    ...new Set(kinds.map((kind) => CALLOUT_TITLES[kind])),
+    ...(graph.provisional ? ['Provisional'] : []),
+  ];
+}
+
+/** The graphs of which nothing can be told. */
+export function unknownGraphs({ broken }: Preview): (ObjectName & { folder: string })[] {
+  return broken.flatMap(({ folder, unknown }) => unknown.map((graph) => ({ ...graph, folder })));
+}
+
+/** The names that only their folders tell apart. */
+export function sharedNames(preview: Preview): Set<string> {
+  const byName = groupBy([...preview.graphs, ...unknownGraphs(preview)], namespacedName);
+  return new Set([...byName].flatMap(([name, graphs]) => (graphs.length > 1 ? name : [])));
 }
 
 export function generationsOf({ predecessor, generation }: GraphPreview): string {
@@ -79,7 +111,7 @@ export function lowestServingOf({ plan }: GraphPreview): string[] {
 export function figuresOf(graph: GraphPreview): [string, string][] {
   const { plan } = graph;
   const projection = plan?.projection;
-  if (!plan || !projection) return [];
+  if (!plan || !projection) return graph.peakGpus === undefined ? [] : [['Peak GPUs', String(graph.peakGpus)]];
   return [
     ['Lowest serving capacity', lowestServingOf(graph).join(', ') || 'none'],
     ['Peak GPUs', String(projection.peakGpus)],

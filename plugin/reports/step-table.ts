@@ -14,22 +14,38 @@ export function oldAndNewCounts(
   return counts;
 }
 
+/** A rescale has one generation, so what is new in it is only what it adds. */
+export function keptAndNewCounts(
+  { workersVerdict, from, generation }: Pick<RolloutPlan, 'workersVerdict' | 'from' | 'generation'>,
+  state: RolloutState,
+  role: string,
+): { old: number; fresh: number } {
+  const counts = oldAndNewCounts(state, role, generation);
+  if (workersVerdict === 'rollout' || counts.old > 0) return counts;
+  const old = Math.min(counts.fresh, oldAndNewCounts(from, role, generation).fresh);
+  return { old, fresh: counts.fresh - old };
+}
+
 /** The source's roles, then those that only the ledger has. */
 export function roleNamesOf({ roles, from }: Pick<RolloutPlan, 'roles' | 'from'>): string[] {
   return [...new Set([roles, ...from.generations.map((counts) => counts.roles)].flatMap(Object.keys))];
 }
 
 /** A row for the ledger and for each step, with each role's old and target replicas as numbers and as a bar. */
-export function stepTable(plan: Omit<RolloutPlan, 'causes'>, { steps }: Projection): string[] {
-  const { from, generation } = plan;
+export function stepTable(
+  plan: Omit<RolloutPlan, 'causes'>,
+  { steps }: Projection,
+  countsOf: typeof keptAndNewCounts = ({ generation }, state, role) => oldAndNewCounts(state, role, generation),
+): string[] {
+  const { from } = plan;
   const states = [from, ...steps.map(({ state }) => state)];
   const columns = roleNamesOf(plan).map((role) => {
-    const counts = states.map((state) => oldAndNewCounts(state, role, generation));
+    const counts = states.map((state) => countsOf(plan, state, role));
     return { role, most: counts.reduce((most, { old, fresh }) => Math.max(most, old + fresh), 0) };
   });
   function cellsOf(state: RolloutState): string[] {
     return columns.flatMap(({ role, most }) => {
-      const { old, fresh } = oldAndNewCounts(state, role, generation);
+      const { old, fresh } = countsOf(plan, state, role);
       const parts = [
         ['░', old],
         ['█', fresh],
@@ -50,13 +66,24 @@ export function stepTable(plan: Omit<RolloutPlan, 'causes'>, { steps }: Projecti
   ]);
 }
 
-/** Such as `decode 3 of 4`, for each role. */
-export function lowestServingTexts({ roles, projection }: Pick<RolloutPlan, 'roles' | 'projection'>): string[] {
-  const lowest = Object.entries(projection?.lowestServing ?? {});
-  return lowest.map(([role, count]) => `${role} ${count} of ${roles[role]?.replicas}`);
+/** Such as `decode 3 of 4`, for each role, or `decode 2 (down from 4)` where it is to have fewer. */
+export function lowestServingTexts({
+  roles,
+  from,
+  projection,
+}: Pick<RolloutPlan, 'roles' | 'from' | 'projection'>): string[] {
+  return Object.entries(projection?.lowestServing ?? {}).map(([role, count]) => {
+    const desired = roles[role]?.replicas ?? 0;
+    const before = Math.max(
+      from.desired?.[role] ?? 0,
+      ...from.generations.map((each) => each.roles[role]?.replicas ?? 0),
+    );
+    if (before <= desired) return desired > 0 ? `${role} ${count} of ${desired}` : `${role} stays at 0`;
+    return `${role} ${count}${count < desired ? ` of ${desired}` : ''} (down from ${before})`;
+  });
 }
 
-function holdText({ roles, holdSeconds, checks }: PlannedHold): string {
+export function holdText({ roles, holdSeconds, checks }: PlannedHold): string {
   const shares = Object.entries(roles).map(
     ([role, { replicas, share }]) => `${replicas} ${role} (${Math.round(share * 100)}%)`,
   );

@@ -60,7 +60,7 @@ describe('what a preview compares', () => {
     await commit(dir);
     const { errors, graphs } = await previewOf(dir);
     assert.match(errors.join('\n'), /^chat\/\.wavegate: leads outside.*\nother\/g\.yaml: leads outside/);
-    assert.deepEqual([graphs, readdirSync(join(outside, 'llm.chat'))], [[], ['keep']]);
+    assert.deepEqual([graphs.map(({ name }) => name), readdirSync(join(outside, 'llm.chat'))], [['other'], ['keep']]);
   });
 
   it("takes the ledger from a bot's branch when told to", async () => {

@@ -76,7 +76,7 @@ describe('a preview of 200 graphs', () => {
     assert.equal(markdown.match(/\| \*\*Rollout\*\* \|/g)!.length, 200);
     const cut = Number(/Cut to fit a comment: (\d+) of 200 graph sections/.exec(markdown)![1]);
     assert.equal(markdown.match(/^### /gm)!.length, 200 - cut);
-    assert.equal(previewHtml(preview).match(/<figure>/g)!.length, 200);
+    assert.equal(previewHtml(preview).match(/<figure /g)!.length, 200);
 
     const long = '長'.repeat(5000);
     const many = (item) => Array.from({ length: 600 }, () => ({ ...item }));

@@ -35,7 +35,10 @@ describe('projectRollout', () => {
       steps.map(({ serving }) => serving.decode),
       [8, 6, 6, 6, 6, 8, 8, 8],
     );
+    const atRest = { serving: { prefill: 1, decode: 8 }, gpus: 20 };
     assert.deepEqual(totals, {
+      start: atRest,
+      end: atRest,
       lowestServing: { prefill: 1, decode: 6 },
       peakGpus: 28,
       rounds: 2,
