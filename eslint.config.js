@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 const LAYERS = {
   generators:
     'base kube config syncer ledger planner graph workloads nodes recipe project render policy rollout plan,adopt,install preview,history notify',
-  plugin: 'system yaml folder git cluster reports controller adopt,nodes,preview,generator commands',
+  plugin: 'system yaml folder git cluster reports controller adopt,nodes,preview,generator,dashboard commands',
 };
 
 const IMPURE = {

@@ -9,6 +9,7 @@ const COMMANDS = new Map<string, () => Promise<{ define(program: Command): void 
   ['plan', () => import('./plan.js')],
   ['advance', () => import('./advance.js')],
   ['status', () => import('./status.js')],
+  ['dashboard', () => import('./dashboard.js')],
   ['history', () => import('./history.js')],
   ['pause', () => import('./pause.js')],
   ['promote', () => import('./promote.js')],

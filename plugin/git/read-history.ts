@@ -40,7 +40,7 @@ async function inBatches<Item>(ids: Iterable<string>, read: (ids: string[]) => P
   return batches.flat();
 }
 
-async function readCommits(git: Git, ...args: string[]): Promise<Commit[]> {
+export async function readCommits(git: Git, ...args: string[]): Promise<Commit[]> {
   const flags = ['-z', '--no-show-signature', '--encoding=UTF-8', '--format=%H %ct %aN%n%B'];
   return entriesOf(await git('log', ...flags, ...args, '--')).map((entry) => {
     const fields = COMMIT_FIELDS.exec(entry) ?? [''];

@@ -12,6 +12,8 @@ export interface Listener {
   readonly url: string;
   /** Takes no more requests, and ends once those under way are answered. */
   close(): Promise<void>;
+  /** For a server whose answers never end. */
+  dropConnections(): void;
 }
 
 /** A registry that already has the process's own metrics. */
@@ -53,5 +55,9 @@ export async function listen(app: Express, address: string): Promise<Listener> {
     response.on('finish', () => server.listening || server.closeIdleConnections());
   });
   const { port } = server.address() as AddressInfo;
-  return { url: `http://${address.replace(/\d+$/, String(port))}`, close: promisify(server.close.bind(server)) };
+  return {
+    url: `http://${address.replace(/\d+$/, String(port))}`,
+    close: promisify(server.close.bind(server)),
+    dropConnections: () => server.closeAllConnections(),
+  };
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
+import { dashboard } from './dashboard-row.js';
 import { history } from './history-row.js';
 import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
@@ -18,6 +19,7 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
   plan: planSize,
   history,
   watch,
+  dashboard,
   rollout,
   syncers,
 };

@@ -15,7 +15,7 @@ const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
 const scriptOf = (page) => [...read(page).matchAll(/^```sh\n([^]*?)^```/gm)].map(([, lines]) => lines).join('');
 
 /** These need a cluster, a forge or a port. Here their arguments are only parsed; other tests run them. */
-const ONLY_PARSED = 'advance|status|adopt|retire|promote|abort|retry|gate|nodes|serve|comment';
+const ONLY_PARSED = 'advance|dashboard|status|adopt|retire|promote|abort|retry|gate|nodes|serve|comment';
 const REAL_PROGRAMS = ['git', 'kustomize', 'helm', 'cat', 'cp', 'mkdir', 'sed', 'rm'];
 
 function leafCommands(command, words: string[] = []) {

@@ -1,0 +1,80 @@
+import { Option, type Command } from 'commander';
+import { InputError } from '../../generators/base/diagnostics.js';
+import { followSites } from '../controller/follow-sites.js';
+import { warningsOf } from '../controller/holdings.js';
+import { openSource, type SourceOptions } from '../controller/open-source.js';
+import { Sites } from '../controller/sites.js';
+import { StatusStore } from '../controller/status-store.js';
+import type { Board } from '../dashboard/board.js';
+import { serveDashboard } from '../dashboard/server.js';
+import { doubtsAbout, Watcher } from '../dashboard/watcher.js';
+import { shutdownSignal } from '../system/delay.js';
+import { say, sayWarnings } from '../system/terminal.js';
+import {
+  fetchIntervalOption,
+  fleetOption,
+  prometheusOption,
+  recursiveOption,
+  sourceCommand,
+  withClusterOptions,
+  type ClusterFlags,
+} from './options.js';
+
+interface DashboardOptions extends SourceOptions, ClusterFlags {
+  readonly listen: string;
+  readonly fetchInterval: number;
+  readonly prometheus?: string;
+}
+
+async function serve(sites: Sites, path: string, options: DashboardOptions): Promise<void> {
+  const { fetchInterval } = options;
+  const [store, watchers, signal] = [new StatusStore(), [] as Watcher[], shutdownSignal()];
+  const board: Board = {
+    store,
+    source: sites.source,
+    path: options.recursive ? undefined : path,
+    whereabouts: options,
+    errors: () => sites.errors,
+    doubts: () => doubtsAbout(watchers, fetchInterval),
+  };
+  // A kubeconfig that names no cluster is an error before there is an address to open.
+  await sites.open();
+  const listener = await serveDashboard(board, options.listen);
+  say(`Serving the dashboard on ${listener.url}`);
+  await followSites({
+    sites,
+    store,
+    fetchInterval,
+    signal,
+    workerFor(site) {
+      const watcher = new Watcher(site);
+      watchers.push(watcher);
+      return watcher;
+    },
+  }).finally(listener.close);
+}
+
+async function dashboard(path: string, options: DashboardOptions): Promise<void> {
+  if (path === '-') throw new InputError('the dashboard reads the source again and again: give a folder');
+  const source = await openSource(path, options);
+  try {
+    sayWarnings(warningsOf(source.holdings));
+    await serve(new Sites(source, options), path, options);
+  } finally {
+    source.close();
+  }
+}
+
+export function define(program: Command): void {
+  const command = sourceCommand(program, 'dashboard', 'serve a live, read-only page of every graph')
+    .option('--listen <host:port>', 'the address to serve on; there is no login', '127.0.0.1:8080')
+    .addOption(recursiveOption())
+    .option('--remote', "read the remote's branch instead of the work tree")
+    .addOption(
+      new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
+    )
+    .addOption(fetchIntervalOption('how often to look for a new ledger'))
+    .addOption(fleetOption())
+    .addOption(prometheusOption());
+  withClusterOptions(command).action(dashboard);
+}
