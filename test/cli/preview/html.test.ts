@@ -69,6 +69,21 @@ describe('the Markdown and text previews', () => {
   });
 });
 
+describe('the HTML preview', () => {
+  it("gives an autoscaler's range, and links a refusal to its graph", async () => {
+    const dir = await repositoryOf(folderOf('chat'), { examples: ['hpa'], recorded: ['chat', 'hpa'] });
+    const html = previewHtml(
+      await propose(dir, {
+        'hpa/wavegate.yaml': (text) => text.replace(/max: \d+/, 'max: 7'),
+        'chat/wavegate.yaml': 'namespace: llm\ngpuBudget: 2\n',
+        'chat/graph.yaml': upgraded,
+      }),
+    );
+    assert.match(html, /s range<\/dt><dd>\d+ to 7</);
+    assert.match(html, /<a href="#graph-0"><code>chat\/graph\.yaml[^]*<span class="badge red">Refused/);
+  });
+});
+
 describeWithChromium('the HTML preview in Chromium', () => {
   let browser, page;
   const complaints: string[] = [];
