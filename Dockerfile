@@ -1,5 +1,5 @@
 # One image for the Argo CD sidecar, `advance`, the generator and the gate Job.
-# The tests run its commands as uid 999 on read-only folders, but the image itself has not been built.
+# The image itself has not been built: docs/testing.md says which of these steps run without an engine.
 ARG NODE_IMAGE=node:24-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { PROJECT, tempFolder } from '../support/cli.js';
+import { PROJECT, run, tempFolder } from '../support/cli.js';
 import { graphYaml } from '../support/graph-yaml.js';
 import { startInImage } from '../support/image.js';
 
@@ -34,6 +34,29 @@ describe('the image', () => {
       ARGOCD_ENV_TARGET: 'grove',
     };
     assert.equal((await generate(overlay, parameters)).stdout, plain.stdout);
+  });
+
+  it("runs the plugin's command on a Helm chart", async () => {
+    const checkout = tempFolder();
+    cpSync(join(PROJECT, 'examples/helm'), checkout, { recursive: true });
+    const env = { ARGOCD_APP_SOURCE_PATH: 'production', ARGOCD_APP_NAMESPACE: 'production' };
+    const options = { cwd: join(checkout, 'production'), mounted: [checkout], env };
+    const { code, stdout, stderr } = await startInImage([...command, ...args], options).ended;
+    assert.equal(code, 0, stderr);
+    assert.equal(JSON.parse(stdout).items.filter(({ kind }) => kind === 'Deployment').length, 2);
+  });
+
+  it("unpacks Helm's archive only if it has a pinned checksum", async () => {
+    const cwd = tempFolder({ 'linux-arm64/helm': '', 'linux-arm64/LICENSE': '' });
+    await run('tar', ['-czf', 'helm.tar.gz', 'linux-arm64'], { cwd });
+    const step = /^RUN (sha256sum(?:.*\\\n)*.*)/m.exec(read('Dockerfile'))![1].replaceAll(' /', ' ./');
+    const unpacks = async (script) => {
+      const { code } = await run('sh', ['-c', script], { cwd, env: { TARGETARCH: 'arm64' } });
+      return [code, existsSync(join(cwd, 'helm'))];
+    };
+    assert.deepEqual(await unpacks(step), [1, false]);
+    const checksum = (await run('sha256sum', ['helm.tar.gz'], { cwd })).stdout.slice(0, 64);
+    assert.deepEqual(await unpacks(step.replace(/\w{64}/, checksum)), [0, true]);
   });
 
   it('has what it takes to find the line of a fault', async () => {

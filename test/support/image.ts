@@ -17,6 +17,12 @@ function readOnly(folder) {
   return folder;
 }
 
+const pathOf = (program) =>
+  process.env
+    .PATH!.split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync)!;
+
 /** Stands in for the image: the files that the Dockerfile copies, with no development dependency within reach. */
 function layOutImage() {
   const image = tempFolder();
@@ -28,11 +34,8 @@ function layOutImage() {
   mkdirSync(join(image, 'bin'));
   symlinkSync('../dist/wavegate.cjs', join(image, 'bin/wavegate'));
   // Copies, since another user may have no way into the folders that hold them.
-  const kustomize = process.env
-    .PATH!.split(delimiter)
-    .map((folder) => join(folder, 'kustomize'))
-    .find(existsSync)!;
-  cpSync(kustomize, join(image, 'bin/kustomize'), { dereference: true });
+  for (const program of ['kustomize', 'helm'])
+    cpSync(pathOf(program), join(image, 'bin', program), { dereference: true });
   cpSync(process.execPath, join(image, 'bin/node'));
   // A Node that is not one file, such as conda's, finds its libraries relative to itself.
   for (const library of (process.report.getReport() as any).sharedObjects) {
