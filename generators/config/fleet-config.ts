@@ -72,7 +72,7 @@ export const FleetConfig = z.strictObject({
   version: z.literal(1, 'this release reads version 1: correct it, or upgrade Wavegate').default(1),
   branch: z
     .string()
-    .regex(/^\w[\w./-]*$/, 'not a branch name')
+    .regex(/^(?!.*(\.\.|\/[./]|\.lock(\/|$)|[./]$))\w[\w./-]*$/, 'not a branch name')
     .optional()
     .describe("Wavegate's own branch: the default for --branch and --ledger-ref."),
   syncerContext: ContextName.optional().describe(

@@ -77,12 +77,12 @@ export function claimOf(claimant: Claimant): Claim {
   const kind = kindOf(claimant);
   const recorded = recordedGpus(state, shapes);
   const held = Math.max(recorded, occupiedGpus(joinPlannerView({ ...rollout, observation })));
-  const [sizes, after] = [{ kind, recorded, held, rise, progress: 0 }, gpusAt(goal, shapes)];
+  const [sizes, after] = [{ kind, recorded, held, rise, progress: 0, returnsWithin: () => true }, gpusAt(goal, shapes)];
   if (kind === 'resting') return { ...sizes, before: recorded, after, keeps: recorded, peakWithin: () => recorded };
   const peakWithin = peakFinder(rollout);
   const back = kind === 'growing' || !ledger ? undefined : standingGoal(rollout, ledger, false);
   const before = back ? gpusAt(back, shapes) : recorded;
-  const wayBack = back && kind !== 'waiting' ? peakFinder({ state, goal: back, shapes })(Infinity) : undefined;
+  const wayBack = back && kind !== 'waiting' ? peakFinder({ state, goal: back, shapes }) : undefined;
   const own = state.generations.find(({ id }) => id === goal.generation);
   const progress = own ? (replicasIn(own) + 1) / (sum(Object.values(goal.roles), ({ replicas }) => replicas) + 1) : 0;
   // What is held before it has begun is not about to change size.
@@ -91,9 +91,10 @@ export function claimOf(claimant: Claimant): Claim {
     ...sizes,
     before,
     after: isIdle ? before : after,
-    keeps: Math.max(recorded, before, wayBack ?? 0),
+    keeps: Math.max(recorded, before, wayBack?.(Infinity) ?? 0),
     progress,
     peakWithin,
+    returnsWithin: (limit) => wayBack?.(limit) !== undefined,
   };
 }
 

@@ -19,6 +19,8 @@ export interface Claim {
   readonly progress: number;
   /** The peak of its change when it may hold at most `limit`. Undefined if it cannot finish so. */
   peakWithin(limit: number): number | undefined;
+  /** Whether it can give its surge back while it holds at most `limit`. */
+  returnsWithin(limit: number): boolean;
 }
 
 export interface Share {
@@ -115,11 +117,13 @@ export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Sh
   for (const [claim, share] of ofKind('resting', 'waiting', 'held')) reserve(share, claim.keeps);
   const yielders = chooseYielders(gpus, claims);
   for (const [claim, share] of ofKind('returning', 'rolling')) {
-    if (yielders.has(claim)) {
+    // A rollback goes first, but what it would add on its way waits its turn as a scale-up.
+    if (yielders.has(claim) || (claim.kind === 'returning' && grows(claim))) {
       share.verdict = 'yield';
       reserve(share, claim.keeps);
     } else admit(share, claim.peakWithin(share.reserved + Math.max(0, free)));
   }
+  for (const [claim, share] of ofKind('rolling')) reserve(share, claim.keeps);
   // The GPUs that come free next are theirs.
   let isBlocked = ofKind('returning', 'rolling').some(([, { verdict }]) => verdict !== 'go');
 
@@ -153,10 +157,9 @@ export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Sh
   ofKind('waiting').sort(startedFirst).forEach(decideOn);
 
   // With nothing under way and nobody to wait for, no later pass would give another answer.
-  const willChange = entries.some(
-    ([claim, { verdict }]) =>
-      claim.held > claim.recorded || (claim.kind !== 'resting' && (verdict === 'go' || verdict === 'yield')),
-  );
-  if (!willChange) for (const share of shares.values()) if (share.verdict === 'wait') share.verdict = 'refuse';
+  const moves = (claim: Claim, { verdict, reserved }: Share): boolean =>
+    verdict === 'yield' ? claim.returnsWithin(reserved) : verdict === 'go' && claim.kind !== 'resting';
+  const willChange = entries.some(([claim, share]) => claim.held > claim.recorded || moves(claim, share));
+  if (!willChange) for (const share of shares.values()) if (share.verdict !== 'go') share.verdict = 'refuse';
   return shares;
 }

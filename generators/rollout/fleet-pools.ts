@@ -74,7 +74,7 @@ function hindranceOf(
       message: `It is refused, since ${poolRefusal(group, gpus, claim, pool.all)}.`,
     };
   const what = verdict === 'yield' ? 'It gives its surge back' : 'It waits for GPUs';
-  const whom = pool.holders.length > 0 ? someOf(pool.holders, MAX_GRAPHS_NAMED) : 'pods that are terminating';
+  const whom = pool.holders.length > 0 ? someOf(pool.holders, MAX_GRAPHS_NAMED) : 'the graphs at rest, and pods that are terminating';
   const message = `${what}: the ${gpus} of ${group} are taken by ${whom}.`;
   return { kind: 'wait', reason: 'WaitingForGpus', message, waitsFor: pool.holders.slice(0, MAX_GRAPHS_NAMED) };
 }
@@ -99,7 +99,7 @@ export function shareOutPools(
       );
     const holders = namesOf(
       ({ kind, keeps, before }, { verdict }) =>
-        verdict === 'go' && kind !== 'resting' && (kind !== 'held' || keeps > before),
+        verdict === 'yield' || (verdict === 'go' && kind !== 'resting' && (kind !== 'held' || keeps > before)),
     );
     for (const [claim, share] of shares) {
       const assessed = owners.get(claim);
@@ -107,7 +107,7 @@ export function shareOutPools(
       if (assessed && !isFree)
         rulings.set(assessed, {
           restraint: restraintOf(claim, share),
-          hindrance: hindranceOf(group, gpus, claim, share, { all, holders }),
+          hindrance: hindranceOf(group, gpus, claim, share, { all, holders: holders.filter((name) => name !== namespacedName(assessed.graph)) }),
         });
     }
     const [held, reserved] = [sum(all, (claim) => claim.held), sum(shares, ([, share]) => share.reserved)];

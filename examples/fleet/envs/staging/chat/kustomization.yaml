@@ -1,0 +1,3 @@
+namespace: chat
+resources:
+  - ../../../base/chat
