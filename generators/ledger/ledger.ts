@@ -106,6 +106,8 @@ export const Custody = z.looseObject({
   removal: Removal.optional(),
   /** The fingerprint of the workers that the last rollout replaced, by which a revert is known. */
   replaced: z.string().optional(),
+  /** With no `rollout` settings, the counts to which the oldest generation returns, once `desired` is another's. */
+  outgoing: z.object({ generation: z.string(), replicas: z.record(z.string(), z.int().min(0)) }).optional(),
   /** What `promote` has let the workers of one fingerprint past. */
   promoted: z.object({ fingerprint: z.string(), past: z.array(z.string()) }).optional(),
   /** A render has no clock, so this is how it learns of a wait that has passed its deadline. */
@@ -131,4 +133,13 @@ export interface Ledger extends ObjectName {
   readonly custody?: Custody;
   /** Absent unless the folder has `rollout` settings, or the graph was aborted. */
   readonly policy?: PolicyState;
+}
+
+/** The counts that were last wanted of a generation. */
+export function countsWantedOf(
+  generation: string,
+  { desired }: RolloutState,
+  custody?: Custody,
+): RolloutState['desired'] {
+  return custody?.outgoing?.generation === generation ? custody.outgoing.replicas : desired;
 }

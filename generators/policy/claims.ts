@@ -84,7 +84,14 @@ export function claimOf(claimant: Claimant): Claim {
   const before = back ? gpusAt(back, shapes) : recorded;
   const wayBack = back && kind !== 'waiting' ? peakFinder({ state, goal: back, shapes }) : undefined;
   const own = state.generations.find(({ id }) => id === goal.generation);
-  const progress = own ? (replicasIn(own) + 1) / (sum(Object.values(goal.roles), ({ replicas }) => replicas) + 1) : 0;
+  const isRevert = rollout.generations.some(
+    ({ id, fingerprint }) => id === goal.generation && fingerprint === ledger?.custody?.replaced,
+  );
+  const progress = isRevert
+    ? 1
+    : own
+      ? (replicasIn(own) + 1) / (sum(Object.values(goal.roles), ({ replicas }) => replicas) + 1)
+      : 0;
   // What is held before it has begun is not about to change size.
   const isIdle = kind === 'held' && !own;
   return {
@@ -98,10 +105,11 @@ export function claimOf(claimant: Claimant): Claim {
   };
 }
 
-/** A graph that is held or at rest takes no step that the pool did not grant as a rise. */
-export function restraintOf({ kind }: Claim, { verdict, reserved, rise }: Share): Restraint {
+/** A graph that is held or at rest takes only the rise that was granted. One that is down replaces its dead pods meanwhile. */
+export function restraintOf({ kind }: Claim, { verdict, reserved, rise }: Share, isDown: boolean): Restraint {
   if (kind === 'resting' || kind === 'held') return { riseGpus: rise };
   const waiting = kind === 'waiting' ? 'queued' : 'frozen';
-  const stance = verdict === 'go' ? undefined : verdict === 'yield' ? 'yielding' : waiting;
+  const stance =
+    verdict === 'go' || (isDown && kind !== 'growing') ? undefined : verdict === 'yield' ? 'yielding' : waiting;
   return { stance, gpuLimit: reserved, riseGpus: rise };
 }

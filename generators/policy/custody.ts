@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { unlessEmpty } from '../base/records.js';
 import type { ObjectName } from '../kube/manifest.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
-import { shareAnObject, type Custody, type RolloutState, type Uids } from '../ledger/ledger.js';
+import { countsWantedOf, shareAnObject, type Custody, type RolloutState, type Uids } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
 import type { LedgerProvenance, Project, ProjectGraph, Twin } from '../project/project.js';
+import { standingGeneration } from '../project/restraint.js';
 
 /** Where a ledger was read, and what the cluster has of its graph. */
 export interface Sighting {
@@ -101,4 +103,18 @@ export function notingReplaced(
   const { replaced, promoted: _used, ...rest } = custody;
   const isRevert = ledger?.generations.some(({ id, fingerprint }) => id === survivor.id && fingerprint === replaced);
   return isRevert ? rest : { ...rest, replaced: oldest.fingerprint };
+}
+
+/** For a step towards `target`. A way back at the new generation's counts would drain good workers. */
+export function notingOutgoing(
+  custody: Custody | undefined,
+  { ledger }: ProjectGraph,
+  after: RolloutState,
+  target: string | null,
+): Custody | undefined {
+  const { outgoing: _earlier, ...rest } = custody ?? {};
+  const generation = after.generations.length > 1 ? standingGeneration({ state: after })?.id : undefined;
+  const replicas = ledger && generation && generation !== target && countsWantedOf(generation, ledger.state, custody);
+  const isNeeded = generation && replicas && !isDeepStrictEqual(replicas, after.desired);
+  return isNeeded ? { ...rest, outgoing: { generation, replicas } } : unlessEmpty(rest);
 }

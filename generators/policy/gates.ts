@@ -2,6 +2,7 @@ import { formatDiagnostic } from '../base/diagnostics.js';
 import type { Fleet, Group } from '../config/fleet-config.js';
 import { opensAt } from '../config/window.js';
 import { namespacedName, type ObjectName } from '../kube/manifest.js';
+import { imageTagsOf } from '../ledger/image-tags.js';
 import { someOf } from '../nodes/node.js';
 import type { Wait } from '../planner/decision.js';
 import { isRecorded, isRejected } from '../project/desired-generation.js';
@@ -69,6 +70,20 @@ export function unfinishedIn(name: string, fleet: FleetView): [string, string][]
   );
   const folders = fleet.unloaded.filter(({ group }) => group.name === name);
   return [...folders.map(({ path }): [string, string] => [path, 'has an error']), ...graphs];
+}
+
+/** Whether workers of these image tags have failed in a group that this one comes after. */
+export function wasRejectedEarlier(
+  { source }: ProjectGraph,
+  group: Group | undefined,
+  { projects }: FleetView,
+): boolean {
+  const tags = imageTagsOf(source?.workerSource);
+  return projects
+    .filter((project) => project.group && group?.after.includes(project.group.name))
+    .some(({ graphs }) =>
+      graphs.some((graph) => isRejected(graph) && imageTagsOf(graph.source?.workerSource) === tags),
+    );
 }
 
 const WAY_PAST = 'To start it now, run "wavegate promote".';

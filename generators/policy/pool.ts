@@ -15,7 +15,7 @@ export interface Claim {
   readonly keeps: number;
   /** What its autoscalers ask to add. */
   readonly rise: number;
-  /** How far its rollout has come, from 0 to 1. Above 0 once it has taken any step. */
+  /** How far its rollout has come, from 0 to 1. Above 0 once it has taken any step, and 1 for a revert. */
   readonly progress: number;
   /** The peak of its change when it may hold at most `limit`. Undefined if it cannot finish so. */
   peakWithin(limit: number): number | undefined;
@@ -101,7 +101,7 @@ export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Sh
     [share.reserved, free] = [share.reserved + more, free - more];
   }
   function admit(share: Share, peak: number | undefined): boolean {
-    if (peak === undefined || peak - share.reserved > free) return false;
+    if (peak === undefined || peak - share.reserved > Math.max(0, free)) return false;
     reserve(share, peak);
     share.verdict = 'go';
     return true;

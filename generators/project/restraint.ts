@@ -1,7 +1,7 @@
 import { sum } from '../base/arithmetic.js';
 import { mapValues } from '../base/records.js';
 import { roleGoalOf } from '../graph/budgets.js';
-import type { GenerationState, Ledger } from '../ledger/ledger.js';
+import { countsWantedOf, type GenerationState, type Ledger } from '../ledger/ledger.js';
 import type { Goal } from '../planner/goal.js';
 import type { Rollout } from './rollout.js';
 
@@ -40,8 +40,9 @@ export function standingGoal(
   const standing = standingGeneration(ledger);
   if (!standing) return undefined;
   const noted = ledger.policy?.lastGood?.generation === standing.id ? ledger.policy.lastGood.roles : {};
+  const wanted = countsWantedOf(standing.id, state, ledger.custody);
   const roles = mapValues(standing.roles, (workload, role) => {
-    const [asked, replicas] = [goal.roles[role], noted[role]?.replicas ?? state.desired?.[role] ?? workload.replicas];
+    const [asked, replicas] = [goal.roles[role], noted[role]?.replicas ?? wanted?.[role] ?? workload.replicas];
     const isAlike = shapes[standing.id]?.[role]?.gpus === shapes[goal.generation ?? '']?.[role]?.gpus;
     const follows = asked?.replicas === replicas || goal.autoscaled?.includes(role) || (followsSource && isAlike);
     return asked && follows ? asked : (noted[role] ?? roleGoalOf(replicas, {}));

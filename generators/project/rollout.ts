@@ -47,12 +47,13 @@ export function askedGoal(graph: ProjectGraph, config: Config): Goal {
 export function trialOfGraph(graph: ProjectGraph, config: Config): Trial | undefined {
   const { source, ledger } = graph;
   if (!source || !ledger || rollerOf(graph).delegate) return undefined;
-  const { state, policy } = ledger;
+  const { state, policy, custody } = ledger;
   return trialOf({
     asked: askedGoal(graph, config),
     fingerprint: source.fingerprint,
     state,
     policy,
+    custody,
     settings: config.rollout,
   });
 }

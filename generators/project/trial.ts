@@ -1,7 +1,7 @@
 import { mapValues } from '../base/records.js';
 import { RolloutConfig, type CanaryStep } from '../config/rollout-config.js';
 import { roleGoalOf } from '../graph/budgets.js';
-import type { GenerationState, RolloutState } from '../ledger/ledger.js';
+import { countsWantedOf, type Custody, type GenerationState, type RolloutState } from '../ledger/ledger.js';
 import type { Candidate, LastGood, PolicyState, Rejection } from '../ledger/policy-state.js';
 import { canaryCount, type Goal } from '../planner/goal.js';
 
@@ -11,6 +11,7 @@ export interface TrialInput {
   readonly fingerprint: string;
   readonly state: RolloutState;
   readonly policy?: PolicyState;
+  readonly custody?: Custody;
   readonly settings?: RolloutConfig;
 }
 
@@ -38,13 +39,13 @@ function isKept({ roles }: GenerationState): boolean {
 
 /** The oldest of these generations that is kept, at the counts that the ledger last wanted. */
 export function oldestAsLastGood(
-  { asked, state }: TrialInput,
+  { asked, state, custody }: TrialInput,
   among: readonly GenerationState[],
 ): LastGood | undefined {
   const oldest = among.find(isKept);
   if (!oldest) return undefined;
   const roles = mapValues(oldest.roles, (workload, role) => {
-    const replicas = state.desired?.[role] ?? workload.replicas;
+    const replicas = countsWantedOf(oldest.id, state, custody)?.[role] ?? workload.replicas;
     const budgets = asked.roles[role];
     return { ...(budgets?.replicas === replicas ? budgets : roleGoalOf(replicas, {})) };
   });

@@ -4,15 +4,17 @@ import {
   gateOf,
   healthKey,
   unfinishedIn,
+  wasRejectedEarlier,
   type FleetView,
   type Health,
   type Hindrance,
 } from '../policy/gates.js';
-import { waitsFor } from '../policy/judge.js';
-import { countReplicas } from '../planner/observation.js';
+import { desiredGenerationId } from '../project/desired-generation.js';
 import type { GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
 import { dgdBlocker } from './dgd-state.js';
+import { slotOfPod } from './observe.js';
+import { livePodsIn } from './pods.js';
 
 /** A rollout leaves the ledger once its old pods are gone, which with a floor of 0 says nothing of the new ones. */
 function problemOf(assessed: GraphAssessment, view: ClusterView): string | undefined {
@@ -32,14 +34,27 @@ export function healthOf(graphs: readonly GraphAssessment[], view: ClusterView):
   );
 }
 
-/** Of a graph that runs its last good generation. Replicas that a scale-up has just added are not missing. */
-function isBelowFloor({ progress, observation, rollout: { state }, decision }: GraphAssessment): boolean {
-  const hasFailed = observation.roles.some(
-    ({ replicas }) => countReplicas(replicas.filter(({ failing }) => failing)) > 0,
+/** Below its floor, with old pods that fail or are overdue. One that was just evicted, or added by a scale-up, is neither. */
+export function isDown({ graph, project, progress, objects, rollout, observation }: GraphAssessment): boolean {
+  if (!progress.some(({ serving, floor }) => serving < floor)) return false;
+  // A rollout that is being undone needs no fix.
+  const isOld = (generation?: string): boolean =>
+    rollout.isStandingBy
+      ? generation === rollout.goal.generation
+      : generation !== undefined && generation !== desiredGenerationId(graph);
+  const overdueSince = observation.now - project.config.deadlineSeconds * 1000;
+  return (
+    observation.roles.some(
+      ({ generation, replicas }) => isOld(generation) && replicas.some(({ failing }) => failing),
+    ) ||
+    livePodsIn(objects).some(
+      (pod) =>
+        !pod.ready &&
+        !pod.terminating &&
+        pod.since < overdueSince &&
+        isOld(slotOfPod(pod, rollout.generations)?.generation),
+    )
   );
-  const isGrowing = state.generations.length === 1 && (state.phase === 'surge' || decision.kind === 'step');
-  const isInFlight = isGrowing || waitsFor(decision, 'Soaking');
-  return progress.some(({ serving, floor }) => serving < floor) && (hasFailed || !isInFlight);
 }
 
 /** Gives, for a graph as it would go by itself, the graph as the gates let it. `standBy` assesses it without its new generation. */
@@ -60,6 +75,7 @@ export function gatekeeper(
       awaitsStart(graph) && !isMismatch(decision) ? gateOf(graph, project.group, fleet, now, unfinished) : undefined;
     if (!gate) return free;
     const standing = standBy(free);
-    return isBelowFloor(standing.asRecorded ?? standing) ? free : { ...standing, hindrance: gate };
+    const mayBeItsFix = isDown(standing.asRecorded ?? standing) && !wasRejectedEarlier(graph, project.group, fleet);
+    return mayBeItsFix ? free : { ...standing, hindrance: gate };
   };
 }

@@ -13,6 +13,7 @@ import { sharePool, type Claim, type Share } from '../policy/pool.js';
 import type { Restraint } from '../project/restraint.js';
 import type { GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
+import { isDown } from './fleet-gates.js';
 import { graphStatus, type GraphStatus } from './status.js';
 
 /** This is also the format of `pools` in `status -o json`. */
@@ -74,7 +75,10 @@ function hindranceOf(
       message: `It is refused, since ${poolRefusal(group, gpus, claim, pool.all)}.`,
     };
   const what = verdict === 'yield' ? 'It gives its surge back' : 'It waits for GPUs';
-  const whom = pool.holders.length > 0 ? someOf(pool.holders, MAX_GRAPHS_NAMED) : 'the graphs at rest, and pods that are terminating';
+  const whom =
+    pool.holders.length > 0
+      ? someOf(pool.holders, MAX_GRAPHS_NAMED)
+      : 'the graphs at rest, and pods that are terminating';
   const message = `${what}: the ${gpus} of ${group} are taken by ${whom}.`;
   return { kind: 'wait', reason: 'WaitingForGpus', message, waitsFor: pool.holders.slice(0, MAX_GRAPHS_NAMED) };
 }
@@ -106,8 +110,11 @@ export function shareOutPools(
       const isFree = (claim.kind === 'resting' || claim.kind === 'held') && share.rise === claim.rise;
       if (assessed && !isFree)
         rulings.set(assessed, {
-          restraint: restraintOf(claim, share),
-          hindrance: hindranceOf(group, gpus, claim, share, { all, holders: holders.filter((name) => name !== namespacedName(assessed.graph)) }),
+          restraint: restraintOf(claim, share, isDown(assessed)),
+          hindrance: hindranceOf(group, gpus, claim, share, {
+            all,
+            holders: holders.filter((name) => name !== namespacedName(assessed.graph)),
+          }),
         });
     }
     const [held, reserved] = [sum(all, (claim) => claim.held), sum(shares, ([, share]) => share.reserved)];

@@ -4,7 +4,14 @@ import type { Custody, Ledger, RolloutState } from '../ledger/ledger.js';
 import type { PolicyState } from '../ledger/policy-state.js';
 import type { Decision, PlannerInput } from '../planner/decision.js';
 import type { Observation } from '../planner/observation.js';
-import { custodyAfter, isOnOtherCluster, isUnusedCopy, isWorthACommit, notingReplaced } from '../policy/custody.js';
+import {
+  custodyAfter,
+  isOnOtherCluster,
+  isUnusedCopy,
+  isWorthACommit,
+  notingOutgoing,
+  notingReplaced,
+} from '../policy/custody.js';
 import { decideInTrial, type TrialOutcome } from '../policy/decide-in-trial.js';
 import { decideOnEvidence, isRefusal, type Surroundings } from '../policy/decide-on-evidence.js';
 import type { Evidence } from '../policy/judge.js';
@@ -144,8 +151,9 @@ export function nextChange(
   if (decision.kind !== 'step')
     return { decision, holdEndsAt, change: bookkeeping(project, graph, rollout, observation, custody, policy) };
   const { state, summary, evidence } = decision;
+  const noted = project.config.rollout ? unstalled : notingOutgoing(unstalled, graph, state, rollout.goal.generation);
   const ledger = isLedgerDisposable(project, graph, state)
     ? undefined
-    : ledgerWith(project, graph, rollout, state, notingReplaced(unstalled, graph, state), policy);
+    : ledgerWith(project, graph, rollout, state, notingReplaced(noted, graph, state), policy);
   return { decision, change: { graph, action: state.phase, summary, evidence, ledger } };
 }

@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
 import { abandonment, promotion } from '../../generators/policy/orders.js';
-import { policyWith } from '../../generators/policy/standing.js';
-import { trialOfGraph } from '../../generators/project/rollout.js';
 import { SimulatedFleet, SimulatedGraph, type Source } from '../support/simulation/fleet-world.js';
 import { lehmer, pick } from './random-walk.js';
 
@@ -10,14 +8,8 @@ const MOST_GPUS_EACH = 2;
 const INTERVENTIONS = 10;
 const MOST_EVENTS = 5000;
 
-function order(graph: SimulatedGraph, give): boolean {
-  const trial = trialOfGraph(graph.project.graphs[0], graph.project.config)!;
-  const { candidate, action } = give(trial, {});
-  if (action) graph.commit({ ...graph.ledger!, policy: policyWith(trial, candidate) });
-  return Boolean(action);
-}
-
-const setPaused = (graph: SimulatedGraph, paused) => graph.commit({ ...graph.ledger!, state: { ...graph.ledger!.state, paused } });
+const setPaused = (graph: SimulatedGraph, paused) =>
+  graph.commit({ ...graph.ledger!, state: { ...graph.ledger!.state, paused } });
 
 /**
  * Three or four graphs on one pool, through upgrades, broken images, resizes, holds, aborts, pauses and scales. Pods must never
@@ -27,16 +19,33 @@ export function walkPool(seed: number, overstated = 0): string[] {
   const random = lehmer(seed * 7919);
   const below = (limit: number) => Math.floor(random() * limit);
   const oneOf = <Item>(items: readonly Item[]) => items[below(items.length)];
-  const role = () => ({ replicas: 1 + below(MOST_REPLICAS), gpus: 1 + below(MOST_GPUS_EACH), surge: 1, unavailable: 0 });
-  const configs = [{}, { rollout: { steps: [{ replicas: 1 }] } }, { autoscaling: { max: MOST_REPLICAS, cooldownSeconds: 0 } }];
+  const role = () => ({
+    replicas: 1 + below(MOST_REPLICAS),
+    gpus: 1 + below(MOST_GPUS_EACH),
+    surge: 1,
+    unavailable: 0,
+  });
+  const configs = [
+    {},
+    { rollout: { steps: [{ replicas: 1 }] } },
+    { autoscaling: { max: MOST_REPLICAS, cooldownSeconds: 0 } },
+  ];
   const sources = Array.from({ length: 3 + below(2) }, (): Source => {
-    const roles = oneOf([{ worker: role() }, { prefill: role(), decode: role() }, { worker: { ...role(), replicas: 3, surge: 0, unavailable: 1 } }]);
+    const roles = oneOf([
+      { worker: role() },
+      { prefill: role(), decode: role() },
+      { worker: { ...role(), replicas: 3, surge: 0, unavailable: 1 } },
+    ]);
     return { tag: 'a', roles: roles as never, config: roles.worker?.surge === 0 ? {} : oneOf(configs) };
   });
-  const sizeOf = ({ roles }: Source, extra = 0) => Object.values(roles).reduce((total, { replicas, gpus }) => total + (replicas + extra) * gpus, 0);
+  const sizeOf = ({ roles }: Source, extra = 0) =>
+    Object.values(roles).reduce((total, { replicas, gpus }) => total + (replicas + extra) * gpus, 0);
   const gpus = sources.reduce((total, source) => total + sizeOf(source), 0) + 4 + below(6);
   const group = { name: 'pool', path: '.', after: [], gpus: gpus + overstated };
-  const fleet = new SimulatedFleet(sources.map((source, at) => new SimulatedGraph(`g${at}`, source, group)), gpus);
+  const fleet = new SimulatedFleet(
+    sources.map((source, at) => new SimulatedGraph(`g${at}`, source, group)),
+    gpus,
+  );
   fleet.settle();
 
   const trail: string[] = [];
@@ -52,9 +61,10 @@ export function walkPool(seed: number, overstated = 0): string[] {
     revert: (graph) => graph.edit({ tag: 'a' }),
     resize: (graph) => graph.edit({ roles: withRole(graph, { gpus: 1 + below(MOST_GPUS_EACH) }) }),
     rescale: (graph) => graph.edit({ roles: withRole(graph, { replicas: 2 + below(MOST_REPLICAS - 1) }) }),
-    ask: () => fleet.graphs.forEach((graph) => graph.ask(oneOf(Object.keys(graph.source.roles)), 1 + below(MOST_REPLICAS))),
-    promote: (graph) => order(graph, promotion),
-    abort: (graph) => order(graph, abandonment),
+    ask: () =>
+      fleet.graphs.forEach((graph) => graph.ask(oneOf(Object.keys(graph.source.roles)), 1 + below(MOST_REPLICAS))),
+    promote: (graph) => graph.order(promotion),
+    abort: (graph) => graph.order(abandonment),
     pause: (graph) => setPaused(graph, !graph.ledger!.state.paused),
   };
   function intervene() {
@@ -65,7 +75,10 @@ export function walkPool(seed: number, overstated = 0): string[] {
   }
   function play(): void {
     for (let count = 0; count < MOST_EVENTS; count++) {
-      const events = [...fleet.events(), ...(edits < INTERVENTIONS ? [{ kind: 'edit', label: '', happen: intervene }] : [])];
+      const events = [
+        ...fleet.events(),
+        ...(edits < INTERVENTIONS ? [{ kind: 'edit', label: '', happen: intervene }] : []),
+      ];
       if (events.length === 0) return;
       const event = pick(events, { commit: 6, sync: 6, pod: 8, edit: 1 }, random);
       trail.push(...[event.label, ...fleet.assessment!.statuses.map(({ reason }) => `(${reason})`)].filter(Boolean));
@@ -82,19 +95,30 @@ export function walkPool(seed: number, overstated = 0): string[] {
       graph.edit({ tag: 'last' });
     }
     do play();
-    while (fleet.graphs.some((graph, at) => fleet.outcomes[at] === 'AwaitingPromotion' && order(graph, promotion)));
+    while (fleet.graphs.some((graph, at) => fleet.outcomes[at] === 'AwaitingPromotion' && graph.order(promotion)));
     // Each at the larger of what it runs and what it should, and one of them with its surge.
     const largest = fleet.graphs.map(({ source, pods, ledger }) => {
-      const counted = Object.entries(source.roles).map(([name, own]) => [name, source.config?.autoscaling ? { ...own, replicas: ledger!.state.desired![name] } : own]);
-      return Math.max(sizeOf({ ...source, roles: Object.fromEntries(counted) }), pods.reduce((total, pod) => total + pod.gpus, 0));
+      const counted = Object.entries(source.roles).map(([name, own]) => [
+        name,
+        source.config?.autoscaling ? { ...own, replicas: ledger!.state.desired![name] } : own,
+      ]);
+      return Math.max(
+        sizeOf({ ...source, roles: Object.fromEntries(counted) }),
+        pods.reduce((total, pod) => total + pod.gpus, 0),
+      );
     });
     const isRoomy = largest.reduce((total, size) => total + size) + 2 * MOST_GPUS_EACH <= gpus;
     const allowed = isRoomy ? ['done'] : ['done', 'PoolTooSmall'];
-    assert.deepEqual(fleet.outcomes.filter((outcome) => !allowed.includes(outcome)), []);
+    assert.deepEqual(
+      fleet.outcomes.filter((outcome) => !allowed.includes(outcome)),
+      [],
+    );
   } catch (error: any) {
     const story = trail.filter((line) => !line.startsWith('(')).slice(-60);
     const statuses = fleet.assess().statuses.map(({ name, message }) => `${name}: ${message}`);
-    throw new Error([`seed ${seed}, on ${gpus} GPUs: ${error.message}`, ...story, ...statuses].join('\n'), { cause: error });
+    throw new Error([`seed ${seed}, on ${gpus} GPUs: ${error.message}`, ...story, ...statuses].join('\n'), {
+      cause: error,
+    });
   }
   return trail;
 }

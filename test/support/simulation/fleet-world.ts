@@ -1,7 +1,8 @@
 import { Config } from '../../../generators/config/config.js';
 import type { Ledger } from '../../../generators/ledger/ledger.js';
+import { policyWith } from '../../../generators/policy/standing.js';
 import { buildProject } from '../../../generators/project/project.js';
-import { firstLedger } from '../../../generators/project/rollout.js';
+import { firstLedger, trialOfGraph } from '../../../generators/project/rollout.js';
 import { renderProject } from '../../../generators/render/render-project.js';
 import { assess, type Assessment } from '../../../generators/rollout/assess.js';
 import { beta, component, SURGE, UNAVAILABLE } from '../graphs.js';
@@ -41,7 +42,13 @@ function podObject({ workload: { metadata, spec }, phase }: Pod) {
   const deletionTimestamp = phase === 'stopping' ? LONG_AGO : undefined;
   return {
     kind: 'Pod',
-    metadata: { name: `pod-${podNumber++}`, namespace: metadata.namespace, labels, creationTimestamp: LONG_AGO, deletionTimestamp },
+    metadata: {
+      name: `pod-${podNumber++}`,
+      namespace: metadata.namespace,
+      labels,
+      creationTimestamp: LONG_AGO,
+      deletionTimestamp,
+    },
     status: {
       conditions: [condition('PodScheduled', phase !== 'pending'), condition('Ready', phase === 'ready')],
       containerStatuses: phase === 'crashed' ? [{ state: { waiting: { reason: 'CrashLoopBackOff' } } }] : [],
@@ -80,7 +87,11 @@ export class SimulatedGraph {
       }),
     );
     const documents = [{ manifest: beta(components, {}, { name: this.name }), origin: { file: 'graph.yaml' } }];
-    const input = { config: Config.parse({ soakSeconds: 0, ...config }), documents, ledgers: this.ledger ? [this.ledger] : [] };
+    const input = {
+      config: Config.parse({ soakSeconds: 0, ...config }),
+      documents,
+      ledgers: this.ledger ? [this.ledger] : [],
+    };
     this.project = { ...buildProject(input), path: this.name, group: this.group };
     this.isSynced = false;
   }
@@ -93,6 +104,14 @@ export class SimulatedGraph {
   commit(ledger?: Ledger) {
     this.ledger = JSON.parse(JSON.stringify(ledger));
     this.load();
+  }
+
+  /** Gives whether the order was taken. */
+  order(give): boolean {
+    const trial = trialOfGraph(this.project.graphs[0], this.project.config)!;
+    const { candidate, action } = give(trial, {});
+    if (action) this.commit({ ...this.ledger!, policy: policyWith(trial, candidate) });
+    return Boolean(action);
   }
 
   ask(role: string, replicas: number) {
@@ -109,11 +128,15 @@ export class SimulatedGraph {
       status: { observedGeneration: 0 },
     }));
     for (const workload of this.applied.filter(({ kind }) => kind === 'Deployment')) {
-      const own = this.pods.filter((pod) => pod.workload.metadata.name === workload.metadata.name && pod.phase !== 'stopping');
+      const own = this.pods.filter(
+        (pod) => pod.workload.metadata.name === workload.metadata.name && pod.phase !== 'stopping',
+      );
       const gpus = Number(workload.spec.template.spec.containers[0].resources.limits['nvidia.com/gpu']);
-      for (let count = own.length; count < workload.spec.replicas; count++) this.pods.push({ workload, gpus, phase: 'pending' });
+      for (let count = own.length; count < workload.spec.replicas; count++)
+        this.pods.push({ workload, gpus, phase: 'pending' });
       own.sort((a, b) => Number(b.phase === 'ready') - Number(a.phase === 'ready'));
-      for (const pod of own.slice(workload.spec.replicas)) this.set(pod, pod.phase === 'pending' ? undefined : 'stopping');
+      for (const pod of own.slice(workload.spec.replicas))
+        this.set(pod, pod.phase === 'pending' ? undefined : 'stopping');
     }
     this.isSynced = true;
   }
@@ -131,6 +154,8 @@ export class SimulatedGraph {
 export class SimulatedFleet {
   assessment?: Assessment;
   now = NOW;
+  /** Whether deadlines run, as if every step had been taken at NOW. */
+  keepsTime = false;
   /** Added to what `assess` is told of the fleet. */
   view = {};
 
@@ -150,7 +175,14 @@ export class SimulatedFleet {
     const projects = this.graphs.map(({ project }) => project);
     const live = new Map(this.graphs.map(({ name, objects }) => [`llm/${name}`, objects]));
     const fleet = { faults: [], projects, unloaded: [], ...this.view };
-    const view = { live, argoNamespace: 'argocd', applications: new Map(), fleet };
+    const waitTimes = new Map([...live.keys()].map((key) => [key, { steppedAt: NOW }]));
+    const view = {
+      live,
+      waitTimes: this.keepsTime ? waitTimes : undefined,
+      argoNamespace: 'argocd',
+      applications: new Map(),
+      fleet,
+    };
     return (this.assessment = assess(projects, view, this.now, this.assessment));
   }
 
@@ -158,11 +190,13 @@ export class SimulatedFleet {
   events(): { kind: string; label: string; happen(): void }[] {
     const { changes } = this.assess();
     const label = changes.map(({ path, action, summary }) => `${action} ${path}: ${summary}`).join('; ');
-    const commit = () => changes.forEach(({ path, ledger }) => this.graphs.find(({ name }) => name === path)!.commit(ledger));
+    const commit = () =>
+      changes.forEach(({ path, ledger }) => this.graphs.find(({ name }) => name === path)!.commit(ledger));
     const free = this.gpus - this.gpusInUse();
     const nextOf = ({ phase, gpus, workload }: Pod): [Phase?] | undefined => {
       if (phase === 'pending') return gpus <= free ? ['starting'] : undefined;
-      if (phase === 'starting') return [/:x/.test(workload.spec.template.spec.containers[0].image) ? 'crashed' : 'ready'];
+      if (phase === 'starting')
+        return [/:x/.test(workload.spec.template.spec.containers[0].image) ? 'crashed' : 'ready'];
       return phase === 'stopping' ? [] : undefined;
     };
     return [

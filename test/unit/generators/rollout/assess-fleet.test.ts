@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { abandonment } from '../../../../generators/policy/orders.js';
 import { NOW, SimulatedFleet, SimulatedGraph } from '../../../support/simulation/fleet-world.js';
 
 const HOUR = 3600_000;
 const worker = (replicas = 2, gpus = 1) => ({ worker: { replicas, gpus, surge: 1, unavailable: 0 } }) as never;
 const group = (name, more = {}) => ({ name, path: name, after: [], ...more });
 const graph = (name, own, config = {}) => new SimulatedGraph(name, { tag: 'a', roles: worker(), config }, own);
-const tags = ({ pods }) => pods.map(({ workload }) => workload.spec.template.spec.containers[0].image.split(':')[1]).join('');
+const tags = ({ pods }) =>
+  pods.map(({ workload }) => workload.spec.template.spec.containers[0].image.split(':')[1]).join('');
 
 function settled(graphs, gpus?) {
   const fleet = new SimulatedFleet(graphs, gpus);
@@ -27,7 +29,8 @@ function beginRollout(fleet, tag) {
 
 describe('a window', () => {
   // NOW is noon.
-  const nightly = (config?) => settled([graph('g', group('g', { window: { cron: '0 2 * * *', seconds: 3600, timeZone: 'UTC' } }), config)]);
+  const nightly = (config?) =>
+    settled([graph('g', group('g', { window: { cron: '0 2 * * *', seconds: 3600, timeZone: 'UTC' } }), config)]);
   const [OPEN, CLOSED] = [NOW + 14 * HOUR, NOW + 15 * HOUR];
 
   it('holds a start, says until when, and lets a rescale through meanwhile', () => {
@@ -55,6 +58,35 @@ describe('a window', () => {
     assert.equal(edited(fleet, { tag: 'a' }), 'done aa');
   });
 
+  it('is not opened by a pod that was just evicted, or by those that a rescale adds', () => {
+    const fleet = nightly();
+    const [own] = fleet.graphs;
+    own.set(own.pods[0], 'starting');
+    for (const replicas of [2, 8, 6]) {
+      own.edit({ tag: 'b', roles: worker(replicas) });
+      for (let count = 0; count < 6; count++)
+        fleet
+          .events()
+          .find(({ kind }) => kind !== 'pod')
+          ?.happen();
+    }
+    assert.equal(edited(fleet, {}), 'OutsideWindow aaaaaa');
+  });
+
+  it('is opened by a pod that has been unready past the deadline', () => {
+    const fleet = Object.assign(nightly(), { now: CLOSED });
+    fleet.graphs[0].set(fleet.graphs[0].pods[0], 'starting');
+    fleet.graphs[0].edit({ tag: 'b' });
+    assert.equal(fleet.assess().changes[0]?.action, 'surge');
+  });
+
+  it('keeps the old count when it undoes a rollout to fewer, larger replicas', () => {
+    const fleet = Object.assign(nightly({ deadlineSeconds: 100_000 }), { now: OPEN });
+    assert.equal(edited(fleet, { tag: 'x', roles: worker(1, 4) }), 'PodsFailing ax');
+    fleet.now = CLOSED;
+    assert.equal(edited(fleet, { tag: 'c' }), 'OutsideWindow aa');
+  });
+
   it('lets the fix through for a graph that does not serve', () => {
     const fleet = nightly();
     for (const pod of fleet.graphs[0].pods) fleet.graphs[0].set(pod, 'crashed');
@@ -63,7 +95,8 @@ describe('a window', () => {
 });
 
 describe('after', () => {
-  const environments = () => settled([graph('production', group('production', { after: ['staging'] })), graph('staging', group('staging'))]);
+  const environments = () =>
+    settled([graph('production', group('production', { after: ['staging'] })), graph('staging', group('staging'))]);
 
   it('starts a group only once the one before it has ended', () => {
     const fleet = environments();
@@ -78,6 +111,15 @@ describe('after', () => {
     assert.equal(edited(fleet, { tag: 'x' }), 'WaitingForGroup PodsFailing aa aax');
     assert.deepEqual(fleet.assess().statuses[0].waitsFor, ['llm/staging of staging']);
     assert.equal(edited(fleet, { tag: 'b' }), 'done done bb bb');
+  });
+
+  it('never takes workers that failed there for the fix of a graph that is down', () => {
+    const fleet = environments();
+    const [production, staging] = fleet.graphs;
+    edited(fleet, { tag: 'x' });
+    staging.order(abandonment);
+    production.set(production.pods[0], 'crashed');
+    assert.match(edited(fleet, {}), / aa aa$/);
   });
 
   it('holds it while that one has ended, but its pods crash', () => {
@@ -102,14 +144,18 @@ describe('a broken fleet file', () => {
   it('lets a rollback through', () => {
     const fleet = settled([graph('g', group('g'), { rollout: { onFailure: 'rollback' } })]);
     beginRollout(fleet, 'x');
-    Object.assign(fleet, { view: BROKEN, now: NOW + HOUR });
+    Object.assign(fleet, { view: BROKEN, now: NOW + 3 * HOUR, keepsTime: true });
     assert.equal(edited(fleet, {}), 'RolledBack aa');
   });
 });
 
 describe('a pool', () => {
   const roles = { prefill: { replicas: 2, gpus: 2 }, decode: { replicas: 1, gpus: 4 } };
-  const three = (own) => settled(['one', 'two', 'three'].map((name) => new SimulatedGraph(name, { tag: 'a', roles }, own)), 32);
+  const three = (own) =>
+    settled(
+      ['one', 'two', 'three'].map((name) => new SimulatedGraph(name, { tag: 'a', roles }, own)),
+      32,
+    );
 
   it('rolls graphs in turn, and tells those that wait for whom', () => {
     const fleet = three(group('pool', { gpus: 32 }));
@@ -127,10 +173,41 @@ describe('a pool', () => {
     assert.match(fleet.assess().statuses[0].message, /raise gpus to 30/);
   });
 
+  it('lets a graph that is down replace its dead pods, with no GPU to spare', () => {
+    const fleet = settled([graph('one', group('pool', { gpus: 2 }))], 2);
+    for (const pod of fleet.graphs[0].pods) fleet.graphs[0].set(pod, 'crashed');
+    assert.equal(edited(fleet, { tag: 'b' }), 'done bb');
+  });
+
+  it('lets a rollback through that needs no GPU, though it is over-committed', () => {
+    const own = group('pool', { gpus: 5 });
+    const fleet = settled([graph('one', own), graph('two', own)]);
+    beginRollout(fleet, 'b');
+    Object.assign(own, { gpus: 3 });
+    assert.equal(edited(fleet, { tag: 'a' }), 'done done aa aa');
+  });
+
+  it('puts a revert before an upgrade', () => {
+    const own = group('pool', { gpus: 5 });
+    const fleet = settled([graph('one', own), graph('two', own)]);
+    edited(fleet, { tag: 'b' });
+    fleet.graphs.forEach((each, at) => each.edit({ tag: ['c', 'a'][at] }));
+    assert.deepEqual(fleet.assess().pools[0].queue, ['llm/one']);
+  });
+
   it('lets others pass a rollout whose pods crash', () => {
     const own = group('pool', { gpus: 6 });
     const fleet = settled([graph('one', own), graph('two', own)], 6);
     fleet.graphs[0].edit({ tag: 'x' });
     assert.equal(edited(fleet, { tag: 'b' }, [fleet.graphs[1]]), 'PodsFailing done aax bb');
+  });
+});
+
+describe('abort, with no rollout settings,', () => {
+  it("returns to the old generation's own count", () => {
+    const fleet = settled([new SimulatedGraph('g', { tag: 'a', roles: worker(4) }, group('g'))]);
+    edited(fleet, { tag: 'x', roles: worker(1, 4) });
+    fleet.graphs[0].order(abandonment);
+    assert.equal(edited(fleet, {}), 'RolledBack aaaa');
   });
 });
