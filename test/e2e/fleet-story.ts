@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
+import { COMPONENT, POD } from './harness/kinds.js';
+import { imageTagOf, isReady } from './harness/pods.js';
 
 /** One kubeconfig with a context for each of the given ones, by name. */
 export function mergedKubeconfig(files: Record<string, string>) {
@@ -36,3 +38,9 @@ export const upgrade = (repository, graphs, tag) =>
     const image = `image: nvcr.io/nvidia/ai-dynamo/vllm-runtime:${tag}`;
     for (const graph of graphs) replaceIn(clone, `base/${graph}/graph.yaml`, /image: \S+vllm-runtime:\S+/, image);
   });
+
+/** Whether all workers, of one namespace if it is given, are ready and have this tag. */
+export function workersRun(world, namespace, tag) {
+  const workers = world.ofKind(POD, namespace).filter(({ metadata }) => metadata.labels[COMPONENT] === 'worker');
+  return workers.length > 0 && workers.every((pod) => isReady(pod) && imageTagOf(pod) === tag);
+}
