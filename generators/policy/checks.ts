@@ -23,7 +23,7 @@ const STANDARD_ERRORS = 3;
 export function limitText({ compare, maxIncrease = 0, maxRatio, min, max }: Check): string {
   if (compare)
     return compare === 'errors'
-      ? `at most ${Number((maxIncrease * 100).toPrecision(6))} points more`
+      ? `at most ${Number((maxIncrease * 100).toPrecision(6))} ${maxIncrease === 0.01 ? 'point' : 'points'} more`
       : `at most ${maxRatio} times`;
   return [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`].filter(Boolean).join(' and ');
 }
