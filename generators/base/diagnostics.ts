@@ -107,6 +107,13 @@ function nameOfType(type: string): string {
   return YAML_NAMES[type] ?? `a ${type}`;
 }
 
+/** The text itself is left out, since it may be a Secret's. */
+function adviceOnText(text: string, expected: string): string {
+  if (text.startsWith('${')) return 'fill in the placeholder';
+  if (expected === 'number' && /^\d/.test(text)) return 'write it with no quotes, unit or comma';
+  return expected === 'array' ? 'put it in brackets, or after a dash' : 'check its quotes and indentation';
+}
+
 function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): Diagnostic[] {
   const path = [...at, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
@@ -120,8 +127,7 @@ function faultsOfIssue(issue: z.core.$ZodIssue, origin: Origin, at: FieldPath): 
     return [{ origin, path, message }];
   }
   if (issue.code === 'invalid_type' && typeof issue.input === 'string') {
-    // The text itself is left out, since it may be a Secret's.
-    const advice = issue.input.startsWith('${') ? 'fill in the placeholder' : 'check its quotes and indentation';
+    const advice = adviceOnText(issue.input, issue.expected);
     return [{ origin, path, message: `expected ${nameOfType(issue.expected)}, but found text: ${advice}` }];
   }
   if (issue.code === 'invalid_type' && typeof issue.input === 'object') {

@@ -1,7 +1,14 @@
 // To Kubernetes a field with no value is absent. But it is more often a half-made edit, or a template's unset variable,
 // and its default may then move, rescale or restart a graph.
 import type * as z from 'zod';
-import { parseWith, type Diagnostics, type FieldPath, type Origin } from '../base/diagnostics.js';
+import {
+  InputError,
+  parseWith,
+  type Diagnostic,
+  type Diagnostics,
+  type FieldPath,
+  type Origin,
+} from '../base/diagnostics.js';
 import { fieldsOf, isFields, words, type Fields } from '../base/records.js';
 import { cleanObject, withoutNulls } from './clean.js';
 import { withHookNamed } from './hooks.js';
@@ -16,6 +23,9 @@ const SETTING_OUTCOMES = new Map([
   ['gpuBudget', 'GPUs have no limit'],
   ['recipe.workloadGate', "the recipe's own taint or the operator's default taint is used"],
 ]);
+
+/** Where a slip in braces is an error. The other sections have always let an unknown blank field pass. */
+const STRICT_SECTIONS = words('rollout autoscaling helm');
 
 const GRAPH_OUTCOMES = new Map([
   ['nodeCount', '2 is used'],
@@ -60,6 +70,16 @@ function expectsCollection(issue: z.core.$ZodIssue): boolean {
   );
 }
 
+/** In braces, YAML makes a blank field of the 5 in `{maxRatio: 1,5}`, and of all of `{holdSeconds:600}`. */
+function slipsInBraces(path: FieldPath, origin: Origin): Diagnostic[] {
+  const key = String(path.at(-1));
+  if (!STRICT_SECTIONS.has(String(path[0]))) return [];
+  const place = { origin, path: path.slice(0, -1) };
+  if (/^\d+$/.test(key))
+    return [{ ...place, message: 'a comma cuts a number in two: write it without, as in 1.5 or 1000' }];
+  return key.includes(':') ? [{ ...place, message: `"${key}" is read as one word: put a space after the colon` }] : [];
+}
+
 /** Parses what wavegate.yaml holds. A blank mapping or list is empty, and a blank scalar is reported. */
 export function parseSettings<Schema extends z.ZodType>(
   schema: Schema,
@@ -70,8 +90,10 @@ export function parseSettings<Schema extends z.ZodType>(
   const refuse = (): void =>
     diagnostics.error({ origin, path: ['namespace'], message: `${NAME_THE_NAMESPACE} "default"` });
   const value = isFields(written) ? withoutBlankNamespace(written, refuse) : written;
-  const settings = parseWith(schema, withoutNulls(value), origin);
   const blanks = blankPathsIn(value);
+  const slips = blanks.flatMap((path) => slipsInBraces(path, origin));
+  if (slips.length > 0) throw new InputError(slips);
+  const settings = parseWith(schema, withoutNulls(value), origin);
   // What the schema says of a null tells which type the field has.
   const issues = blanks.length > 0 ? (schema.safeParse(value).error?.issues ?? []) : [];
   for (const path of blanks) {
