@@ -1,5 +1,6 @@
 import type { FieldPath, Report } from '../base/diagnostics.js';
 import { fieldsOf, isFields, type Fields } from '../base/records.js';
+import { counted } from '../base/text.js';
 import type { Backend } from '../config/config.js';
 import type { Manifest } from '../kube/manifest.js';
 import { isWorker } from './model.js';
@@ -30,7 +31,7 @@ function outlinesOf({ apiVersion, spec }: Manifest): Outline[] {
 function tooLong(what: string, name: string, remedy: string): string | undefined {
   const excess = name.length - MAX_LABEL;
   if (excess <= 0) return undefined;
-  const amount = excess === 1 ? '1 character' : `${excess} characters`;
+  const amount = counted(excess, 'character');
   return `${what} "${name}" is ${amount} too long (${name.length}, and the limit is ${MAX_LABEL}): shorten ${remedy}`;
 }
 

@@ -33,7 +33,3 @@ export function someOf(names: readonly string[], most = 5): string {
   const shown = names.slice(0, most).join(', ');
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
-
-export function countNodes(count: number): string {
-  return count === 1 ? '1 node' : `${count} nodes`;
-}

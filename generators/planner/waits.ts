@@ -1,4 +1,5 @@
 import { sum } from '../base/arithmetic.js';
+import { counted } from '../base/text.js';
 import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import { occupiedGpus, occupiedReplicas } from './capacity.js';
 import { startReplicas } from './cluster-model.js';
@@ -90,10 +91,7 @@ function tally(workloads: readonly WorkloadView[], countIn: (workload: WorkloadV
   return workloads
     .map((workload) => ({ workload, count: countIn(workload) }))
     .filter(({ count }) => count > 0)
-    .map(
-      ({ workload, count }) =>
-        `${count} ${count === 1 ? 'replica' : 'replicas'} of ${workload.role.name} (${workload.generation})`,
-    )
+    .map(({ workload, count }) => `${counted(count, 'replica')} of ${workload.role.name} (${workload.generation})`)
     .join(' and ');
 }
 

@@ -1,4 +1,5 @@
 import { sum } from '../base/arithmetic.js';
+import { counted } from '../base/text.js';
 import type { Candidate } from '../ledger/policy-state.js';
 import { servingIn } from '../planner/capacity.js';
 import type { Decision, Wait, WaitReason } from '../planner/decision.js';
@@ -124,7 +125,7 @@ function routingWait(
   if (workloads.some(({ ready, recordedCount }) => ready.length < recordedCount)) return undefined;
   return waitOf(
     'NotRoutable',
-    `Waiting for every frontend to route to ${unrouted} ready ${unrouted === 1 ? 'replica' : 'replicas'}: ${lists}.`,
+    `Waiting for every frontend to route to ${counted(unrouted, 'ready replica')}: ${lists}.`,
   );
 }
 

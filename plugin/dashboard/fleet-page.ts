@@ -1,3 +1,4 @@
+import { clipped, counted } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { PoolStatus } from '../../generators/rollout/fleet-pools.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
@@ -7,7 +8,7 @@ import { poolBar, REPLICA_LEGEND, smallBar } from './bars.js';
 import { gpusHeld, type Snapshot } from './board.js';
 import { isShown, linkOf, matching, type Filter } from './filter.js';
 import { firstFew, type Page } from './layout.js';
-import { clipped, commandBox, linkTo, sentence, servingText, stateBadge, TONES, waitedFor } from './parts.js';
+import { commandBox, linkTo, sentence, servingText, stateBadge, TONES, waitedFor } from './parts.js';
 
 /** These bound the page's size, whatever the fleet's. */
 const MOST = { rows: 100, pools: 24, queued: 5, characters: 400 };
@@ -23,7 +24,7 @@ function headlineOf({ graphs, errors, stale }: Snapshot): string {
   const count = (show: Filter['show']): number => graphs.filter((status) => isShown(status, show)).length;
   const [needy, rolling] = [count('attention'), count('rolling')];
   const parts = [
-    errors.length > 0 && `${errors.length} ${errors.length === 1 ? 'error' : 'errors'}`,
+    errors.length > 0 && counted(errors.length, 'error'),
     needy > 0 && `${needy} ${needy === 1 ? 'graph needs' : 'graphs need'} a person`,
     rolling > 0 && `${rolling} rolling`,
   ].filter(Boolean);

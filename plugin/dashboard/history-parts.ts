@@ -1,9 +1,10 @@
+import { clipped, shortId } from '../../generators/base/text.js';
 import type { HistoryEvent, Outcome, PastRollout } from '../../generators/history/fold.js';
 import { paragraphOf, type Commit } from '../../generators/history/step-format.js';
 import { subjectOf } from '../reports/history-json.js';
 import { badge, listOf, markup, table, type Markup, type Part, type Row, type Tone } from '../reports/markup.js';
 import { durationOf } from '../reports/status-text.js';
-import { clipped, timeOf } from './parts.js';
+import { timeOf } from './parts.js';
 import type { Past } from './past.js';
 
 const MOST = { steps: 50, rollouts: 20, events: 10, characters: 500 };
@@ -43,7 +44,7 @@ export class Chronicle {
   stepsDone(): Part {
     const rows = newest(this.past.steps, MOST.steps).map((step): Row => {
       const { sequence, action, commit } = step;
-      const id = markup`<code>${commit.id.slice(0, 8)}</code>`;
+      const id = markup`<code>${shortId(commit.id)}</code>`;
       return { cells: [`${sequence ?? ''} ${action}`, this.#text(paragraphOf(step).summary), timeOf(commit.at), id] };
     });
     return rows.length > 0 && table('stacked', ['Step', 'What', 'When', 'Commit'], rows);
@@ -73,7 +74,7 @@ export class Chronicle {
   }
 
   #commit(commit: Commit): Markup {
-    return markup`<b>${this.#text(commit.author)}</b> in <code>${commit.id.slice(0, 8)}</code>: ${this.#text(subjectOf(commit))}`;
+    return markup`<b>${this.#text(commit.author)}</b> in <code>${shortId(commit.id)}</code>: ${this.#text(subjectOf(commit))}`;
   }
 
   #events(events: readonly HistoryEvent[]): Part {

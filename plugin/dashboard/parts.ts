@@ -1,4 +1,5 @@
 import { sum } from '../../generators/base/arithmetic.js';
+import { clipped } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
@@ -25,10 +26,6 @@ export function stateBadge({ state }: GraphStatus): Markup {
 export function servingText(roles: readonly RoleProgress[]): string {
   const [serving, desired] = [sum(roles, (role) => role.serving), sum(roles, (role) => role.desired)];
   return serving > desired ? `${serving} (${desired} wanted)` : `${serving} of ${desired}`;
-}
-
-export function clipped(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most)}…` : text;
 }
 
 /** Text from a syncer or a pod may have several lines, and any length. */

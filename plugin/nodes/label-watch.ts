@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
+import { counted } from '../../generators/base/text.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
 import { driversOf } from '../../generators/nodes/driver-owner.js';
 import { nodeEventMatters, policyEventMatters } from '../../generators/nodes/label-events.js';
 import { formatChange, type NodeChange } from '../../generators/nodes/label-plan.js';
-import { countNodes } from '../../generators/nodes/node.js';
 import { RevertGuard } from '../../generators/nodes/revert-guard.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { CLUSTER_POLICIES, GPU_CLUSTERS, NODES, NVIDIA_DRIVERS } from '../cluster/resources.js';
@@ -80,7 +80,7 @@ class Reconciler {
     const errors = [...plan.faults, ...faults].map(({ message }) => `error: ${message}`);
     notes.push(...plan.warnings, ...errors);
     if (errors.length + conflicts.length > 0) return 'failed';
-    const all = countNodes(nodes.length);
+    const all = counted(nodes.length, 'node');
     this.output.say(write ? `Changed ${written} of ${all}.` : `${changes.length} of ${all} would change.`);
     return plan.deferred.length > 0 || changes.length < plan.changes.length ? 'deferred' : 'done';
   }

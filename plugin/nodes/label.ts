@@ -1,9 +1,10 @@
 import { InputError } from '../../generators/base/diagnostics.js';
+import { counted } from '../../generators/base/text.js';
 import type { Manifest } from '../../generators/kube/manifest.js';
 import { driversOf } from '../../generators/nodes/driver-owner.js';
 import { gpuPolicyOf, type GpuPolicy } from '../../generators/nodes/gpu-policy.js';
 import { formatChange, planLabels, type LabelPlan, type NodeChange } from '../../generators/nodes/label-plan.js';
-import { countNodes, someOf } from '../../generators/nodes/node.js';
+import { someOf } from '../../generators/nodes/node.js';
 import type { Cluster, Resource } from '../cluster/client.js';
 import { CLUSTER_POLICIES, GPU_CLUSTERS, NODES, NVIDIA_DRIVERS } from '../cluster/resources.js';
 import { messageOf } from '../system/terminal.js';
@@ -76,7 +77,7 @@ export async function labelNodes(
     for (const change of unwritten) print(formatChange(change));
     plan.warnings.forEach((warning) => say(warning));
     if (faults.length + plan.faults.length > 0) throw new InputError([...plan.faults, ...faults]);
-    const all = countNodes(nodes.length);
+    const all = counted(nodes.length, 'node');
     say(
       unwritten.length > 0
         ? `${unwritten.length} of ${all} would change: add --write.`

@@ -1,6 +1,7 @@
 import { InputError } from '../../generators/base/diagnostics.js';
+import { counted } from '../../generators/base/text.js';
 import { formatTaint, type Taint } from '../../generators/kube/taint.js';
-import { countNodes, someOf } from '../../generators/nodes/node.js';
+import { someOf } from '../../generators/nodes/node.js';
 import { findOperators } from '../../generators/nodes/operator.js';
 import { planUntaint, type TaintedNode } from '../../generators/nodes/stale-taints.js';
 import type { Cluster } from '../cluster/client.js';
@@ -37,7 +38,7 @@ export async function untaintNodes(
 
     if (tainted.length > 0 && (refusal || !options.write)) {
       for (const node of tainted) print(formatNode(node));
-      say(`The taints stay on ${countNodes(tainted.length)}: ${refusal ?? 'add --write to remove them'}.`);
+      say(`The taints stay on ${counted(tainted.length, 'node')}: ${refusal ?? 'add --write to remove them'}.`);
       return false;
     }
     const { conflicts, faults } = await patchNodes(cluster, {
@@ -52,6 +53,6 @@ export async function untaintNodes(
     if (conflicts.length === 0) break;
     if (round === MAX_ROUNDS) throw new InputError(`${someOf(conflicts)} kept changing: run the command again`);
   }
-  say(written > 0 ? `Removed the taints from ${countNodes(written)}.` : 'No node has a gate taint.');
+  say(written > 0 ? `Removed the taints from ${counted(written, 'node')}.` : 'No node has a gate taint.');
   return true;
 }

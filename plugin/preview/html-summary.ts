@@ -1,4 +1,5 @@
 import { groupBy } from '../../generators/base/records.js';
+import { counted } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { PoolPlan } from '../../generators/policy/pool-plan.js';
 import type { Callout, Preview } from '../../generators/preview/report.js';
@@ -86,7 +87,7 @@ function brokenRows({ broken }: Preview): Row[] {
     });
     return [
       {
-        ...row(`Folder ${folder}`, '', 'Does not render', wording.counted(errors.length, 'error')),
+        ...row(`Folder ${folder}`, '', 'Does not render', counted(errors.length, 'error')),
         id: `row-broken-${at}`,
       },
       ...unknown.map((graph) => row(namespacedName(graph), folder, 'Unknown', 'an error in its folder')),
@@ -96,7 +97,7 @@ function brokenRows({ broken }: Preview): Row[] {
 
 export function verdictTable(preview: Preview, entries: readonly Entry[]): Part {
   const others = preview.others.map(({ folder, diffs }, at): Row => {
-    const verdict = badge('plain', `${wording.counted(diffs.length, 'object')} changed`);
+    const verdict = badge('plain', `${counted(diffs.length, 'object')} changed`);
     return { id: `row-others-${at}`, cells: [titleCell(`others-${at}`, 'Other objects', folder), verdict, '', '', ''] };
   });
   const rows = [...brokenRows(preview), ...entries.map(graphRow), ...others];

@@ -1,3 +1,4 @@
+import { counted, shortId } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { BrokenFolder, Callout, GraphPreview, ObjectDiff, Preview } from '../../generators/preview/report.js';
 import { causeBox, diffBlock } from '../reports/change-markup.js';
@@ -111,12 +112,12 @@ export function previewHtml(preview: Preview): string {
 </head>
 <body><main>
 <header>${details.length > 0 && markup`<a class="back" href="#details">Skip to the details</a>`}<p class="product">Wavegate preview</p><h1>${wording.previewHeadline(preview)}</h1>
-<p class="soft">Merging <code>${wording.shortId(head)}</code> into <code>${wording.shortId(base)}</code>. Steps are projected for pods that all become ready.</p></header>
+<p class="soft">Merging <code>${shortId(head)}</code> into <code>${shortId(base)}</code>. Steps are projected for pods that all become ready.</p></header>
 ${alerts(preview, entries)}
 ${verdictTable(preview, entries)}
 ${pools.map(poolSection)}
 <div id="details" tabindex="-1">${details}</div>
-${warnings.length > 0 && markup`<section><h2>${wording.counted(warnings.length, 'new warning')}</h2>${codeList(warnings)}</section>`}
+${warnings.length > 0 && markup`<section><h2>${counted(warnings.length, 'new warning')}</h2>${codeList(warnings)}</section>`}
 </main></body>
 </html>
 `.source;

@@ -1,3 +1,4 @@
+import { counted, shortId } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { PoolPlan } from '../../generators/policy/pool-plan.js';
 import {
@@ -48,15 +49,14 @@ class Room {
       taken.set(item, block);
       this.left = left;
     }
-    if (taken.size < items.length)
-      this.cuts.push(`${items.length - taken.size} of ${wording.counted(items.length, noun)}`);
+    if (taken.size < items.length) this.cuts.push(`${items.length - taken.size} of ${counted(items.length, noun)}`);
     return taken;
   }
 }
 
 function firstOf(items: readonly string[], most: number, noun: string): string[] {
   return items.length > most
-    ? [...items.slice(0, most), `… ${wording.counted(items.length - most, `more ${noun}`)} cut`]
+    ? [...items.slice(0, most), `… ${counted(items.length - most, `more ${noun}`)} cut`]
     : [...items];
 }
 
@@ -92,7 +92,7 @@ function calloutLine({ kind, subject, folder, message, details }: Callout, named
 function chartBlock(graph: GraphPreview): string {
   const lines = chartLines(graph);
   const half = MOST.chartRows / 2;
-  const cut = `  … ${wording.counted(lines.length - MOST.chartRows, 'step')} cut`;
+  const cut = `  … ${counted(lines.length - MOST.chartRows, 'step')} cut`;
   const shown = lines.length > MOST.chartRows ? [...lines.slice(0, half), cut, ...lines.slice(-half)] : lines;
   return fenced('text', [...shown, `  ${CHART_LEGEND}`]);
 }
@@ -141,7 +141,7 @@ function byWorth(diffs: readonly ObjectDiff[]): ObjectDiff[] {
 function diffSection(diffs: readonly ObjectDiff[], blocks: ReadonlyMap<ObjectDiff, string>): string[] {
   const shown = diffs.flatMap((diff) => blocks.get(diff) ?? []);
   const part = shown.length < diffs.length ? `${shown.length} of ` : '';
-  return shown.length > 0 ? [folded(`Rendered diff: ${part}${wording.counted(diffs.length, 'object')}`, shown)] : [];
+  return shown.length > 0 ? [folded(`Rendered diff: ${part}${counted(diffs.length, 'object')}`, shown)] : [];
 }
 
 function cutNotice({ cuts }: Room): string[] {
@@ -195,8 +195,8 @@ export function previewMarkdown(preview: Preview): string {
     ...pools.values(),
     ...cutNotice(room),
     ...sections.flatMap(([owner, block]) => [block, ...diffSection(owner.diffs, diffs)]),
-    ...ifAny(warnings, (lines) => folded(wording.counted(preview.warnings.length, 'new warning'), [lines.join('\n')])),
-    `<sub>Merging ${wording.shortId(head)} into ${wording.shortId(base)}. Steps are projected for pods that all become ready.</sub>`,
+    ...ifAny(warnings, (lines) => folded(counted(preview.warnings.length, 'new warning'), [lines.join('\n')])),
+    `<sub>Merging ${shortId(head)} into ${shortId(base)}. Steps are projected for pods that all become ready.</sub>`,
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -1,3 +1,4 @@
+import { shortId } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import { isTouched, type GraphPreview, type ObjectDiff, type Preview } from '../../generators/preview/report.js';
 import { changeLines } from '../reports/change-lines.js';
@@ -35,7 +36,7 @@ export function previewText(preview: Preview): string {
   const shared = wording.sharedNames(preview);
   const titled = (name: string, folder?: string): string => (shared.has(name) ? `${name} in ${folder}` : name);
   const lines = [
-    `Merging ${wording.shortId(head)} into ${wording.shortId(base)}: ${wording.previewHeadline(preview)}`,
+    `Merging ${shortId(head)} into ${shortId(base)}: ${wording.previewHeadline(preview)}`,
     ...tableOf([
       ...wording.unknownGraphs(preview).map((graph) => [titled(namespacedName(graph), graph.folder), 'unknown']),
       ...graphs.map((graph) => [

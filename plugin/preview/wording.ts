@@ -1,4 +1,5 @@
 import { groupBy } from '../../generators/base/records.js';
+import { counted } from '../../generators/base/text.js';
 import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import {
   isAbout,
@@ -38,14 +39,6 @@ const VERDICT_WORDS = {
   rescale: { title: 'Rescale', noun: 'rescale' },
   install: { title: 'First install', noun: 'first install' },
 };
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-export function shortId(commit: string): string {
-  return commit.slice(0, 8);
-}
 
 export function verdictTitle({ verdict, restartsOthers }: GraphPreview): string {
   if (verdict !== 'unchanged') return VERDICT_WORDS[verdict].title;

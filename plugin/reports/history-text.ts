@@ -1,3 +1,4 @@
+import { shortId } from '../../generators/base/text.js';
 import type { GraphHistory, HistoryEvent, PastRollout, RoleScales } from '../../generators/history/fold.js';
 import type { History } from '../git/read-history.js';
 import { withoutControls } from '../system/terminal.js';
@@ -12,7 +13,7 @@ function timeOf(at: number): string {
 
 function sourceText(id: string, { commits }: History): string {
   const commit = commits.get(id);
-  return `${id.slice(0, 8)} ${commit ? `${commit.author}: ${subjectOf(commit)}` : '(not in this clone)'}`;
+  return `${shortId(id)} ${commit ? `${commit.author}: ${subjectOf(commit)}` : '(not in this clone)'}`;
 }
 
 function eventLines(event: HistoryEvent, history: History, indent: string): string[] {

@@ -1,4 +1,5 @@
 import type { Fields } from '../../generators/base/records.js';
+import { clipped } from '../../generators/base/text.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import type { EventKind } from '../../generators/notify/events.js';
 import type { Notice } from '../../generators/notify/notices.js';
@@ -20,7 +21,7 @@ const HEADLINES: Record<EventKind, string> = {
 /** Pods and syncers have a say in these words. */
 function oneLine(text: string): string {
   const line = withoutControls(withoutCredentials(text).replace(/\s+/g, ' '));
-  return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line;
+  return clipped(line, MAX_LINE_LENGTH);
 }
 
 /** Slack's links and mentions all need `<`. Other chats take a bare `@channel`, but not with a zero-width space in it. */

@@ -1,8 +1,9 @@
+import { counted } from '../../generators/base/text.js';
 import type { PoolPlan } from '../../generators/policy/pool-plan.js';
 import { tableOf } from './table.js';
 
 export function poolHeadline({ group, gpus, peakGpus, rounds }: PoolPlan): string {
-  return `Pool ${group}: at most ${peakGpus} of ${gpus} GPUs, and ${rounds} ${rounds === 1 ? 'round' : 'rounds'} of pod start-up in all`;
+  return `Pool ${group}: at most ${peakGpus} of ${gpus} GPUs, and ${counted(rounds, 'round')} of pod start-up in all`;
 }
 
 export function queueRows({ queue }: PoolPlan): string[][] {
