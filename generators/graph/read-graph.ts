@@ -2,6 +2,7 @@ import { InputError, type Origin, type Report } from '../base/diagnostics.js';
 import { isFields, tidy } from '../base/records.js';
 import { SURGE_ANNOTATION, UNAVAILABLE_ANNOTATION } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
+import { AMOUNT_MAPS } from '../kube/quantity.js';
 import { readAlpha } from './alpha.js';
 import { readBeta } from './beta.js';
 import { warnOfBetaFields, withAlphaFields } from './converted.js';
@@ -12,8 +13,6 @@ const READERS = new Map([
   ['nvidia.com/v1alpha1', readAlpha],
   ['nvidia.com/v1beta1', readBeta],
 ]);
-
-const AMOUNT_MAPS = new Set(['limits', 'requests', 'custom']);
 
 /** The CRD wants text for amounts and budgets, where a number can mean only one thing. */
 function amountAsText(value: unknown, key: string, parentKey: string): unknown {

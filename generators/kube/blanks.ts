@@ -14,6 +14,7 @@ import { cleanObject, withoutNulls } from './clean.js';
 import { withHookNamed } from './hooks.js';
 import { STRATEGY_ANNOTATION, SURGE_ANNOTATION, TARGET_ANNOTATION, UNAVAILABLE_ANNOTATION } from './keys.js';
 import { GRAPH_KIND, Manifest } from './manifest.js';
+import { AMOUNT_MAPS } from './quantity.js';
 
 const NAME_THE_NAMESPACE = 'has no value: name the namespace, or remove the line to use';
 const LEFT_OUT = 'it is left out';
@@ -36,7 +37,6 @@ const GRAPH_OUTCOMES = new Map([
 ]);
 
 /** A pod's schema is open, so a graph's scalars are known by name, or by the mapping that they stand in. */
-const AMOUNT_MAPS = words('limits requests custom');
 const TEXT_MAPS = words('annotations labels nodeSelector');
 const GRAPH_SCALARS = words(`
   backendFramework type componentType image value envFromSecret gpuType workingDir size disabled enabled

@@ -15,6 +15,7 @@ export const RENDERED_REPLICAS_ANNOTATION = 'wavegate.dev/rendered-replicas';
 
 export const SYNC_WAVE_ANNOTATION = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS_ANNOTATION = 'argocd.argoproj.io/sync-options';
+export const SERVER_SIDE_APPLY = 'ServerSideApply=true';
 export const FLUX_PRUNE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/prune';
 export const FLUX_SUBSTITUTE_ANNOTATION = 'kustomize.toolkit.fluxcd.io/substitute';
 

@@ -1,3 +1,5 @@
+import { sum } from '../base/arithmetic.js';
+
 /** What a worker has served. Times are sums, in seconds. */
 export interface Counters {
   readonly requests: number;
@@ -44,7 +46,7 @@ function seriesIn(text: string): Series[] {
 export function readWorkerMetrics(text: string): WorkerReading | undefined {
   const series = seriesIn(text);
   const total = (name: string, keep = (_labels: string): boolean => true): number =>
-    series.reduce((sum, each) => (each.name === name && keep(each.labels) ? sum + each.value : sum), 0);
+    sum(series, (each) => (each.name === name && keep(each.labels) ? each.value : 0));
   const ofGenerate = (labels: string): boolean => labels.includes('dynamo_endpoint="generate"');
   if (!series.some(({ name, labels }) => name === ENDED && ofGenerate(labels))) return undefined;
 

@@ -1,5 +1,5 @@
 import { fieldsOf, withoutUndefined } from '../base/records.js';
-import { RENDERED_REPLICAS_ANNOTATION, SYNC_OPTIONS_ANNOTATION } from '../kube/keys.js';
+import { RENDERED_REPLICAS_ANNOTATION, SERVER_SIDE_APPLY, SYNC_OPTIONS_ANNOTATION } from '../kube/keys.js';
 import { DEPLOYMENT } from '../kube/kinds.js';
 import { annotated, listIn, type Manifest } from '../kube/manifest.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -10,10 +10,9 @@ import type { CompiledGraph } from './compiled-graph.js';
 export type FrontendCounts = Readonly<Record<string, number | null>>;
 
 /** A client-side apply would reset the count that it once applied, whoever has set it since. */
-const SERVER_SIDE = 'ServerSideApply=true';
 
 function withCount(deployment: Manifest, replicas: number | null): Manifest {
-  const options = [...new Set([...listIn(deployment, SYNC_OPTIONS_ANNOTATION), SERVER_SIDE])].join(',');
+  const options = [...new Set([...listIn(deployment, SYNC_OPTIONS_ANNOTATION), SERVER_SIDE_APPLY])].join(',');
   const marked = annotated(deployment, { [SYNC_OPTIONS_ANNOTATION]: options });
   const annotations = { ...marked.metadata.annotations, [RENDERED_REPLICAS_ANNOTATION]: replicas?.toString() };
   return withoutUndefined({

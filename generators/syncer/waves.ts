@@ -67,7 +67,7 @@ function needsServerSideApply(manifest: Manifest, options: readonly string[]): b
 
 function argoMarks({ manifest, wave, guarded }: WavedManifest, onDelete: Config['onDelete']): StringMap {
   const options = listIn(manifest, keys.SYNC_OPTIONS_ANNOTATION);
-  if (needsServerSideApply(manifest, options)) options.push('ServerSideApply=true');
+  if (needsServerSideApply(manifest, options)) options.push(keys.SERVER_SIDE_APPLY);
   if (guarded) options.push(PRUNE_GUARD);
   if (onDelete === 'retain' && !options.some((option) => option.startsWith('Delete='))) options.push('Delete=false');
   const marks: StringMap = { [keys.SYNC_WAVE_ANNOTATION]: String(wave) };

@@ -12,9 +12,9 @@ import {
 } from '../../generators/recipe/schema.js';
 import { accessing, confine, displayPath, isWithin, readText, type FileScope } from '../system/files.js';
 import { parseDocuments } from '../yaml/parse.js';
+import { DATA_FILE } from './list-folder.js';
 
 const REGISTRY_FILES = ['registry.yaml', 'registry.yml', 'registry.json'];
-const DATA_FILE = /\.(ya?ml|json)$/i;
 const NOT_OVERLAYS = new Set(['components', 'checks', 'validators', ...REGISTRY_FILES]);
 
 /** AICR data directories, laid one over another: a file replaces the one at its path in those before it. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { InputError, within } from '../../base/diagnostics.js';
 import { shortDigest } from '../../base/digest.js';
 import type { Fields } from '../../base/records.js';
-import { SYNC_OPTIONS_ANNOTATION } from '../../kube/keys.js';
+import { SERVER_SIDE_APPLY, SYNC_OPTIONS_ANNOTATION } from '../../kube/keys.js';
 import { annotated, listIn, type Manifest } from '../../kube/manifest.js';
 import { markFor } from '../../syncer/waves.js';
 import type { RecipeComponent } from '../components.js';
@@ -13,7 +13,6 @@ import { holdsOtherObjects, type Stage } from './stages.js';
 const IN_CLUSTER = { server: 'https://kubernetes.default.svc' };
 
 /** Large CRDs do not fit client-side apply's annotation, which also drops the nulls that unset a chart's defaults. */
-const SERVER_SIDE = 'ServerSideApply=true';
 
 /** An operator's chart leaves these for cert-manager or the operator itself to fill. */
 const INJECTED_CERTIFICATES = [
@@ -64,7 +63,11 @@ function renderApplication(
       ignoreDifferences: INJECTED_CERTIFICATES,
       syncPolicy: {
         automated: { prune: true, selfHeal: true },
-        syncOptions: [...(namespace ? ['CreateNamespace=true'] : []), SERVER_SIDE, 'RespectIgnoreDifferences=true'],
+        syncOptions: [
+          ...(namespace ? ['CreateNamespace=true'] : []),
+          SERVER_SIDE_APPLY,
+          'RespectIgnoreDifferences=true',
+        ],
         retry: { limit: 10, backoff: { duration: '10s', factor: 2, maxDuration: '3m' } },
       },
     },
@@ -74,7 +77,7 @@ function renderApplication(
 function placed(manifest: Manifest, wave: number, { config }: Stack): Manifest {
   const own = listIn(manifest, SYNC_OPTIONS_ANNOTATION);
   // A custom resource's kind is unknown until an earlier wave has installed its chart.
-  const added = [SERVER_SIDE, 'SkipDryRunOnMissingResource=true'].filter(
+  const added = [SERVER_SIDE_APPLY, 'SkipDryRunOnMissingResource=true'].filter(
     (option) => !own.some((given) => given.split('=')[0] === option.split('=')[0]),
   );
   const guarded = holdsOtherObjects(manifest);
