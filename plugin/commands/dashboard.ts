@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { followSites } from '../controller/follow-sites.js';
 import { warningsOf } from '../controller/holdings.js';
@@ -17,6 +17,7 @@ import {
   recursiveOption,
   sourceCommand,
   withClusterOptions,
+  withRemoteOptions,
   type ClusterFlags,
 } from './options.js';
 
@@ -68,11 +69,8 @@ async function dashboard(path: string, options: DashboardOptions): Promise<void>
 export function define(program: Command): void {
   const command = sourceCommand(program, 'dashboard', 'serve a live, read-only page of every graph')
     .option('--listen <host:port>', 'the address to serve on; there is no login', '127.0.0.1:8080')
-    .addOption(recursiveOption())
-    .option('--remote', "read the remote's branch instead of the work tree")
-    .addOption(
-      new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
-    )
+    .addOption(recursiveOption());
+  withRemoteOptions(command)
     .addOption(fetchIntervalOption('how often to look for a new ledger'))
     .addOption(fleetOption())
     .addOption(prometheusOption());

@@ -94,6 +94,15 @@ export function sourceCommand(program: Command, name: string, description: strin
     .option('--ledger <dir>', 'the ledger, if it is not the .wavegate folder beside the source');
 }
 
+/** For a command that shows graphs, from the work tree unless told otherwise. */
+export function withRemoteOptions(command: Command): Command {
+  return command
+    .option('--remote', "read the remote's branch instead of the work tree")
+    .addOption(
+      new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
+    );
+}
+
 export function secondsUpTo(most: number): (text: string) => number {
   return (text) => {
     if (Number(text) > 0 && Number(text) <= most) return Number(text);

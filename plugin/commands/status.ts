@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { unlessEmpty } from '../../generators/base/records.js';
 import { ledgerWarnings } from '../../generators/project/project.js';
@@ -23,6 +23,7 @@ import {
   recursiveOption,
   sourceCommand,
   withClusterOptions,
+  withRemoteOptions,
   type ClusterFlags,
 } from './options.js';
 
@@ -75,11 +76,8 @@ export function define(program: Command): void {
     'show progress, what blocks it and what to run next; exit 1 while rolling',
   )
     .addOption(outputOption('text', 'json'))
-    .option('--watch', 'follow the rollout until it ends')
-    .option('--remote', "read the remote's branch instead of the work tree")
-    .addOption(
-      new Option('--branch <name>', 'read the ledger from this branch of the remote').implies({ remote: true }),
-    )
+    .option('--watch', 'follow the rollout until it ends');
+  withRemoteOptions(command)
     .addOption(fetchIntervalOption('how often --watch looks for a new ledger'))
     .addOption(recursiveOption())
     .addOption(fleetOption())
