@@ -3,7 +3,7 @@ import type { Decision, PlannerInput } from '../planner/decision.js';
 import { isPaused } from '../planner/holds.js';
 import { joinPlannerView, type PlannerView } from '../planner/view.js';
 import type { Trial } from '../project/trial.js';
-import { judge, noAnswer, waitsFor, type Evidence, type Judgement } from './judge.js';
+import { judge, noAnswer, waitsFor, type TrialEvidence, type Judgement } from './judge.js';
 import { policyAfter, policyWith, servesAtAll } from './standing.js';
 
 export interface TrialOutcome extends Judgement {
@@ -23,7 +23,7 @@ function takesReadyReplicas({ workloads }: PlannerView, decision: Decision): boo
 export function decideInTrial(
   trial: Trial,
   seen: PlannerInput,
-  evidence: Evidence,
+  evidence: TrialEvidence,
   decide: (input: PlannerInput) => Decision,
 ): TrialOutcome {
   const { routing } = evidence;

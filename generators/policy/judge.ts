@@ -20,7 +20,8 @@ export interface Ruling {
   readonly candidate?: Candidate;
 }
 
-export interface Evidence {
+/** What a trial is judged on, beside the planner's view. */
+export interface TrialEvidence {
   readonly routing?: Routing;
   /** Of the hold that is in force. */
   readonly measurement?: Measurement;
@@ -139,7 +140,7 @@ function missedDeadline(
   candidate: Candidate,
   view: PlannerView,
   decision: Decision,
-  evidence: Evidence,
+  evidence: TrialEvidence,
 ): Ruling | undefined {
   const { awaitedSince = Infinity, deadlineSeconds } = evidence;
   const { desiredGeneration, observation, goal } = view;
@@ -174,7 +175,7 @@ function judgeHold(
   trial: Trial,
   candidate: Candidate,
   view: PlannerView,
-  { measurement, ruledAt }: Evidence,
+  { measurement, ruledAt }: TrialEvidence,
 ): Judgement {
   const { settings, stepsAhead } = trial;
   const { now } = view.observation;
@@ -204,7 +205,7 @@ export function judge(
   trial: Trial,
   { view, raw }: { view: PlannerView; raw: PlannerView },
   planned: Decision,
-  evidence: Evidence,
+  evidence: TrialEvidence,
 ): Judgement {
   const { candidate, settings } = trial;
   const { routing, measurement } = evidence;

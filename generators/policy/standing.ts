@@ -19,7 +19,7 @@ export function policyWith({ policy, lastGood }: Trial, candidate: Candidate | u
   return withoutUndefined({ ...policy, lastGood: lastGood ?? null, candidate });
 }
 
-export function sourceCounts({ asked }: Trial): Record<string, number> {
+function sourceCounts({ asked }: Trial): Record<string, number> {
   return mapValues(asked.roles, ({ replicas }) => replicas);
 }
 

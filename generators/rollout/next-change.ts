@@ -14,7 +14,7 @@ import {
 } from '../policy/custody.js';
 import { decideInTrial, type TrialOutcome } from '../policy/decide-in-trial.js';
 import { decideOnEvidence, isRefusal, type Surroundings } from '../policy/decide-on-evidence.js';
-import type { Evidence } from '../policy/judge.js';
+import type { TrialEvidence } from '../policy/judge.js';
 import { standingPolicy } from '../policy/standing.js';
 import { frontendSecretsOf } from '../project/frontends.js';
 import type { Project, ProjectGraph } from '../project/project.js';
@@ -72,7 +72,7 @@ function decideWithPolicy(
   rollout: Rollout,
   observation: Observation,
   around: Surroundings,
-  evidence: Evidence,
+  evidence: TrialEvidence,
 ): TrialOutcome {
   const decide = (input: PlannerInput): Decision =>
     decideOnEvidence(graph, { ...rollout, ...input }, input.observation, around);
@@ -120,7 +120,7 @@ export function nextChange(
   rollout: Rollout,
   observation: Observation,
   around: Surroundings,
-  heard: Evidence = project.config,
+  heard: TrialEvidence = project.config,
 ): { decision: Decision; change?: LedgerChange; isRuling?: boolean; holdEndsAt?: number } {
   const { decision, ruling, policy, holdEndsAt } = decideWithPolicy(
     project,

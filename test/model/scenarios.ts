@@ -30,7 +30,7 @@ function rescales({ goal }: World): Goal[] {
   );
 }
 
-export function upgradesAndRescales(world: World): Goal[] {
+function upgradesAndRescales(world: World): Goal[] {
   return [...upgrades(world), ...rescales(world)];
 }
 

@@ -11,7 +11,7 @@ import { lehmer, pick } from './random-walk.js';
 import { DROPS, smallGraph } from './scenarios.js';
 
 export const TIMED = { replicas: 1, holdSeconds: 0 };
-export const UNTIMED = { percent: 50 };
+const UNTIMED = { percent: 50 };
 const CHECK = { name: 'check', prometheus: 'x', max: 0 };
 const GENERATIONS = ['a', 'b', 'c', 'f', 'n', 't', 'x'];
 const MOST_EVENTS = 5000;

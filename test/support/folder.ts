@@ -69,7 +69,7 @@ export function recordedFolder(files) {
 }
 
 /** These folders have no history, which would show that a missing graph was deleted on purpose. */
-export const asDeleted = (graph): any => (graph.source ? graph : { ...graph, absence: { kind: 'deleted' } });
+const asDeleted = (graph): any => (graph.source ? graph : { ...graph, absence: { kind: 'deleted' } });
 export const UNWATCHED = { folder: '.', uids: {}, syncerFails: false, serves: () => true };
 
 /** Writes a graph's steps to its ledger as the model earns them, and yields after each. */

@@ -12,7 +12,7 @@ export type Layout =
   { readonly mode: 'mp' | 'ray' | 'elastic' } | { readonly mode: 'data-parallel'; readonly localRanks: number };
 
 export const SIZE_FLAGS = ['--tensor-parallel-size', '--pipeline-parallel-size', '--data-parallel-size'] as const;
-export const ELASTIC_FLAG = '--enable-elastic-ep';
+const ELASTIC_FLAG = '--enable-elastic-ep';
 
 const SHORT_FLAGS = new Map([
   ['-tp', '--tensor-parallel-size'],

@@ -22,7 +22,7 @@ export async function objectsIn({ world, namespace }) {
 }
 
 /** Objects that neither the render nor a living owner accounts for, and those of a generation with no pods. */
-export function leaksAmong(objects, rendered) {
+function leaksAmong(objects, rendered) {
   const wanted = new Set(rendered.map(keyOf));
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
   const running = new Set(objects.filter(({ kind }) => kind === 'Pod').map(({ metadata }) => metadata.labels[HASH]));

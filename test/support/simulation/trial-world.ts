@@ -4,7 +4,7 @@ import type { PolicyState } from '../../../generators/ledger/policy-state.js';
 import type { Goal } from '../../../generators/planner/goal.js';
 import { decideInTrial, type TrialOutcome } from '../../../generators/policy/decide-in-trial.js';
 import { nextScale } from '../../../generators/policy/demand.js';
-import type { Evidence } from '../../../generators/policy/judge.js';
+import type { TrialEvidence } from '../../../generators/policy/judge.js';
 import { judgeRouting } from '../../../generators/policy/routing.js';
 import { trialGoal, trialOf, type Trial } from '../../../generators/project/trial.js';
 import { observe, type Rules, type World } from './world.js';
@@ -105,7 +105,7 @@ function routingIn(world: TrialWorld, trial: Trial, rules: TrialRules) {
   );
 }
 
-function evidenceIn(world: TrialWorld, trial: Trial, rules: TrialRules): Evidence {
+function evidenceIn(world: TrialWorld, trial: Trial, rules: TrialRules): TrialEvidence {
   const answer = { f: { value: 1 }, n: { problem: 'no data' } }[world.source.generation!] ?? { value: 0 };
   const reading = { at: observe(world, rules).now, totals: [], queries: [answer], problems: [] };
   const measurement = { key: '', startedAt: 0, latest: new Map(), readings: [reading, reading, reading] };
