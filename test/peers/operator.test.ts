@@ -141,7 +141,9 @@ describeWithPeers("beside Dynamo's real operator, Wavegate", ['dynamo-operator',
     const { items } = JSON.parse((await s.run(['render', s.path, '-o', 'json'], { pull: true })).stdout);
     const dcds = items.filter(({ kind }) => kind === DCD.kind);
     const generations = async () => (await s.world.plane.apply(dcds)).map(({ metadata }) => metadata.generation);
-    assert.deepEqual(await generations(), await generations());
+    const first = await generations();
+    assert.ok(first.length > 0, 'no DCD was rendered');
+    assert.deepEqual(await generations(), first, 'a second apply changed a DCD');
   });
 
   scenario('lets go of nothing for a DGD that the operator would refuse', {}, async (s) => {

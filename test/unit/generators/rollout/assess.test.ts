@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { assess, endedOperationsIn } from '../../../../generators/rollout/assess.js';
 import { findOrphans } from '../../../../generators/rollout/orphans.js';
+import { outcomeOf } from '../policy/canary.js';
 import { ago, NOW, Scene, setReady } from './scene.js';
 
-const outcomeOf = ({ statuses: [status], changes }: any) =>
-  [status.state, status.reason, ...changes.map(({ action }) => action)].filter(Boolean).join(' ');
 const last = (list) => list.at(-1);
 
 describe('assess, of one graph', () => {
