@@ -21,6 +21,8 @@ export interface BuiltChart {
   /** One for each template that gave any output. */
   readonly texts: readonly SourceText[];
   readonly values: readonly Fields[];
+  /** The texts that it would give with these values on top. */
+  textsWith(values: Fields): SourceText[];
 }
 
 /** Helm's own default moves with its releases. A change here can restart users' workers. */
@@ -63,13 +65,14 @@ function failureOf(stderr: string, chart: string): InputError {
 }
 
 /** By its path in the chart, each template's output. `chart` is the name that faults show. */
-function runHelm(args: readonly string[], chart: string, timeZone: string): Map<string, string> {
+function runHelm(args: readonly string[], chart: string, timeZone: string, input?: string): Map<string, string> {
   const inherited = filterKeys(process.env, (name) => !name.startsWith('HELM_'));
   const { error, status, stdout, stderr } = spawnSync('helm', args, {
     encoding: 'utf8',
     env: { ...inherited, HELM_NO_PLUGINS: '1', KUBECONFIG: devNull, TZ: timeZone },
     maxBuffer: LIMITS.inputBytes,
-    stdio: ['ignore', 'pipe', 'pipe'],
+    input,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     timeout: TIME_LIMIT_SECONDS * 1000,
     killSignal: 'SIGKILL',
   });
@@ -101,6 +104,13 @@ function checkSame(first: Map<string, string>, second: Map<string, string>, char
   if (faults.length > 0) throw new InputError(faults);
 }
 
+function textsOf(outputs: Map<string, string>, chart: string): SourceText[] {
+  return [...withSteadyChecksums(outputs)].map(([template, text]) => ({
+    file: `${join(chart, template)} (as rendered)`,
+    text,
+  }));
+}
+
 function waitForNextSecond(): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000 - (Date.now() % 1000));
 }
@@ -124,9 +134,10 @@ export function buildChart(folder: string, release: Release, scope: FileScope, d
   const outputs = runHelm(args, chart, TIME_ZONES[0]);
   if (inputs.readsClock) waitForNextSecond();
   checkSame(outputs, runHelm(args, chart, TIME_ZONES[1]), chart);
-  const texts = [...withSteadyChecksums(outputs)].map(([template, text]) => ({
-    file: `${join(chart, template)} (as rendered)`,
-    text,
-  }));
-  return { texts, values: inputs.values };
+  return {
+    texts: textsOf(outputs, chart),
+    values: inputs.values,
+    textsWith: (values) =>
+      textsOf(runHelm([...args, '--values=-'], chart, TIME_ZONES[0], JSON.stringify(values)), chart),
+  };
 }

@@ -128,7 +128,13 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
     diagnostics,
   );
   checkFlagsAgainstLedgers(project, source.config);
-  if (source.chart) checkZeroIsMeant(project, source.chart);
+  const { chart } = source;
+  if (chart) {
+    const plain = source.documents.filter(({ origin }) => !chart.texts.some(({ file }) => file === origin.file));
+    checkZeroIsMeant(project, chart, (documents) =>
+      buildProject({ config, writtenKeys, documents: [...documents, ...plain] }),
+    );
+  }
 
   const loaded = { ...project, path, source, ledgerDir, recipe };
   if (project.graphs.length > 0) return loaded;

@@ -206,7 +206,12 @@ describe('a Helm chart', () => {
     const template = `${counted.replace('    - name: worker', '{{- if .Values.pool.on }}\n$&')}{{- end }}\n`;
     const top = tempFolder({ ...LAX, [TEMPLATE]: template, [VALUES]: 'pool: {"on": true, replicas: 2}' });
     record(top, 'staging');
-    for (const slip of ['pool: {"on": true, replcas: 2}', 'pool: {replicas: 2}']) {
+    for (const slip of [
+      'pool: {"on": true, replcas: 2}',
+      'pool: {replicas: 2}',
+      'pool: {"on": true, replcas: 2}\nexporter: {replicaCount: 0}',
+      'pool: {"on": true, replcas: 2, minReplicas: 0}',
+    ]) {
       assert.throws(
         () => loadIn(writeFiles(top, { [VALUES]: slip })),
         /would stop every worker of graph staging\/chat/,
@@ -215,4 +220,20 @@ describe('a Helm chart', () => {
     const { graphs } = loadIn(writeFiles(top, { [VALUES]: 'pool: {"on": true, replicas: 0}' }));
     assert.equal(graphs[0]!.source!.roles.worker!.replicas, 0);
   });
+
+  for (const [count, values] of [
+    ['(index .Values.pools 0).replicaCount', 'pools: [{name: a, replicaCount: N}]'],
+    ['.Values.replicas.decode', 'replicas: {decode: "N"}'],
+  ]) {
+    it(`takes a zero in ${values} as meant`, () => {
+      const top = tempFolder({
+        ...LAX,
+        ...replacing(TEMPLATE, '.Values.worker.replicas', `${count} | int`),
+        [VALUES]: values!.replace('N', '2'),
+      });
+      record(top, 'staging');
+      const { graphs } = loadIn(writeFiles(top, { [VALUES]: values!.replace('N', '0') }));
+      assert.equal(graphs[0]!.source!.roles.worker!.replicas, 0);
+    });
+  }
 });
