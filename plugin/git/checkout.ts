@@ -37,6 +37,12 @@ export class Checkout {
     await this.git('clean', '-d', '-x', '--force');
   }
 
+  /** Undoes all that was done here since the last staging. */
+  async discard(): Promise<void> {
+    await this.git('checkout-index', '--all', '--force');
+    await this.clean();
+  }
+
   /** Stages the paths as they now are, whatever .gitignore says, and gives the id of the whole tree. */
   async stage(paths: readonly string[]): Promise<string> {
     // --verbose, since simple-git waits 50 ms after a command that prints nothing.

@@ -63,6 +63,7 @@ export class Workspace {
   #committer?: Awaited<ReturnType<typeof committerFlags>>;
   /** The tips of the source's branch and of the one that we commit to. They are one branch without --branch. */
   #tips?: { source: string; own: string | undefined };
+  /** True while the checkout may differ from those tips, as after a sync or a commit that failed midway. */
   #isDirty = false;
 
   static async open(path: string, options: WorkspaceOptions, abort?: AbortSignal): Promise<Workspace> {
@@ -164,9 +165,11 @@ export class Workspace {
     trailers: readonly string[] = [],
   ): Promise<boolean> {
     if (!this.#tips) throw new Error('publish before sync');
+    // Half a sync lacks the bot's ledgers and output, and a commit of it would take them from their clusters.
+    if (this.#isDirty) throw new PushConflict();
     const { source, own } = this.#tips;
     this.#isDirty = true;
-    const paths = write();
+    const paths = await this.#writeOrUndo(write);
     const tree = await this.#checkout.stage(paths);
     const { git } = this.#sourceRepository.repository;
     // A change elsewhere in the source is not worth a commit on the bot's branch.
@@ -209,6 +212,16 @@ export class Workspace {
   close(): void {
     this.#checkout.dispose();
     this.#sourceRepository.dispose?.();
+  }
+
+  async #writeOrUndo(write: () => readonly string[]): Promise<readonly string[]> {
+    try {
+      return write();
+    } catch (error) {
+      await this.#checkout.discard();
+      this.#isDirty = false;
+      throw error;
+    }
   }
 
   async #move(commit: string, expected: string | undefined): Promise<boolean> {
