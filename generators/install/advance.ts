@@ -20,7 +20,7 @@ function advanceArguments(
     ...(branch === undefined ? [] : [`--branch=${branch}`]),
     ...(fleet === undefined ? [] : [`--fleet=${fleet}`]),
     syncer === 'argocd' ? `--argocd-namespace=${namespace}` : '--for=flux',
-    ...(prometheus === undefined ? [] : [`--prometheus=${prometheus}`]),
+    ...(prometheus ?? []).map((value) => `--prometheus=${value}`),
     ...(notifies ? [`--notify-url-file=${SECRET_FOLDER}/${NOTIFY_URL_KEY}`] : []),
     `--metrics-address=${LISTEN_ADDRESS}`,
   ];

@@ -44,7 +44,7 @@ export interface InstallSettings {
   readonly ownChecks: readonly string[];
   /** Whether `advance` may ask the pods of `graphNamespaces` through the API server. */
   readonly podProxy?: boolean;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly string[];
   /** Whether the Secret of `advance` holds a URL to post events to. */
   readonly notifies?: boolean;
   readonly generator: boolean;

@@ -84,6 +84,15 @@ export class Cluster {
     readonly isDryRun = false,
   ) {}
 
+  get server(): string {
+    return this.credentials.server;
+  }
+
+  /** Its name in the kubeconfig. */
+  get context(): string | undefined {
+    return this.credentials.context;
+  }
+
   /** The same cluster, on which writes pass admission and change nothing. */
   dryRun(): Cluster {
     return new Cluster(this.credentials, this.timeoutSeconds, true);

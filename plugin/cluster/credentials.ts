@@ -7,6 +7,7 @@ const MAX_AGE_MS = 60_000;
 
 export interface Credentials {
   readonly server: string;
+  readonly context?: string;
   /** TLS settings, a connection pool and the authorization header. Never print them. */
   current(): Promise<RequestOptions>;
   /** Gives up on options that the server refused, so that `current` reads the kubeconfig again. */
@@ -49,6 +50,7 @@ export async function openCredentials(options: ConnectOptions): Promise<Credenti
 
   return {
     server,
+    context: pinned.context,
     current() {
       if (!cached || performance.now() > cached.expiresAt) {
         const fresh = { options: authenticate(), expiresAt: performance.now() + MAX_AGE_MS };

@@ -13,14 +13,34 @@ const QueryResult = z.object({
   ]),
 });
 
+/** One --prometheus. */
+export interface PrometheusFlag {
+  readonly context?: string;
+  readonly url: string;
+}
+
+/** A cluster's Prometheus, or else the flag that would name it. */
+export type Prometheus = { readonly url: string } | { readonly url?: undefined; readonly flag: string };
+
+/** Staging's series have the same labels as production's, so of several clusters none is judged by a plain URL. */
+export function prometheusOf(
+  flags: readonly PrometheusFlag[] = [],
+  context = 'CONTEXT',
+  isOfSeveral = false,
+): Prometheus {
+  const own = flags.findLast((flag) => flag.context === context);
+  if (isOfSeveral) return own ?? { flag: `--prometheus ${context}=URL` };
+  return own ?? flags.findLast((flag) => flag.context === undefined) ?? { flag: '--prometheus URL' };
+}
+
 /** Its problem says what the check lacks. A user and password in the URL are sent as basic authentication. */
 export async function askPrometheus(
-  base: string | undefined,
+  prometheus: Prometheus,
   query: string,
   signal: AbortSignal,
 ): Promise<Answer<number>> {
-  if (base === undefined) return { problem: '--prometheus' };
-  const url = new URL('api/v1/query', base.replace(/\/?$/, '/'));
+  if (prometheus.url === undefined) return { problem: prometheus.flag };
+  const url = new URL('api/v1/query', prometheus.url.replace(/\/?$/, '/'));
   url.searchParams.set('query', query);
   const { value, problem } = parsedAs(QueryResult, await boundedGet(url, {}, signal));
   if (problem !== undefined) return { problem: `an answer from Prometheus, but ${problem}` };

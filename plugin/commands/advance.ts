@@ -1,5 +1,7 @@
 import { Option, type Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
+import { Contexts } from '../cluster/contexts.js';
+import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { advanceOnce } from '../controller/advance-once.js';
 import { advanceAndWatch } from '../controller/advance.js';
 import { BranchProjects } from '../controller/branch-projects.js';
@@ -23,7 +25,7 @@ interface AdvanceOptions extends WorkspaceOptions, ClusterFlags {
   readonly recursive?: boolean;
   readonly fetchInterval: number;
   readonly metricsAddress?: string;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly PrometheusFlag[];
   readonly notifyUrlFile?: string;
 }
 
@@ -43,16 +45,17 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
   let isDone = false;
   try {
     workspace = await Workspace.open(path, options, signal);
-    const branch = new BranchProjects(workspace, options);
+    const scope = { ...options, contexts: new Contexts(options) };
+    const branch = new BranchProjects(workspace, scope);
     await branch.sync();
     sayWarningsOnce(warningsOf(branch.holdings));
     const { watch, untilDone, fetchInterval } = options;
-    const [sites, store] = [new Sites(branch, options), new StatusStore()];
+    const [sites, store] = [new Sites(branch, scope), new StatusStore()];
     const context = {
       watch,
       untilDone,
       fetchInterval,
-      whereabouts: options,
+      whereabouts: { context: options.context, branch: branch.botBranch },
       branch,
       sites,
       store,

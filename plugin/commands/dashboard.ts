@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
+import { Contexts } from '../cluster/contexts.js';
+import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { followSites } from '../controller/follow-sites.js';
 import { warningsOf } from '../controller/holdings.js';
 import { openSource, type SourceOptions } from '../controller/open-source.js';
@@ -24,7 +26,7 @@ import {
 interface DashboardOptions extends SourceOptions, ClusterFlags {
   readonly listen: string;
   readonly fetchInterval: number;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly PrometheusFlag[];
 }
 
 async function serve(sites: Sites, path: string, options: DashboardOptions): Promise<void> {
@@ -57,10 +59,11 @@ async function serve(sites: Sites, path: string, options: DashboardOptions): Pro
 
 async function dashboard(path: string, options: DashboardOptions): Promise<void> {
   if (path === '-') throw new InputError('the dashboard reads the source again and again: give a folder');
-  const source = await openSource(path, options);
+  const scope = { ...options, contexts: new Contexts(options) };
+  const source = await openSource(path, scope);
   try {
     sayWarnings(warningsOf(source.holdings));
-    await serve(new Sites(source, options), path, options);
+    await serve(new Sites(source, scope), path, options);
   } finally {
     source.close();
   }

@@ -6,6 +6,7 @@ import { clusterPart, hubPart, type FleetPart } from '../../generators/install/f
 import { HEALTH_CHECKS } from '../../generators/install/patches.js';
 import { MAX_NAMESPACES_READ_APART } from '../../generators/install/rbac.js';
 import type { InstallSettings } from '../../generators/install/settings.js';
+import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { fleetToInstall, type FleetToInstall } from '../git/install-fleet.js';
 import { RepositoryPath, RepositoryUrl, Revision } from '../git/names.js';
 
@@ -29,7 +30,7 @@ export interface InstallFlags {
   readonly gitProxy?: string;
   readonly skipHealth?: string[];
   readonly podProxy?: boolean;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly PrometheusFlag[];
   readonly notify?: boolean;
   readonly alerts?: 'operator' | 'plain';
   readonly generator: boolean;
@@ -53,6 +54,7 @@ const ProxyUrl = z
   .string()
   .regex(/^(https?|socks5h?):\/\/[\w.:[\]-]+\/?$/, 'write it like http://proxy.example.com:3128, with no credentials');
 const PrometheusUrl = z.string().regex(/^[^@$]*$/, 'leave out credentials and "$", since this is printed');
+const PrometheusContext = z.string().regex(/^[^$]*$/, 'leave out "$", which Kubernetes would expand');
 const Name = z
   .string()
   .regex(
@@ -117,7 +119,11 @@ export async function installSettings(flags: InstallFlags, image: string): Promi
     appNamespaces: (flags.appNamespace ?? []).map((name) => checked('--app-namespace', NamespaceName, name)),
     ownChecks: (flags.skipHealth ?? []).map((kind) => checked('--skip-health', CheckedKind, kind)),
     podProxy: flags.podProxy,
-    prometheus: flags.prometheus && checked('--prometheus', PrometheusUrl, flags.prometheus),
+    prometheus: flags.prometheus?.map(
+      ({ context, url }) =>
+        (context ? `${checked('--prometheus', PrometheusContext, context)}=` : '') +
+        checked('--prometheus', PrometheusUrl, url),
+    ),
     notifies: flags.notify,
     generator: flags.generator,
     policy: flags.policy,

@@ -1,6 +1,7 @@
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { Backend } from '../../generators/config/config.js';
+import type { PrometheusFlag } from '../cluster/prometheus.js';
 
 export function pathArgument(): Argument {
   return new Argument('[path]', 'a folder, a file, or - for standard input').default('.');
@@ -124,12 +125,16 @@ export function withRecipeOptions(command: Command): Command {
     .addOption(contextOption());
 }
 
+function collectPrometheus(value: string, earlier: PrometheusFlag[] = []): PrometheusFlag[] {
+  const [, context, url] = /^(?:(.+?)=)??(https?:\/\/[^\s?#]+)$/.exec(value) ?? [];
+  if (url && URL.canParse(url)) return [...earlier, { context, url }];
+  // Commander would quote the value, which may hold a password.
+  throw new InputError('--prometheus: write it like http://prometheus.monitoring:9090, or CONTEXT=URL');
+}
+
 export function prometheusOption(): Option {
-  return new Option('--prometheus <url>', 'the Prometheus that answers the queries of rollout.checks').argParser(
-    (url) => {
-      if (/^https?:\/\/[^\s?#]+$/.test(url) && URL.canParse(url)) return url;
-      // Commander would quote the value, which may hold a password.
-      throw new InputError('--prometheus: write it like http://prometheus.monitoring:9090');
-    },
-  );
+  return new Option(
+    '--prometheus <[context=]url>',
+    'the Prometheus that answers the queries of rollout.checks; with several clusters, one for each',
+  ).argParser(collectPrometheus);
 }

@@ -2,6 +2,8 @@ import type { Command } from 'commander';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { unlessEmpty } from '../../generators/base/records.js';
 import { ledgerWarnings } from '../../generators/project/project.js';
+import { Contexts } from '../cluster/contexts.js';
+import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { followSites } from '../controller/follow-sites.js';
 import { steppedProjects, warningsOf } from '../controller/holdings.js';
 import { openSource, type SourceOptions } from '../controller/open-source.js';
@@ -31,7 +33,7 @@ interface StatusOptions extends SourceOptions, ClusterFlags {
   readonly output: 'text' | 'json';
   readonly watch?: boolean;
   readonly fetchInterval: number;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly PrometheusFlag[];
 }
 
 const WIDTH_OF_A_PIPE = 160;
@@ -39,20 +41,23 @@ const WIDTH_OF_A_PIPE = 160;
 async function watchUntilDone(sites: Sites, { fetchInterval }: StatusOptions): Promise<void> {
   const [store, display] = [new StatusStore(), openProgressDisplay()];
   store.subscribe(() => display.show(store.statuses));
-  const shouldStop = (): boolean => store.statuses.every(({ state }) => state === 'done');
+  // A context that the kubeconfig lacks is an error to end with, and nothing to wait for.
+  const shouldStop = (): boolean =>
+    store.statuses.every((status) => status.state === 'done' || sites.unconnected.includes(status));
   await followSites({ sites, store, fetchInterval, shouldStop, signal: shutdownSignal() }).finally(display.close);
 }
 
 async function status(path: string, options: StatusOptions): Promise<void> {
   if (path === '-' && options.watch) throw new InputError('--watch reads the source again and again: give a folder');
-  const source = await openSource(path, options);
+  const scope = { ...options, contexts: new Contexts(options) };
+  const source = await openSource(path, scope);
   try {
     // In a table, the rows say which graphs have a step to come.
     const behind = options.recursive ? [] : steppedProjects(source.holdings).flatMap(ledgerWarnings);
     sayWarnings([...warningsOf(source.holdings), ...behind]);
-    const sites = new Sites(source, options);
+    const sites = new Sites(source, scope);
     if (options.watch) await watchUntilDone(sites, options);
-    const { statuses, pools } = await readStatuses(sites, options.prometheus);
+    const { statuses, pools } = await readStatuses(sites);
     const [error] = source.holdings.errors;
     if (error && !options.recursive) throw error;
     const graphs = withNextCommands(statuses, options.recursive ? undefined : path, options);

@@ -6,7 +6,7 @@ import { findOrphans } from '../../generators/rollout/orphans.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 import { ClusterError } from '../cluster/cluster-error.js';
 import { readEveryGraph } from '../cluster/read-view.js';
-import { statusLines } from '../reports/status-text.js';
+import { statusLines, titleOf } from '../reports/status-text.js';
 import { delay } from '../system/delay.js';
 import { say } from '../system/terminal.js';
 import { AdapterKeeper } from './adapter-keeper.js';
@@ -82,8 +82,9 @@ export async function advanceOnce(context: AdvanceContext): Promise<void> {
   const refusals: Diagnostic[] = [];
   for (const { status, isRefused } of waiting.values()) {
     if (!isRefused || status.reason === 'FleetBroken') say(statusLines(status));
-    else refusals.push({ message: `graph ${namespacedName(status)}: ${status.message} (${status.reason})` });
+    else refusals.push({ message: `graph ${titleOf(status)}: ${status.message} (${status.reason})` });
   }
+  for (const status of context.sites.unconnected) say(statusLines(status));
   await onEach((site) => finishSite(context, site));
   throwIfAny(context.sites, [...down.values(), ...refusals]);
 }

@@ -61,7 +61,7 @@ function stepper(
     dueAt: () => Math.min(reminders.dueAt, adapters.dueAt),
     async act(assessment, isCurrent) {
       const { duePaths, stalePaths, projects } = assessment;
-      if (untilDone && sites.errors.length > 0) return false;
+      if (untilDone && sites.sourceErrors.length > 0) return false;
       if (options.push && !options.dryRun) await reminders.remind(assessment, branch.workspace.tips);
       sayFaults();
       const owing = projects
@@ -121,7 +121,7 @@ export async function advanceAndWatch(context: AdvanceContext): Promise<boolean>
   });
   function shouldStop(): boolean {
     isDone = store.statuses.every(({ state }) => state === 'done');
-    return untilDone && (sites.errors.length > 0 || hasEnded(store.statuses));
+    return untilDone && (sites.sourceErrors.length > 0 || hasEnded(store.statuses));
   }
   try {
     await followSites({ ...context, shouldStop, workerFor: (site) => stepper(context, site, sayFaults, orphans) });

@@ -2,10 +2,13 @@ import { InputError } from '../../generators/base/diagnostics.js';
 import type { ProjectChange } from '../../generators/rollout/next-change.js';
 import type { LoadedProject } from '../folder/load-project.js';
 import { PushConflict, type Workspace } from '../git/workspace.js';
-import { commitChanges } from './commit-changes.js';
+import { commitChanges, UnwritableFolders } from './commit-changes.js';
 import { steppedProjects, type Holdings, type ProjectSource } from './holdings.js';
 import { loadHoldings, type ProjectScope } from './projects.js';
 import { clockOfBranch, type StepClock } from './step-clock.js';
+
+/** The cause may pass with no commit, as a full disk does. */
+const REWRITE_MS = 300_000;
 
 /** The projects of a branch, kept in step with it. Every cluster's syncs and commits take turns here. */
 export class BranchProjects implements ProjectSource {
@@ -16,6 +19,9 @@ export class BranchProjects implements ProjectSource {
   /** False from a failure until the next sync: the checkout may then hold what was never committed. */
   #isSound = false;
   #syncedAt = 0;
+  /** The folders that the last commit failed on. The next load leaves them out, and any later one tries them again. */
+  readonly #unwritable = new Map<string, InputError>();
+  #reloadAt = Infinity;
 
   constructor(
     readonly workspace: Workspace,
@@ -29,16 +35,10 @@ export class BranchProjects implements ProjectSource {
   sync(notBefore = Infinity): Promise<void> {
     return this.#inTurn(async () => {
       if (this.#isSound && this.#syncedAt > notBefore) return;
-      const { workspace } = this;
-      this.#syncedAt = Date.now();
-      if (!(await workspace.sync()) && this.#isSound) return;
+      const [startedAt, wasSound] = [Date.now(), this.#isSound];
       this.#isSound = false;
-      if (workspace.options.readOnly && !workspace.hasBranch)
-        throw new InputError(`the remote has no branch ${workspace.branch}`);
-      this.holdings = await loadHoldings(workspace, this.scope);
-      this.owingOutput.clear();
-      for (const { path, outPath } of steppedProjects(this.holdings)) if (outPath) this.owingOutput.add(path);
-      this.#isSound = true;
+      if ((await this.workspace.sync()) || !wasSound || startedAt >= this.#reloadAt) await this.#load();
+      [this.#isSound, this.#syncedAt] = [true, startedAt];
     });
   }
 
@@ -52,7 +52,7 @@ export class BranchProjects implements ProjectSource {
       const current = new Set(this.holdings.projects);
       if (!this.#isSound || !basis.every((project) => current.has(project))) throw new PushConflict();
       this.#isSound = false;
-      const after = this.workspace.options.dryRun ? undefined : await commitChanges(this.workspace, touched, changes);
+      const after = this.workspace.options.dryRun ? undefined : await this.#publish(touched, changes);
       this.#isSound = true;
       for (const { path } of touched) this.owingOutput.delete(path);
       if (!after) return false;
@@ -74,6 +74,31 @@ export class BranchProjects implements ProjectSource {
 
   close(): void {
     this.workspace.close();
+  }
+
+  async #load(): Promise<void> {
+    const { workspace } = this;
+    if (workspace.options.readOnly && !workspace.hasBranch)
+      throw new InputError(`the remote has no branch ${workspace.branch}`);
+    this.holdings = await loadHoldings(workspace, this.scope, this.#unwritable);
+    this.#reloadAt = this.#unwritable.size > 0 ? Date.now() + REWRITE_MS : Infinity;
+    this.#unwritable.clear();
+    this.owingOutput.clear();
+    for (const { path, outPath } of steppedProjects(this.holdings)) if (outPath) this.owingOutput.add(path);
+  }
+
+  async #publish(
+    touched: readonly LoadedProject[],
+    changes: readonly ProjectChange[],
+  ): Promise<LoadedProject[] | undefined> {
+    try {
+      return await commitChanges(this.workspace, touched, changes);
+    } catch (error) {
+      if (!this.scope.recursive || !(error instanceof UnwritableFolders)) throw error;
+      for (const [path, fault] of error.byPath) this.#unwritable.set(path, fault);
+      // The others are decided anew, since their pools counted on these folders' steps.
+      throw new PushConflict();
+    }
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {

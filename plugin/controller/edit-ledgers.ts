@@ -9,9 +9,9 @@ import { isNamed, noSuchGraph, type FolderGraph } from '../folder/select-graphs.
 import { committedFleet } from '../git/fleet-history.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
 import { say, sayWarningsOnce } from '../system/terminal.js';
-import { commitChanges, sayChanges } from './commit-changes.js';
+import { commitChanges, commitLine, UnwritableFolders } from './commit-changes.js';
 import { FolderFaults } from './folder-faults.js';
-import { loadCommittedProject, reloadProject } from './projects.js';
+import { loadCommittedProject } from './projects.js';
 
 export interface EditOptions extends WorkspaceOptions {
   readonly graph?: string[];
@@ -145,17 +145,11 @@ export async function commitAndSay(
   try {
     if (!dryRun) await commitChanges(workspace, changed, changes);
   } catch (error) {
-    if (!faults.isRecursive || !(error instanceof InputError)) throw error;
-    // Only its new ledger, which is in the checkout by now, shows whether a folder renders.
-    const sound = await faults.each(
-      changed,
-      ({ path }) => path,
-      (project) => reloadProject(workspace, project),
-    );
-    if (sound.length === changed.length) throw error;
-    const rest = edits.filter((change) => sound.some(({ path }) => path === change.path));
+    if (!faults.isRecursive || !(error instanceof UnwritableFolders)) throw error;
+    for (const [path, fault] of error.byPath) faults.note(path, fault);
+    const rest = edits.filter(({ path }) => !error.byPath.has(path));
     return commitAndSay(workspace, changed, rest, faults, reason);
   }
-  for (const change of changes) sayChanges([change], dryRun, (line) => say(faults.about(change.path, line)));
+  for (const change of changes) say(faults.about(change.path, commitLine(change, dryRun)));
   if (!dryRun && !push) say('It takes effect once you push.');
 }

@@ -12,6 +12,14 @@ export class FolderFaults extends Diagnostics {
     return this.isRecursive ? `${path}: ${line}` : line;
   }
 
+  note(folder: string, { faults }: InputError): void {
+    for (const fault of faults) {
+      // A base or a chart is shared, so its name alone would not tell which folder is left out.
+      const namesFolder = `${fault.origin?.file}/`.includes(`${folder}/`);
+      this.error(namesFolder ? fault : { origin: { file: folder }, message: new InputError(fault).message });
+    }
+  }
+
   /** The results of the items that had no fault. */
   async each<Item, Result>(
     items: readonly Item[],
@@ -24,12 +32,7 @@ export class FolderFaults extends Diagnostics {
         results.push(await work(item));
       } catch (error) {
         if (!this.isRecursive || !(error instanceof InputError) || error instanceof GitFailure) throw error;
-        const file = folderOf(item);
-        for (const fault of error.faults) {
-          // A base or a chart is shared, so its name alone would not tell which folder is left out.
-          const namesFolder = `${fault.origin?.file}/`.includes(`${file}/`);
-          this.error(namesFolder ? fault : { origin: { file }, message: new InputError(fault).message });
-        }
+        this.note(folderOf(item), error);
       }
     }
     return results;

@@ -18,9 +18,12 @@ export interface SiteWorker extends Pick<Follower, 'act' | 'dueAt'> {
 export interface FleetFollowing extends FollowOptions {
   readonly store: StatusStore;
   workerFor?(site: Site): SiteWorker;
-  /** Asked after each report, once every cluster has made one. */
+  /** Asked after each report, while the store has every cluster's own word, or knows it to be down. */
   shouldStop?(): boolean;
 }
+
+/** The store's key for the graphs that are on no site. */
+const UNCONNECTED = 'unconnected';
 
 export function statusesWhenDown(sites: Sites, site: Site, error: unknown): GraphStatus[] {
   const { steppedPaths } = sites.source.holdings;
@@ -39,11 +42,14 @@ export async function followSites({ store, workerFor, shouldStop, ...options }: 
   if (options.signal.aborted) return;
   const loops = new Map<Site, Promise<void>>();
   const failures: unknown[] = [];
+  /** After any other failure a site's statuses are stale or missing, which must not pass for done. */
+  const accounted = new Set<Site>();
 
   function followerOf(site: Site, count: number): Follower {
     const worker = workerFor?.(site) ?? {};
     function stopIfDone(): void {
-      if ([...loops.keys()].every(({ key }) => store.has(key)) && shouldStop?.()) stopping.abort();
+      accounted.add(site);
+      if (accounted.size === loops.size && shouldStop?.()) stopping.abort();
     }
     return {
       outlastsFirstFailure: count > 1,
@@ -74,12 +80,15 @@ export async function followSites({ store, workerFor, shouldStop, ...options }: 
         const statuses = isDown && loops.size > 1 ? { statuses: statusesWhenDown(sites, site, error) } : {};
         store.write(site.key, { ...statuses, failure: messageOf(error) });
         if (isDown && loops.size > 1) stopIfDone();
+        else accounted.delete(site);
       },
     };
   }
 
   async function startLoops(): Promise<void> {
     const open = await sites.open();
+    if (sites.unconnected.length > 0 || store.has(UNCONNECTED))
+      store.write(UNCONNECTED, { statuses: sites.unconnected });
     for (const site of open.filter((each) => !loops.has(each))) {
       const loop = follow({ ...options, signal: stopping.signal }, site, followerOf(site, open.length));
       loops.set(

@@ -6,7 +6,7 @@ import { InformerCache } from '../cluster/informer.js';
 import { readView, withSyncerOn } from '../cluster/read-view.js';
 import { PushRefused } from '../git/push-refused.js';
 import { backoff, delay } from '../system/delay.js';
-import { messageOf, say } from '../system/terminal.js';
+import { FailureLog } from './failure-log.js';
 import type { Site, Sites } from './sites.js';
 
 export interface FollowOptions {
@@ -33,6 +33,8 @@ export interface Follower {
 const GATHER_MS = 25;
 /** After this many quick tries, a remote that is down or behind the cluster is asked no more often than it is fetched. */
 const QUICK_TRIES = 8;
+/** A watch that comes back with nothing new wakes nobody. */
+const OUTAGE_LOOK_MS = 1000;
 
 /** Watches say when to look. Each commit still rests on a fresh read, so a stale watch can delay a step but not earn one. */
 export async function follow(
@@ -44,14 +46,12 @@ export async function follow(
   let wake = new AbortController();
   let assessment: Assessment | undefined;
   let revisions: ReadonlySet<string> | undefined;
-  let lastFailure: string | undefined;
+  const failureLog = new FailureLog(site.cluster.context);
   let [fetchedAt, isFetchUrgent, failures, fetchesWhileBehind] = [Date.now(), false, 0, 0];
   let fetchAt = fetchedAt + fetchInterval * 1000;
 
   function noteFailure(error: unknown): void {
-    follower.onFailure(error);
-    if (messageOf(error) !== lastFailure) say(`warning: ${messageOf(error)}; trying again`);
-    lastFailure = messageOf(error);
+    follower.onFailure(failureLog.note(error));
   }
 
   function fetchBy(time: number): void {
@@ -82,12 +82,13 @@ export async function follow(
     if (await follower.act?.(assessment, isCurrent)) return;
     if (isCurrent) {
       await follower.report(assessment);
-      lastFailure = undefined;
+      failureLog.noteSuccess();
     }
     // Another writer's step shows on the cluster before we have fetched it.
     if (!assessment.statuses.some(({ reason }) => reason === 'ClusterAhead')) fetchesWhileBehind = 0;
     else if (fetchesWhileBehind < QUICK_TRIES) fetchBy(Date.now() + 1000);
-    const dueAt = Math.min(fetchAt, follower.dueAt?.() ?? Infinity);
+    // What is due may be done only in a report, and so would stay due until the watches are back.
+    const dueAt = Math.min(fetchAt, isCurrent ? (follower.dueAt?.() ?? Infinity) : Date.now() + OUTAGE_LOOK_MS);
     const until = assessment.graphs.reduce((first, graph) => Math.min(first, expiresAt(graph)), dueAt);
     await delay(Math.max(0, until - Date.now()), wake.signal);
     await delay(GATHER_MS, signal);

@@ -5,7 +5,7 @@ import { glanceAt, withSample, type Answers } from '../../generators/policy/meas
 import type { GraphAssessment } from '../../generators/rollout/assess-graph.js';
 import { askMetrics, askRouting } from '../cluster/ask-dynamo.js';
 import type { Cluster } from '../cluster/client.js';
-import { askPrometheus } from '../cluster/prometheus.js';
+import { askPrometheus, type Prometheus } from '../cluster/prometheus.js';
 import { withinTime } from '../system/bounded-get.js';
 import { delay } from '../system/delay.js';
 
@@ -22,7 +22,7 @@ export class Inquirer {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly prometheus?: string,
+    private readonly prometheus: () => Prometheus,
   ) {
     setMaxListeners(0, this.#closing.signal);
   }
@@ -99,7 +99,7 @@ export class Inquirer {
         ),
         Promise.all(
           queries.map(async (query) =>
-            query === undefined ? undefined : askPrometheus(this.prometheus, query, signal),
+            query === undefined ? undefined : askPrometheus(this.prometheus(), query, signal),
           ),
         ),
       ]);

@@ -10,7 +10,7 @@ import { log, say } from '../system/terminal.js';
 import { announce, bestEffort } from './announce.js';
 import { assessAfresh } from './assess-afresh.js';
 import type { BranchProjects } from './branch-projects.js';
-import { sayChanges } from './commit-changes.js';
+import { commitLine } from './commit-changes.js';
 import type { Notifier } from './notifier.js';
 import type { Site, Sites } from './sites.js';
 
@@ -78,7 +78,8 @@ export function takePass(
     const touched = projects.filter(({ path }) => touchedPaths.has(path));
     const isCommitted = touched.length > 0 && (await branch.commit(touched, changes, projects));
     if (isCommitted) notifier?.send(changes, workspace.tips.at(-1));
-    if (isCommitted || dryRun) sayChanges(changes, dryRun, write);
+    const groups = new Map(touched.map(({ path, group }) => [path, group?.name]));
+    if (isCommitted || dryRun) for (const change of changes) write(commitLine(change, dryRun, groups.get(change.path)));
     if (isCommitted && changes.length === 0) write(`Committed the rendered output to ${workspace.branch}`);
     const graphs = assessment.graphs.filter(({ project }) => touchedPaths.has(project.path));
     if (isCommitted && push) await announce(site, graphs);

@@ -1,20 +1,23 @@
 import { existsSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
+import { groupOf } from '../../generators/config/fleet-config.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
+import type { Contexts } from '../cluster/contexts.js';
+import { prometheusOf, type PrometheusFlag } from '../cluster/prometheus.js';
 import { loadProject, type LoadedProject } from '../folder/load-project.js';
-import { readFleet } from '../folder/read-fleet.js';
-import { namedFleetFile, withSoundGroups, type FleetFlags } from '../git/fleet-history.js';
+import { committedFleet } from '../git/fleet-history.js';
 import { withEvidence, type Standpoint } from '../git/evidence.js';
 import { untrackedTexts } from '../git/work-tree.js';
 import type { Workspace } from '../git/workspace.js';
 import { gatherHoldings, type Holdings } from './holdings.js';
 
 /** The flags of `advance` that say which folders it can serve. */
-export interface ProjectScope extends FleetFlags {
+export interface ProjectScope {
   readonly recursive?: boolean;
-  readonly prometheus?: string;
+  readonly contexts?: Contexts;
+  readonly prometheus?: readonly PrometheusFlag[];
 }
 
 /** The folder's files as they are, with no question asked of the history. */
@@ -61,29 +64,49 @@ export function loadCommittedProject(workspace: Workspace, path = workspace.path
   return withEvidence(standpointOf(workspace), (evidence) => evidence.weigh(readProject(workspace, path), path));
 }
 
-function checkQueriesCanRun({ config, source }: LoadedProject, prometheus: string | undefined): void {
+async function checkQueriesCanRun(
+  { config, source }: LoadedProject,
+  { prometheus: flags, contexts }: ProjectScope,
+  context: string | undefined,
+  isOfSeveral: boolean,
+): Promise<void> {
   const at = config.rollout?.checks.findIndex((check) => check.prometheus !== undefined) ?? -1;
-  if (at < 0 || prometheus !== undefined) return;
-  const message = 'there is nobody to ask: give `wavegate advance` --prometheus URL, or remove this check';
+  if (at < 0) return;
+  const prometheus = prometheusOf(flags, await contexts?.nameOf(context), isOfSeveral);
+  if (prometheus.url !== undefined) return;
+  const lack = isOfSeveral ? 'each of several clusters needs a Prometheus of its own' : 'there is nobody to ask';
+  const message = `${lack}: give \`wavegate advance\` ${prometheus.flag}, or remove this check`;
   throw new InputError({ origin: source.configOrigin, path: ['rollout', 'checks', at, 'prometheus'], message });
 }
 
-export async function loadHoldings(workspace: Workspace, scope: ProjectScope): Promise<Holdings> {
-  const { dir: top, path, repository, sourceTip } = workspace;
+/** The `unwritable` folders count as broken. */
+export async function loadHoldings(
+  workspace: Workspace,
+  scope: ProjectScope,
+  unwritable: ReadonlyMap<string, InputError>,
+): Promise<Holdings> {
+  const { dir: top, path } = workspace;
   if (!existsSync(join(top, path)))
     throw new InputError(`${path} is not on branch ${workspace.branch}: commit it first`);
-  const written = readFleet(top, path, namedFleetFile(scope, repository.top));
-  const fleet = await withSoundGroups(written, repository.git, sourceTip);
+  const fleet = await committedFleet(workspace);
   return withEvidence(standpointOf(workspace), (evidence) =>
     gatherHoldings({
       top,
       path,
       recursive: scope.recursive,
       fleet,
-      async load(folder, isStepped) {
+      contexts: scope.contexts,
+      async load(folder, isStepped, spansClusters) {
+        const fault = unwritable.get(folder);
+        if (fault) throw fault;
         const project = await evidence.weigh(readProject(workspace, folder), folder);
         if (!isStepped || workspace.options.readOnly) return project;
-        checkQueriesCanRun(checkRenders(workspace, project), scope.prometheus);
+        await checkQueriesCanRun(
+          checkRenders(workspace, project),
+          scope,
+          groupOf(fleet, folder)?.context,
+          spansClusters,
+        );
         return project;
       },
     }),

@@ -6,7 +6,6 @@ import { readEveryGraph } from '../cluster/read-view.js';
 import { assessAfresh } from './assess-afresh.js';
 import { diagnose } from './diagnose.js';
 import { statusesWhenDown } from './follow-sites.js';
-import { Inquirer } from './inquirer.js';
 import type { Site, Sites } from './sites.js';
 import type { SiteReport } from './status-store.js';
 
@@ -34,11 +33,11 @@ async function reportOn(sites: Sites, site: Site, first: Assessment): Promise<Si
 }
 
 /** One fresh look at every cluster. Of several, one that cannot be read is reported as such. */
-export async function readStatuses(sites: Sites, prometheus?: string): Promise<SiteReport> {
+export async function readStatuses(sites: Sites): Promise<SiteReport> {
   // A watch that has ended has closed its inquirer.
   const open = (await sites.open()).map((site) => ({
     site,
-    asking: { ...site, inquirer: new Inquirer(site.cluster, prometheus) },
+    asking: { ...site, inquirer: sites.newInquirer(site.cluster) },
   }));
   async function look({ site, asking }: (typeof open)[number]): Promise<() => Promise<SiteReport>> {
     try {
@@ -52,5 +51,8 @@ export async function readStatuses(sites: Sites, prometheus?: string): Promise<S
   }
   // Every cluster is seen before any is reported on, since its groups may come after another's.
   const reports = await Promise.all((await Promise.all(open.map(look))).map((report) => report()));
-  return { statuses: reports.flatMap(({ statuses }) => statuses), pools: reports.flatMap(({ pools }) => pools) };
+  return {
+    statuses: [...reports.flatMap(({ statuses }) => statuses), ...sites.unconnected],
+    pools: reports.flatMap(({ pools }) => pools),
+  };
 }

@@ -1,10 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { InputError, type Diagnostic, type FieldPath } from '../../generators/base/diagnostics.js';
+import { sum } from '../../generators/base/arithmetic.js';
+import { formatDiagnostic, InputError, type Diagnostic, type FieldPath } from '../../generators/base/diagnostics.js';
 import { groupBy } from '../../generators/base/records.js';
-import type { Health } from '../../generators/policy/gates.js';
+import { recordedGpus } from '../../generators/policy/claims.js';
+import type { Health, UnloadedFolder } from '../../generators/policy/gates.js';
 import type { FolderProject } from '../../generators/project/project.js';
+import { shapesOf } from '../../generators/project/rollout.js';
 import type { ClusterView } from '../../generators/rollout/cluster-view.js';
-import { connect, type Cluster, type ClusterAccess } from '../cluster/client.js';
+import { unreachableStatuses, type GraphStatus } from '../../generators/rollout/status.js';
+import type { Cluster, ClusterAccess } from '../cluster/client.js';
+import type { Contexts } from '../cluster/contexts.js';
+import { prometheusOf, type PrometheusFlag } from '../cluster/prometheus.js';
 import type { LoadedProject } from '../folder/load-project.js';
 import type { ProjectSource } from './holdings.js';
 import { Inquirer } from './inquirer.js';
@@ -13,8 +19,9 @@ import type { StepClock } from './step-clock.js';
 
 export interface SiteOptions {
   readonly context?: string;
+  readonly contexts: Contexts;
   readonly argocdNamespace: string;
-  readonly prometheus?: string;
+  readonly prometheus?: readonly PrometheusFlag[];
 }
 
 /** One cluster, with all that is remembered of its graphs. */
@@ -25,12 +32,20 @@ export interface Site extends ClusterAccess {
   readonly access: NamespaceAccess;
 }
 
+/** Its workers still run, and so still take from its pool. */
+function asUnloaded({ path, group, graphs }: FolderProject): UnloadedFolder[] {
+  const gpus = sum(graphs, ({ ledger }) => (ledger ? recordedGpus(ledger.state, shapesOf(ledger.generations)) : 0));
+  return group ? [{ path, group, gpus }] : [];
+}
+
 /** The clusters of a source's folders, and what each may know of the others. */
 export class Sites {
-  /** Contexts that the fleet file names and the kubeconfig lacks. */
-  #faults: Diagnostic[] = [];
+  /** The graphs whose context the kubeconfig lacks. */
+  unconnected: readonly GraphStatus[] = [];
+  #contextFaults: Diagnostic[] = [];
+  /** Every group needs the syncer's context. */
+  #hubFaults: Diagnostic[] = [];
   #hubContext?: string;
-  readonly #clusters = new Map<string | undefined, Cluster>();
   readonly #sites = new Map<string, Site>();
   readonly #health = new Map<Site, ReadonlyMap<string, Health>>();
   readonly #denials = new Map<Site, ReadonlyMap<string, InputError>>();
@@ -43,8 +58,13 @@ export class Sites {
 
   /** All that keeps a folder from stepping, or a rollout from starting. */
   get errors(): InputError[] {
+    return [...this.#contextFaults.map((fault) => new InputError(fault)), ...this.sourceErrors];
+  }
+
+  /** Without the groups' missing contexts, which count as clusters that are down. */
+  get sourceErrors(): InputError[] {
     const { errors, fleet, steppedPaths } = this.source.holdings;
-    const faults = [...(fleet?.faults ?? []), ...this.#faults];
+    const faults = [...(fleet?.faults ?? []), ...this.#hubFaults];
     const denials = [...this.#denials.values()].flatMap((each) =>
       [...each].flatMap(([path, error]) => (steppedPaths.has(path) ? error : [])),
     );
@@ -54,38 +74,26 @@ export class Sites {
   /** Connects to each cluster that has a folder. With no folder that loads, that is the command's own. */
   async open(): Promise<Site[]> {
     const { projects, steppedPaths, fleet } = this.source.holdings;
-    const faults: Diagnostic[] = [];
-    const reach = (context: string, path: FieldPath, isNeeded = true): Promise<Cluster | undefined> =>
-      this.#connect(context).catch((error: unknown) => {
-        if (!(error instanceof InputError)) throw error;
-        const message = error.message.replace('choose one with --context', 'add it, or name another');
-        if (isNeeded) faults.push({ origin: fleet?.origin, path, message });
-        return undefined;
-      });
-    const hub = fleet?.syncerContext === undefined ? undefined : await reach(fleet.syncerContext, ['syncerContext']);
-    this.#hubContext = hub && fleet?.syncerContext;
+    const hub =
+      fleet?.syncerContext === undefined ? undefined : await this.#reach(fleet.syncerContext, ['syncerContext']);
+    this.#hubFaults = hub instanceof InputError ? [...hub.faults] : [];
+    this.#hubContext = hub instanceof InputError ? undefined : fleet?.syncerContext;
+    const [faults, unconnected]: [Diagnostic[], GraphStatus[]] = [[], []];
     const byKey = groupBy(projects, (project) => this.#keyOf(project));
     for (const [key, own] of byKey.size > 0 ? byKey : [[this.#keyOf({}), []] as const]) {
       const { name, context } = own[0]?.group ?? {};
       const at = fleet?.groups.findIndex((group) => group.name === name) ?? 0;
-      const isNeeded = own.some(({ path }) => steppedPaths.has(path));
-      const cluster = await (context === undefined
-        ? this.#connect(this.options.context)
-        : reach(context, ['groups', at, 'context'], isNeeded));
-      if (!cluster || this.#sites.has(key)) continue;
-      const { argocdNamespace, prometheus } = this.options;
-      const [clock, inquirer] = [this.source.newClock(), new Inquirer(cluster, prometheus)];
-      this.#sites.set(key, {
-        key,
-        cluster,
-        hub,
-        argocdNamespace,
-        clock,
-        inquirer,
-        access: new NamespaceAccess(cluster),
-      });
+      const cluster = await this.#reach(context, ['groups', at, 'context']);
+      if (!(cluster instanceof InputError)) {
+        this.#add(key, cluster, hub instanceof InputError ? undefined : hub);
+        continue;
+      }
+      if (context === undefined && byKey.size < 2) throw cluster;
+      const stepped = own.filter(({ path }) => steppedPaths.has(path));
+      if (stepped.length > 0) faults.push(...cluster.faults);
+      unconnected.push(...unreachableStatuses(stepped, cluster.faults.map(formatDiagnostic).join('; ')));
     }
-    this.#faults = faults;
+    [this.#contextFaults, this.unconnected] = [faults, unconnected];
     if (this.#sites.size === 0) throw new InputError(this.errors.flatMap((error) => error.faults));
     return [...this.#sites.values()];
   }
@@ -108,7 +116,20 @@ export class Sites {
     const { fleet, projects, steppedPaths, unloaded } = this.source.holdings;
     if (!fleet) return { steppedPaths };
     const health = new Map([...this.#health.values()].flatMap((each) => [...each]));
-    return { steppedPaths, fleet: { faults: [...fleet.faults, ...this.#faults], projects, unloaded, health } };
+    const denials = [...this.#denials.values()];
+    const denied = projects.filter(({ path }) => denials.some((each) => each.has(path)));
+    const faults = [...fleet.faults, ...this.#hubFaults];
+    return {
+      steppedPaths,
+      fleet: { faults, projects, unloaded: [...unloaded, ...denied.flatMap(asUnloaded)], health },
+    };
+  }
+
+  newInquirer(cluster: Cluster): Inquirer {
+    const { source, options } = this;
+    return new Inquirer(cluster, () =>
+      prometheusOf(options.prometheus, cluster.context, source.holdings.spansClusters),
+    );
   }
 
   /** None, for a cluster that cannot be read. */
@@ -131,9 +152,22 @@ export class Sites {
     return JSON.stringify([group?.context ?? this.options.context, this.#hubContext]);
   }
 
-  async #connect(context: string | undefined): Promise<Cluster> {
-    const cluster = this.#clusters.get(context) ?? (await connect({ context }));
-    this.#clusters.set(context, cluster);
-    return cluster;
+  #add(key: string, cluster: Cluster, hub: Cluster | undefined): void {
+    if (this.#sites.has(key)) return;
+    const { argocdNamespace } = this.options;
+    const [clock, inquirer, access] = [this.source.newClock(), this.newInquirer(cluster), new NamespaceAccess(cluster)];
+    this.#sites.set(key, { key, cluster, hub, argocdNamespace, clock, inquirer, access });
+  }
+
+  /** `path` is where the fleet file names the context. */
+  async #reach(context: string | undefined, path: FieldPath): Promise<Cluster | InputError> {
+    try {
+      return await this.options.contexts.connect(context);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (context === undefined) return error;
+      const message = error.message.replace('choose one with --context', 'add it, or name another');
+      return new InputError({ origin: this.source.holdings.fleet?.origin, path, message });
+    }
   }
 }

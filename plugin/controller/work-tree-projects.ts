@@ -3,6 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import type { Fleet } from '../../generators/config/fleet-config.js';
 import { needsEvidence } from '../../generators/policy/removal.js';
+import type { Contexts } from '../cluster/contexts.js';
 import { ledgerPathOf } from '../folder/ledger-store.js';
 import { isFile, loadProject, type LoadOptions } from '../folder/load-project.js';
 import { readFleet } from '../folder/read-fleet.js';
@@ -16,6 +17,7 @@ import { StepClock } from './step-clock.js';
 
 export interface WorkTreeOptions extends LoadOptions, FleetFlags {
   readonly recursive?: boolean;
+  readonly contexts?: Contexts;
 }
 
 /** The top of the repository that holds a folder, or else of all that the command may read. */
@@ -59,6 +61,7 @@ export async function readWorkTree(path: string, options: WorkTreeOptions, isBri
           ...around,
           path: around.folder,
           recursive: options.recursive,
+          contexts: options.contexts,
           load: async (folder) =>
             folder === around.folder
               ? loadProject(path, options)

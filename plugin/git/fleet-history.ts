@@ -86,8 +86,3 @@ export async function workTreeFleet(path: string, flags: FleetFlags): Promise<{ 
   const { top, prefix, git } = repository;
   return { fleet: await withSoundGroups(readFleet(top, prefix, namedFleetFile(flags, top)), git, 'HEAD'), prefix };
 }
-
-/** The branch that holds the ledgers in place of this work tree, if its fleet names one. */
-export async function fleetBranchOf(path: string, flags: FleetFlags): Promise<string | undefined> {
-  return (await workTreeFleet(path, flags)).fleet?.branch;
-}

@@ -1,4 +1,4 @@
-import { namespacedName } from '../../generators/kube/manifest.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import type { RoleProgress } from '../../generators/planner/progress.js';
 import { figureText, type CheckResult } from '../../generators/policy/checks.js';
 import type { CanaryStatus } from '../../generators/rollout/canary-status.js';
@@ -60,7 +60,7 @@ function autoscalingLine({ roles, peakGpusAtMax }: NonNullable<GraphStatus['auto
 }
 
 /** One name may be in several groups. */
-export function titleOf(status: GraphStatus): string {
+export function titleOf(status: ObjectName & Pick<GraphStatus, 'group'>): string {
   return namespacedName(status) + (status.group ? ` of ${status.group}` : '');
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { FLEET_FILE } from '../../generators/config/fleet-config.js';
 import { listElements } from '../../plugin/generator/elements.js';
-import { fleetBranchOf } from '../../plugin/git/fleet-history.js';
+import { workTreeFleet } from '../../plugin/git/fleet-history.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { git, PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { dgd, object, recordedFolder, steps } from '../support/folder.js';
@@ -114,7 +114,7 @@ describe('`branch` in the fleet file', () => {
     await publish({ [FLEET_FILE]: 'branch: [\n' });
     await succeed('pause', '--push');
     assert.deepEqual(
-      [await isPaused('live'), await isPaused('main'), await fleetBranchOf(cwd, {})],
+      [await isPaused('live'), await isPaused('main'), (await workTreeFleet(cwd, {})).fleet?.branch],
       [true, false, 'live'],
     );
 

@@ -110,9 +110,19 @@ describe('the flags for checks', () => {
           ({ roleRef }) => roleRef && JSON.stringify(find(objects, roleRef.kind, roleRef.name)).includes('pods/proxy'),
         )
         .map(({ kind, metadata }) => `${kind} in ${metadata.namespace}`);
-    const objects = await installed(...flags, '--pod-proxy', '--prometheus', 'http://prometheus.monitoring:9090');
+    const objects = await installed(
+      ...flags,
+      '--pod-proxy',
+      '--prometheus',
+      'http://prometheus.monitoring:9090',
+      '--prometheus',
+      'admin@eu=http://eu:9090',
+    );
     const [{ args }] = find(objects, 'Deployment', 'wavegate-advance').spec.template.spec.containers;
-    assert.ok(args.includes('--prometheus=http://prometheus.monitoring:9090'));
+    assert.deepEqual(
+      args.filter((arg) => arg.startsWith('--prometheus')),
+      ['--prometheus=http://prometheus.monitoring:9090', '--prometheus=admin@eu=http://eu:9090'],
+    );
     assert.deepEqual([grants(objects), grants(await installed(...flags))], [['RoleBinding in llm'], []]);
   });
 

@@ -165,7 +165,7 @@ describe('a canary', () => {
       'avg(': 'an answer from Prometheus, but it answered HTTP 400',
     };
     for (const [text, expected] of Object.entries(ANSWERS)) {
-      const { value, problem } = await askPrometheus(url, text, s.signal);
+      const { value, problem } = await askPrometheus({ url }, text, s.signal);
       assert.equal(value ?? problem, expected, text);
     }
   });
