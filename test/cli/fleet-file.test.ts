@@ -44,7 +44,11 @@ describe('a copy of examples/fleet, with an upgrade of both graphs,', () => {
   const mistakes = [
     ['path: envs/staging', 'path: envs', /:9: groups\[1\].path: overlaps the group staging/],
     ['path: envs/staging', 'path: envs/stage', /:6: groups\[0\].path: has no Wavegate folder/],
-    ['context: staging', 'after: [production]', /:7: groups\[0\].after: staging after production after staging is a cycle/],
+    [
+      'context: staging',
+      'after: [production]',
+      /:7: groups\[0\].after: staging after production after staging is a cycle/,
+    ],
     ['[staging]', '[stage]', /:12: groups\[1\].after\[0\]: there is no group stage/],
     ['0 9 * * 1-4', '0 25 * * *', /:13: groups\[1\].window.cron: not a cron line/],
     ['Europe/Berlin', 'Berlin', /:13: groups\[1\].window.timeZone: not a time zone/],
