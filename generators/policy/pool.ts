@@ -84,82 +84,125 @@ function chooseYielders(gpus: number, claims: readonly Claim[]): Set<Claim> {
   return isMerelyHeldUp && !anyFits() ? new Set() : yielders;
 }
 
-/** Shares out a pool: to rollbacks, rollouts under way, scale-ups, and then the queue. `claims` come in a stable order. */
-export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Share> {
-  const shares = new Map(
-    claims.map((claim): [Claim, Share] => [claim, { verdict: 'wait', reserved: claim.held, rise: 0 }]),
-  );
-  const entries = [...shares];
-  const ofKind = (...kinds: Claim['kind'][]): [Claim, Share][] =>
-    kinds.flatMap((kind) => entries.filter(([claim]) => claim.kind === kind));
-  let free = gpus - sum(claims, ({ held }) => held);
-  /** Once all that goes on now has ended. */
-  let freeLater = gpus - sum(claims, (claim) => (CHANGING.includes(claim.kind) ? claim.after : claim.keeps));
+type Entry = readonly [Claim, Share];
 
-  function reserve(share: Share, wanted: number): void {
-    const more = Math.max(0, Math.min(wanted - share.reserved, free));
-    [share.reserved, free] = [share.reserved + more, free - more];
+/** One pool while it is being shared out. */
+class Allotment {
+  readonly entries: readonly Entry[];
+  #free: number;
+  /** Once all that goes on now has ended. */
+  #freeLater: number;
+  /** An earlier claim waits, so the GPUs that come free next are its own. */
+  #isBlocked = false;
+  readonly #pending: Set<Claim>;
+
+  constructor(
+    private readonly gpus: number,
+    private readonly claims: readonly Claim[],
+  ) {
+    this.entries = claims.map((claim) => [claim, { verdict: 'wait', reserved: claim.held, rise: 0 }]);
+    this.#free = gpus - sum(claims, ({ held }) => held);
+    this.#freeLater = gpus - sum(claims, (claim) => (CHANGING.includes(claim.kind) ? claim.after : claim.keeps));
+    this.#pending = new Set(claims.filter(({ kind }) => PENDING.includes(kind)));
   }
-  function admit(share: Share, peak: number | undefined): boolean {
-    if (peak === undefined || peak - share.reserved > Math.max(0, free)) return false;
-    reserve(share, peak);
+
+  ofKind(...kinds: Claim['kind'][]): Entry[] {
+    return kinds.flatMap((kind) => this.entries.filter(([claim]) => claim.kind === kind));
+  }
+
+  keepWhatStands(): void {
+    for (const [, share] of this.ofKind('resting', 'held')) share.verdict = 'go';
+    for (const [claim, share] of this.ofKind('resting', 'waiting', 'held')) this.#reserve(share, claim.keeps);
+  }
+
+  serveThoseUnderWay(): void {
+    const [yielders, underWay] = [chooseYielders(this.gpus, this.claims), this.ofKind(...CHANGING)];
+    for (const [claim, share] of underWay) {
+      // A rollback goes first, but what it would add on its way waits its turn as a scale-up.
+      if (yielders.has(claim) || (claim.kind === 'returning' && grows(claim))) {
+        share.verdict = 'yield';
+        this.#reserve(share, claim.keeps);
+      } else this.#admit(share, claim.peakWithin(share.reserved + Math.max(0, this.#free)));
+    }
+    for (const [claim, share] of this.ofKind('rolling')) this.#reserve(share, claim.keeps);
+    this.#isBlocked = underWay.some(([, { verdict }]) => verdict !== 'go');
+  }
+
+  grantRises(): void {
+    for (const [{ rise }, share] of this.#isBlocked ? [] : this.entries.filter(([claim]) => claim.rise > 0)) {
+      const most = Math.max(0, Math.min(rise, this.#free, this.#freeLater));
+      share.rise = nearestAcceptable(0, most, (more) => this.#strandsNone(more));
+      this.#reserve(share, share.reserved + share.rise);
+      this.#freeLater -= share.rise;
+    }
+  }
+
+  startInTurn(queue: readonly Entry[]): void {
+    const finalSize = sum(this.claims, ({ after }) => after);
+    const mostSpare = this.gpus - sum(this.claims, ({ before, after }) => Math.min(before, after));
+    for (const [claim, share] of queue) {
+      const alone = mostSpare + Math.min(claim.before, claim.after);
+      if ((grows(claim) && finalSize > this.gpus) || claim.peakWithin(alone) === undefined) {
+        share.verdict = 'refuse';
+        this.#pending.delete(claim);
+      } else this.#tryToStart(claim, share);
+    }
+  }
+
+  /** With nothing under way and nobody to wait for, no later pass would give another answer. */
+  refuseEndlessWaits(): void {
+    const moves = ([claim, { verdict, reserved }]: Entry): boolean =>
+      claim.held > claim.recorded ||
+      (verdict === 'yield' ? claim.returnsWithin(reserved) : verdict === 'go' && claim.kind !== 'resting');
+    if (this.entries.some(moves)) return;
+    for (const [, share] of this.entries) if (share.verdict !== 'go') share.verdict = 'refuse';
+  }
+
+  #tryToStart(claim: Claim, share: Share): void {
+    const peak = claim.peakWithin(claim.keeps + this.#freeLater);
+    if (peak === undefined || !this.#strandsNone(claim.after - claim.before, claim)) return;
+    if ((this.#isBlocked && peak > share.reserved) || !this.#admit(share, peak)) {
+      this.#isBlocked = true;
+      return;
+    }
+    this.#pending.delete(claim);
+    this.#freeLater -= claim.after - claim.keeps;
+  }
+
+  #reserve(share: Share, wanted: number): void {
+    const more = Math.max(0, Math.min(wanted - share.reserved, this.#free));
+    share.reserved += more;
+    this.#free -= more;
+  }
+
+  #admit(share: Share, peak: number | undefined): boolean {
+    if (peak === undefined || peak - share.reserved > Math.max(0, this.#free)) return false;
+    this.#reserve(share, peak);
     share.verdict = 'go';
     return true;
   }
-  const pending = new Set(claims.filter(({ kind }) => PENDING.includes(kind)));
+
   /** Growth is for good, so it must not take the room that a rollout in the queue needs. */
-  function strandsNone(growth: number, own?: Claim): boolean {
-    const others = [...pending].filter((claim) => claim !== own);
-    return growth <= 0 || stranded(others, freeLater - growth) <= stranded([...pending], freeLater);
+  #strandsNone(growth: number, own?: Claim): boolean {
+    if (growth <= 0) return true;
+    const all = [...this.#pending];
+    const others = all.filter((claim) => claim !== own);
+    return stranded(others, this.#freeLater - growth) <= stranded(all, this.#freeLater);
   }
+}
 
-  for (const [, share] of ofKind('resting', 'held')) share.verdict = 'go';
-  for (const [claim, share] of ofKind('resting', 'waiting', 'held')) reserve(share, claim.keeps);
-  const yielders = chooseYielders(gpus, claims);
-  for (const [claim, share] of ofKind('returning', 'rolling')) {
-    // A rollback goes first, but what it would add on its way waits its turn as a scale-up.
-    if (yielders.has(claim) || (claim.kind === 'returning' && grows(claim))) {
-      share.verdict = 'yield';
-      reserve(share, claim.keeps);
-    } else admit(share, claim.peakWithin(share.reserved + Math.max(0, free)));
-  }
-  for (const [claim, share] of ofKind('rolling')) reserve(share, claim.keeps);
-  // The GPUs that come free next are theirs.
-  let isBlocked = ofKind('returning', 'rolling').some(([, { verdict }]) => verdict !== 'go');
+function startedFirst([a]: Entry, [b]: Entry): number {
+  return Math.sign(b.progress) - Math.sign(a.progress) || Number(grows(a)) - Number(grows(b));
+}
 
-  const finalSize = sum(claims, ({ after }) => after);
-  const smallest = sum(claims, ({ before, after }) => Math.min(before, after));
-  function decideOn([claim, share]: [Claim, Share]): void {
-    const alone = gpus - smallest + Math.min(claim.before, claim.after);
-    if ((grows(claim) && finalSize > gpus) || claim.peakWithin(alone) === undefined) {
-      share.verdict = 'refuse';
-      pending.delete(claim);
-      return;
-    }
-    const [peak, growth] = [claim.peakWithin(claim.keeps + freeLater), claim.after - claim.before];
-    if (peak === undefined || !strandsNone(growth, claim)) return;
-    if ((isBlocked && peak > share.reserved) || !admit(share, peak)) {
-      isBlocked = true;
-      return;
-    }
-    pending.delete(claim);
-    freeLater -= claim.after - claim.keeps;
-  }
-
-  ofKind('growing').forEach(decideOn);
-  for (const [{ rise }, share] of isBlocked ? [] : entries.filter(([claim]) => claim.rise > 0)) {
-    share.rise = nearestAcceptable(0, Math.max(0, Math.min(rise, free, freeLater)), (more) => strandsNone(more));
-    reserve(share, share.reserved + share.rise);
-    freeLater -= share.rise;
-  }
-  const startedFirst = ([a]: [Claim, Share], [b]: [Claim, Share]): number =>
-    Math.sign(b.progress) - Math.sign(a.progress) || Number(grows(a)) - Number(grows(b));
-  ofKind('waiting').sort(startedFirst).forEach(decideOn);
-
-  // With nothing under way and nobody to wait for, no later pass would give another answer.
-  const moves = (claim: Claim, { verdict, reserved }: Share): boolean =>
-    verdict === 'yield' ? claim.returnsWithin(reserved) : verdict === 'go' && claim.kind !== 'resting';
-  const willChange = entries.some(([claim, share]) => claim.held > claim.recorded || moves(claim, share));
-  if (!willChange) for (const share of shares.values()) if (share.verdict !== 'go') share.verdict = 'refuse';
-  return shares;
+/** Shares out a pool: to rollbacks, rollouts under way, scale-ups, and then the queue. `claims` come in a stable order. */
+export function sharePool(gpus: number, claims: readonly Claim[]): Map<Claim, Share> {
+  const pool = new Allotment(gpus, claims);
+  pool.keepWhatStands();
+  pool.serveThoseUnderWay();
+  pool.startInTurn(pool.ofKind('growing'));
+  pool.grantRises();
+  pool.startInTurn(pool.ofKind('waiting').sort(startedFirst));
+  pool.refuseEndlessWaits();
+  return new Map(pool.entries);
 }

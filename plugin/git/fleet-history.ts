@@ -29,7 +29,7 @@ async function fleetAt(git: Git, revision: string, file: string): Promise<Fleet 
 }
 
 /** The newest version of the file that parses, in the history of a revision. None once the file is deleted. */
-export async function soundFleetAt(
+async function soundFleetAt(
   git: Git,
   revision: string,
   file: string,
