@@ -74,7 +74,7 @@ export async function commitChanges(
           change.path === project.path ? writeChange(workspace, change) : [],
         );
         // Reading it back shows that what we are about to commit opens and renders.
-        const written = ledgerPaths.length > 0 ? reloadProject(workspace, project) : project;
+        const written = ledgerPaths.length > 0 ? reloadProject(workspace, project, changes) : project;
         after.push(written);
         return [...ledgerPaths, ...writeOutput(workspace, written)];
       } catch (error) {

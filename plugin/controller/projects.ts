@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { groupOf } from '../../generators/config/fleet-config.js';
-import { namespacedName } from '../../generators/kube/manifest.js';
+import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { renderFolder } from '../../generators/render/output.js';
 import type { Contexts } from '../cluster/contexts.js';
 import { prometheusOf, type PrometheusFlag } from '../cluster/prometheus.js';
-import { loadProject, type LoadedProject } from '../folder/load-project.js';
+import { loadProject, type LoadedProject, type LoadOptions } from '../folder/load-project.js';
 import { committedFleet } from '../git/fleet-history.js';
 import { withEvidence, type Standpoint } from '../git/evidence.js';
 import { untrackedTexts } from '../git/work-tree.js';
@@ -21,7 +21,7 @@ export interface ProjectScope {
 }
 
 /** The folder's files as they are, with no question asked of the history. */
-function readProject(workspace: Workspace, path: string): LoadedProject {
+function readProject(workspace: Workspace, path: string, unchanged?: LoadOptions['unchanged']): LoadedProject {
   const submodule = workspace.submodules.find((inner) => path === '.' || inner.startsWith(`${path}/`));
   if (submodule) {
     throw new InputError(
@@ -29,7 +29,7 @@ function readProject(workspace: Workspace, path: string): LoadedProject {
     );
   }
   const outPath = workspace.outDir && posix.join(workspace.outDir, relative(workspace.path, path));
-  return { ...loadProject(path, { cwd: workspace.dir, root: workspace.dir }), outPath };
+  return { ...loadProject(path, { cwd: workspace.dir, root: workspace.dir, unchanged }), outPath };
 }
 
 /** A folder that cannot be rendered is one that the syncer cannot sync, so it takes no step. */
@@ -38,9 +38,17 @@ function checkRenders(workspace: Workspace, project: LoadedProject): LoadedProje
   return project;
 }
 
-/** After a commit of our own, which changes neither the source nor its history. */
-export function reloadProject(workspace: Workspace, earlier: LoadedProject): LoadedProject {
-  const project = readProject(workspace, earlier.path);
+/** After a commit of our own, which changes neither the source nor its history, nor any ledger that is not among `changes`. */
+export function reloadProject(
+  workspace: Workspace,
+  earlier: LoadedProject,
+  changes: readonly { readonly graph: ObjectName }[],
+): LoadedProject {
+  const written = new Set(changes.map(({ graph }) => namespacedName(graph)));
+  const ledgers = earlier.graphs.flatMap(({ ledger }) =>
+    ledger && !written.has(namespacedName(ledger)) ? ledger : [],
+  );
+  const project = readProject(workspace, earlier.path, { source: earlier.source, ledgers });
   const weighed = new Map(earlier.graphs.map((graph) => [namespacedName(graph), graph]));
   const graphs = project.graphs.map((graph) => {
     const { provenance, absence = graph.absence } = weighed.get(namespacedName(graph)) ?? graph;

@@ -32,12 +32,20 @@ function readLedgerFile(path: string, scope: FileScope): RawDocument {
   }
 }
 
-/** Reads every graph's ledger under a `.wavegate` folder. A folder that is not there holds none. */
-export function readLedgers(ledgerDir: string, scope: FileScope, diagnostics: Diagnostics): Ledger[] {
+/** Reads every graph's ledger under a `.wavegate` folder. A folder that is not there holds none. The `known` are not read again. */
+export function readLedgers(
+  ledgerDir: string,
+  scope: FileScope,
+  diagnostics: Diagnostics,
+  known: readonly Ledger[] = [],
+): Ledger[] {
   if (!existsSync(ledgerDir)) return [];
+  const byFolder = new Map(known.map((ledger) => [ledgerFolderName(ledger), ledger]));
   return readdirSync(confine(ledgerDir, scope), { withFileTypes: true })
     .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
     .flatMap(({ name }) => {
+      const ledger = byFolder.get(name);
+      if (ledger) return ledger;
       const folder = join(ledgerDir, name);
       const files = readdirSync(folder);
       // Git leaves a folder behind if it holds an ignored file.

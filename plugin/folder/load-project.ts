@@ -28,6 +28,8 @@ export interface LoadOptions extends SourceOptions {
   readonly data?: string;
   readonly set?: string[];
   readonly workloadGate?: string;
+  /** What an earlier load of this folder read, and has not been written since. */
+  readonly unchanged?: { readonly source: SourceFiles; readonly ledgers: readonly Ledger[] };
 }
 
 export interface LoadedProject extends FolderProject {
@@ -114,11 +116,11 @@ export function loadProject(path: string, options: LoadOptions = {}): LoadedProj
   const namedLedger = namedLedgerDir(options);
   const besideLedger = path === '-' && namedLedger ? join(dirname(namedLedger), CONFIG_FILE) : undefined;
   const configFile = options.config ?? (besideLedger && existsSync(besideLedger) ? besideLedger : undefined);
-  const source = readSource(path, { ...options, config: configFile });
+  const source = options.unchanged?.source ?? readSource(path, { ...options, config: configFile });
   const diagnostics = new Diagnostics(source.faults, source.warnings);
 
   const ledgerDir = namedLedger ?? join(source.folder, LEDGER_FOLDER);
-  const found = readLedgers(ledgerDir, options, diagnostics);
+  const found = readLedgers(ledgerDir, options, diagnostics, options.unchanged?.ledgers);
   const ledgers = !namedLedger && isFile(path, options.cwd) ? ledgersOfFile(found, source) : found;
   const recipe = diagnostics.attempt(() => loadRecipe(source, options));
   const config = configWithFlags(source.config, options);
