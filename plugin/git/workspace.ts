@@ -63,6 +63,8 @@ export class Workspace {
   #committer?: Awaited<ReturnType<typeof committerFlags>>;
   /** The tips of the source's branch and of the one that we commit to. They are one branch without --branch. */
   #tips?: { source: string; own: string | undefined };
+  /** For each file that we have committed since the last sync, the one commit's time. It is asked for once, not once a file. */
+  readonly #published = new Map<string, { time?: number }>();
   /** True while the checkout may differ from those tips, as after a sync or a commit that failed midway. */
   #isDirty = false;
 
@@ -132,6 +134,7 @@ export class Workspace {
       );
     if (!this.#isDirty && source === this.#tips?.source && own === this.#tips.own) return false;
     const wasDirty = this.#isDirty;
+    this.#published.clear();
     this.#isDirty = true;
     await this.#checkout.switchTo(source);
     if (wasDirty) await this.#checkout.clean();
@@ -174,7 +177,8 @@ export class Workspace {
     const { git } = this.#sourceRepository.repository;
     // A change elsewhere in the source is not worth a commit on the bot's branch.
     const pathspecs = [...paths, ...folders].map((path) => `:(literal)${path}`);
-    if (own && !(await git('diff-tree', '-r', '--name-only', own, tree, '--', ...pathspecs))) {
+    const files = entriesOf(await git('diff-tree', '-r', '-z', '--name-only', own ?? source, tree, '--', ...pathspecs));
+    if (own && files.length === 0) {
       this.#isDirty = false;
       return false;
     }
@@ -192,6 +196,8 @@ export class Workspace {
     const commit = await git(...config, 'commit-tree', ...sign, '-p', own ?? source, '-F', file, tree);
     if (!(await this.#move(commit, own))) throw new PushConflict();
     this.#tips = { source: this.options.branch ? source : commit, own: commit };
+    const published = {};
+    for (const path of files) this.#published.set(path, published);
     this.#isDirty = false;
     await this.#sourceRepository.follow?.(commit);
     return true;
@@ -204,9 +210,12 @@ export class Workspace {
 
   /** When a file, by its path from the top, was last committed, in epoch milliseconds. */
   async committedAt(file: string): Promise<number | undefined> {
+    const published = this.#published.get(file) ?? {};
+    if (published.time !== undefined) return published.time;
     // In a shallow clone every file seems as new as the oldest commit, so no step would ever be late.
     await this.completeHistory();
-    return committedAt(this.#sourceRepository.repository.git, this.#tips?.own ?? this.#tips?.source ?? 'HEAD', file);
+    published.time = await committedAt(this.repository.git, this.#tips?.own ?? this.#tips?.source ?? 'HEAD', file);
+    return published.time;
   }
 
   close(): void {

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, run, tempFolder, wavegate, writeFiles } from '../../support/cli.js';
 import { dgd } from '../../support/folder.js';
-import { commitAll, inWorkspace, renderOnBot, repository, shallowClone, STATE } from './repository.js';
+import { commitAll, inWorkspace, renderOnBot, repository, shallowClone, STATE, step } from './repository.js';
 
 const ON_BOT = { push: true, branch: 'live' };
 const PAUSE = ['pause', '--push', '--branch', 'live'];
@@ -131,6 +131,26 @@ describe("a bot's branch", () => {
 });
 
 describe('the time of a step', () => {
+  it("is our own commit's only for the files that it changed, and until another writer changes them", async () => {
+    const { cwd } = await repository();
+    async function pushAt(seconds, files) {
+      await git(cwd, 'pull');
+      await git(writeFiles(cwd, files), 'add', '--all');
+      const commit = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Edit'];
+      await run('git', commit, { cwd, env: { GIT_COMMITTER_DATE: `${seconds} +0000` } });
+      await git(cwd, 'push');
+    }
+    await pushAt(1_000_000_000, { 'notes.txt': 'two\n' });
+    await inWorkspace(cwd, { push: true }, async (workspace) => {
+      await step(workspace, 'ours');
+      const ours = Number(await git(cwd, 'log', '-1', '--format=%ct', workspace.sourceTip)) * 1000;
+      assert.deepEqual([await workspace.committedAt('step'), await workspace.committedAt('notes.txt')], [ours, 1e12]);
+      await pushAt(4_000_000_000, { step: 'theirs' });
+      await workspace.sync();
+      assert.equal(await workspace.committedAt('step'), 4e12);
+    });
+  });
+
   it('is not that of the one commit in a shallow clone', async () => {
     const { cwd, remote } = await repository();
     const steppedAt = Number(await git(cwd, 'log', '--format=%ct')) * 1000;
