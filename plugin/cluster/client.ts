@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import type { Kind } from '../../generators/kube/kinds.js';
+import { SCALING_ADAPTER, type Kind } from '../../generators/kube/kinds.js';
 import { Manifest, type Named } from '../../generators/kube/manifest.js';
 import type { PodAddress } from '../../generators/policy/inquiry.js';
 import { boundedGet, type Body } from '../system/bounded-get.js';
@@ -74,6 +74,13 @@ function addressOf(verb: string, resource: Resource, namespace?: string, name?: 
   // Such a name would address the whole collection, or the namespace.
   if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new ClusterError(`cannot ${action}: not a name`);
   return { action, path: [groupPath(resource.apiVersion), ...segments.map(encodeURIComponent)].join('/') };
+}
+
+/** They are much of a pod or a Deployment, and only an adapter's are read: for the name of its autoscaler. */
+function withoutFieldManagers(item: Manifest): Manifest {
+  if (item.kind === SCALING_ADAPTER.kind) return item;
+  const { managedFields, ...metadata } = item.metadata;
+  return { ...item, metadata };
 }
 
 /** Speaks plain JSON to the API server. The library's typed clients drop the fields that they do not know. */
@@ -189,7 +196,7 @@ export class Cluster {
       try {
         for await (const line of lines) {
           const event = WatchLine.parse(JSON.parse(line));
-          if (event.type !== 'ERROR') onEvent(event);
+          if (event.type !== 'ERROR') onEvent({ ...event, object: withoutFieldManagers(event.object) });
           else throw new ClusterError(`cannot ${address.action}: ${event.object.message}`, event.object.code);
         }
       } finally {
@@ -207,7 +214,7 @@ export class Cluster {
       const query = { labelSelector, fieldSelector, limit: String(PAGE_SIZE), continue: next };
       const page = await this.#call({ ...addressOf('list', resource, namespace), query, signal }, Page);
       const type = { apiVersion: resource.apiVersion, kind: page.kind.replace(/List$/, '') };
-      for (const item of page.items ?? []) items.push({ ...type, ...item });
+      for (const item of page.items ?? []) items.push(withoutFieldManagers({ ...type, ...item }));
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { Assessment } from '../../generators/rollout/assess.js';
 import { unreachableStatuses, type GraphStatus } from '../../generators/rollout/status.js';
 import { ClusterError } from '../cluster/cluster-error.js';
@@ -36,6 +37,8 @@ export function statusesWhenDown(sites: Sites, site: Site, error: unknown): Grap
 /** A loop for each cluster, so that one which is down or slow delays no other. It ends when any of them fails for good. */
 export async function followSites({ store, workerFor, shouldStop, ...options }: FleetFollowing): Promise<void> {
   const { sites } = options;
+  // By default V8 lets the heap grow to four times what is live, which for a fleet is hundreds of MiB of garbage.
+  setFlagsFromString('--heap-growing-percent=30');
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   options.signal.addEventListener('abort', () => stopping.abort());

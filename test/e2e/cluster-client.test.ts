@@ -55,11 +55,14 @@ describe('the cluster client', () => {
       assert.deepEqual(proxy.requests, []);
     });
 
-    it('lists by label and field, with the type filled in', async () => {
+    it('lists by label and field, with the type filled in and no field managers', async () => {
       await plane.apply([configMap('a', {}, { tier: 'x' }), configMap('b', {}, { tier: 'x' }), configMap('c')]);
       const selectors = { labelSelector: 'tier in (x)', fieldSelector: 'metadata.name!=b' };
       const listed = await cluster.list(CONFIG_MAPS, { namespace, ...selectors });
-      assert.deepEqual(listed, [await plane.get(configMap('a'))]);
+      const whole = await plane.get(configMap('a'));
+      const { managedFields, ...metadata } = whole.metadata;
+      assert.ok(managedFields);
+      assert.deepEqual(listed, [{ ...whole, metadata }]);
     });
 
     it('reads a long list in pages, and starts again if the next page has expired', async () => {
