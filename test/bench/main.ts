@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, program } from 'commander';
+import { autoscaling } from './autoscaling-row.js';
 import { dashboard } from './dashboard-row.js';
+import { fleet } from './fleet-row.js';
 import { history } from './history-row.js';
 import type { Result } from './measure.js';
 import { oneGraph, preview, recipe, tenThousandGraphs, thousandGraphs } from './offline-rows.js';
@@ -20,6 +22,8 @@ const ROWS: Record<string, () => Promise<Result[]>> = {
   history,
   watch,
   dashboard,
+  fleet,
+  autoscaling,
   rollout,
   syncers,
 };

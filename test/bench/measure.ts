@@ -57,10 +57,15 @@ export async function sideBySide(commands: Command[], rounds: number) {
   return times.map(median);
 }
 
-/** The most memory that a Node command held, in MiB. */
+/** A flag that makes Node print, as its last line, the most memory that it held. */
+export function memoryReporter() {
+  const report = 'process.on("exit", () => require("fs").writeSync(2, `\\n${process.resourceUsage().maxRSS}\\n`));';
+  return `--require=${tempFolder({ 'report.cjs': report })}/report.cjs`;
+}
+
+/** What that flag printed, in MiB. */
+export const memoryIn = (output: string) => Number(output.trimEnd().split('\n').at(-1)) / 1024;
+
 export async function peakMemory(command: Command) {
-  const report = 'process.on("exit", () => require("fs").writeSync(2, `\\n${process.resourceUsage().maxRSS}`));';
-  const preload = `--require=${tempFolder({ 'report.cjs': report })}/report.cjs`;
-  const { stderr } = await execute({ ...command, args: [preload, ...command.args] });
-  return Number(stderr.split('\n').at(-1)) / 1024;
+  return memoryIn((await execute({ ...command, args: [memoryReporter(), ...command.args] })).stderr);
 }
