@@ -2,7 +2,8 @@ import { isIP } from 'node:net';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { SCALING_ADAPTER, type Kind } from '../../generators/kube/kinds.js';
+import { fieldsOf } from '../../generators/base/records.js';
+import type { Kind } from '../../generators/kube/kinds.js';
 import { Manifest, type Named } from '../../generators/kube/manifest.js';
 import type { PodAddress } from '../../generators/policy/inquiry.js';
 import { boundedGet, type Body } from '../system/bounded-get.js';
@@ -76,11 +77,12 @@ function addressOf(verb: string, resource: Resource, namespace?: string, name?: 
   return { action, path: [groupPath(resource.apiVersion), ...segments.map(encodeURIComponent)].join('/') };
 }
 
-/** They are much of a pod or a Deployment, and only an adapter's are read: for the name of its autoscaler. */
-function withoutFieldManagers(item: Manifest): Manifest {
-  if (item.kind === SCALING_ADAPTER.kind) return item;
+/** Field managers are much of a pod or a Deployment, and only those that scale it are ever read. */
+function withScalersOnly(item: Manifest): Manifest {
   const { managedFields, ...metadata } = item.metadata;
-  return { ...item, metadata };
+  const managers: unknown[] = Array.isArray(managedFields) ? managedFields : [];
+  const scalers = managers.filter((manager) => fieldsOf(manager).subresource === 'scale');
+  return { ...item, metadata: scalers.length > 0 ? { ...metadata, managedFields: scalers } : metadata };
 }
 
 /** Speaks plain JSON to the API server. The library's typed clients drop the fields that they do not know. */
@@ -196,7 +198,7 @@ export class Cluster {
       try {
         for await (const line of lines) {
           const event = WatchLine.parse(JSON.parse(line));
-          if (event.type !== 'ERROR') onEvent({ ...event, object: withoutFieldManagers(event.object) });
+          if (event.type !== 'ERROR') onEvent({ ...event, object: withScalersOnly(event.object) });
           else throw new ClusterError(`cannot ${address.action}: ${event.object.message}`, event.object.code);
         }
       } finally {
@@ -214,7 +216,7 @@ export class Cluster {
       const query = { labelSelector, fieldSelector, limit: String(PAGE_SIZE), continue: next };
       const page = await this.#call({ ...addressOf('list', resource, namespace), query, signal }, Page);
       const type = { apiVersion: resource.apiVersion, kind: page.kind.replace(/List$/, '') };
-      for (const item of page.items ?? []) items.push(withoutFieldManagers({ ...type, ...item }));
+      for (const item of page.items ?? []) items.push(withScalersOnly({ ...type, ...item }));
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }
