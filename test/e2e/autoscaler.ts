@@ -45,7 +45,7 @@ export async function startHpaController({ kubeconfig }) {
   return startDaemon('kube-controller-manager', flags, join(tempFolder(), 'log'), { env: { GOMAXPROCS: '1' } });
 }
 
-const adapterCrds = async () =>
+export const adapterCrds = async () =>
   (await installed('--crds')).map(({ metadata: { resourceVersion, ...metadata }, ...crd }) => ({ ...crd, metadata }));
 
 /** A cluster with no Dynamo operator: the CRDs of `install --crds`, and the HPA controller. */

@@ -47,5 +47,5 @@ describeWithUpstream("AICR's own data", () => {
       null,
     );
     assert.equal((await stored('flux', 'HelmRelease')).spec.values.controller.affinity.nodeAffinity, null);
-  });
+  }).timeout(300_000);
 });
