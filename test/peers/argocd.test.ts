@@ -85,7 +85,8 @@ describeWithPeers('on the real Argo CD, Wavegate', ['argocd'], () => {
   scenario('is Degraded when stalled, and Healthy after a revert', { config: { deadlineSeconds: 10 } }, async (s) => {
     await deploy(s, small('a'));
     await s.edit(small('stuck'));
-    await s.until('the note', () => s.advance.output().includes('note that it has stalled (PodsStarting)'));
+    // On a busy machine the deadline passes before the sync, so the note's reason varies.
+    await s.until('the note', () => s.advance.output().includes('note that it has stalled'));
     await s.until('its sync', async () => (await s.objects()).some(({ data }) => data?.health === 'Degraded'));
     await untilHealth(s, 'Degraded');
     await s.rollTo(small('a'));

@@ -98,7 +98,7 @@ export async function startArgoCd() {
   };
 }
 
-const repositorySecret = (name, url) =>
+export const repositorySecret = (name, url) =>
   secret('argocd', name, { url, ...LOGIN }, { 'argocd.argoproj.io/secret-type': 'repository' });
 
 /** For a stage: the manual's Application, with `edit` applied to its spec. */
