@@ -41,7 +41,7 @@ export function plannedHolds({ trial, goal, state }: Rollout, projection: Projec
 }
 
 /** A model may be named by a URL, with a password or a signature in it. */
-function withoutCredentials(name: string): string {
+function maskedModelName(name: string): string {
   return name.replace(/:\/\/.*/s, (rest) => rest.replace(/(?<=^:\/\/).*@/s, '***@').replace(/\?.*/s, '?***'));
 }
 
@@ -56,7 +56,7 @@ export function modelNameWarning(
   const outcome = isRoutable
     ? 'With rollout.routable, the rollout holds for `wavegate promote` before any old worker goes in its favour.'
     : 'Requests for the old name will fail: set rollout.routable to hold such a rollout.';
-  const [before, after] = [names.before, names.after].map((list) => namesText(list.map(withoutCredentials)));
+  const [before, after] = [names.before, names.after].map((list) => namesText(list.map(maskedModelName)));
   return `The model name changes from ${before} to ${after}. ${outcome}`;
 }
 

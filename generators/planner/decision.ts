@@ -64,3 +64,16 @@ export interface Done {
 }
 
 export type Decision = Step | Wait | Done;
+
+export const AWAITS_REPLICAS: readonly WaitReason[] = [
+  'PodsStarting',
+  'PodsUnschedulable',
+  'PodsFailing',
+  'Soaking',
+  'NotRoutable',
+];
+export const AT_HOLD: readonly WaitReason[] = ['Holding', 'AwaitingPromotion', 'NoVerdict'];
+
+export function waitsFor(decision: Decision, ...reasons: readonly WaitReason[]): decision is Wait {
+  return decision.kind === 'wait' && reasons.includes(decision.reason);
+}

@@ -1,9 +1,9 @@
 import type { PolicyState } from '../ledger/policy-state.js';
-import type { Decision, PlannerInput } from '../planner/decision.js';
+import { waitsFor, type Decision, type PlannerInput } from '../planner/decision.js';
 import { isPaused } from '../planner/holds.js';
 import { joinPlannerView, type PlannerView } from '../planner/view.js';
 import type { Trial } from '../project/trial.js';
-import { judge, noAnswer, waitsFor, type TrialEvidence, type Judgement } from './judge.js';
+import { judge, noAnswer, type TrialEvidence, type Judgement } from './judge.js';
 import { policyAfter, policyWith, servesAtAll } from './standing.js';
 
 export interface TrialOutcome extends Judgement {

@@ -2,7 +2,7 @@ import { sum } from '../base/arithmetic.js';
 import { counted } from '../base/text.js';
 import type { Candidate } from '../ledger/policy-state.js';
 import { servingIn } from '../planner/capacity.js';
-import type { Decision, Wait, WaitReason } from '../planner/decision.js';
+import { AWAITS_REPLICAS, waitsFor, type Decision, type Wait, type WaitReason } from '../planner/decision.js';
 import { wantedCount } from '../planner/holds.js';
 import { soakEnd, type PlannerView } from '../planner/view.js';
 import { nameOfStep, type Trial } from '../project/trial.js';
@@ -41,19 +41,6 @@ export interface Judgement {
 
 /** A worker registers its models one after another, so a name that is missing sooner than this may yet come. */
 const REGISTRATION_MS = 5000;
-
-export const AWAITS_REPLICAS: readonly WaitReason[] = [
-  'PodsStarting',
-  'PodsUnschedulable',
-  'PodsFailing',
-  'Soaking',
-  'NotRoutable',
-];
-export const AT_HOLD: readonly WaitReason[] = ['Holding', 'AwaitingPromotion', 'NoVerdict'];
-
-export function waitsFor(decision: Decision, ...reasons: readonly WaitReason[]): decision is Wait {
-  return decision.kind === 'wait' && reasons.includes(decision.reason);
-}
 
 function waitOf(reason: WaitReason, message: string, retryAt?: number): Wait {
   return { kind: 'wait', reason, message, retryAt };

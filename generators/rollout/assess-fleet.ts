@@ -1,5 +1,5 @@
+import { waitsFor } from '../planner/decision.js';
 import type { Health, Hindrance } from '../policy/gates.js';
-import { waitsFor } from '../policy/judge.js';
 import type { FolderProject, ProjectGraph } from '../project/project.js';
 import type { Restraint } from '../project/restraint.js';
 import { assessGraph, type GraphAssessment } from './assess-graph.js';

@@ -1,7 +1,6 @@
 import { namespacedName } from '../kube/manifest.js';
-import type { WaitReason } from '../planner/decision.js';
+import { AT_HOLD, AWAITS_REPLICAS, waitsFor, type WaitReason } from '../planner/decision.js';
 import { resultsOf, type CheckResult } from '../policy/checks.js';
-import { AT_HOLD, AWAITS_REPLICAS, waitsFor } from '../policy/judge.js';
 import type { GraphAssessment } from './assess-graph.js';
 import type { ClusterView } from './cluster-view.js';
 

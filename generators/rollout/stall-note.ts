@@ -1,8 +1,8 @@
 import { withoutUndefined } from '../base/records.js';
 import { namespacedName } from '../kube/manifest.js';
+import { waitsFor } from '../planner/decision.js';
 import { isOnOtherCluster } from '../policy/custody.js';
 import { isRefusal } from '../policy/decide-on-evidence.js';
-import { waitsFor } from '../policy/judge.js';
 import { notedStall } from '../project/rollout.js';
 import { isProgressConfigMap } from '../syncer/progress.js';
 import type { GraphAssessment } from './assess-graph.js';

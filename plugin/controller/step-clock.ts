@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { ledgerPathIn, POLICY_FILE, STATE_FILE } from '../../generators/ledger/ledger-files.js';
-import { AWAITS_REPLICAS, waitsFor } from '../../generators/policy/judge.js';
+import { AWAITS_REPLICAS, waitsFor } from '../../generators/planner/decision.js';
 import { assess, type Assessment } from '../../generators/rollout/assess.js';
 import type { WaitTimes } from '../../generators/rollout/cluster-view.js';
 import type { Workspace } from '../git/workspace.js';

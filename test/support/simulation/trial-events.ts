@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { AT_HOLD, AWAITS_REPLICAS, waitsFor, type Ruling } from '../../../generators/policy/judge.js';
+import { AT_HOLD, AWAITS_REPLICAS, waitsFor } from '../../../generators/planner/decision.js';
+import type { Ruling } from '../../../generators/policy/judge.js';
 import { abandonment, promotion, retrial } from '../../../generators/policy/orders.js';
 import { policyWith } from '../../../generators/policy/standing.js';
 import { calmEvents, disturbances } from './events.js';
