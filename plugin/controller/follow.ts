@@ -7,6 +7,7 @@ import { readView, withSyncerOn } from '../cluster/read-view.js';
 import { PushRefused } from '../git/push-refused.js';
 import { backoff, delay } from '../system/delay.js';
 import { FailureLog } from './failure-log.js';
+import { FetchSchedule, QUICK_TRIES } from './fetch-schedule.js';
 import type { Site, Sites } from './sites.js';
 
 export interface FollowOptions {
@@ -31,8 +32,6 @@ export interface Follower {
 
 /** Lets the events of one sync, or of many pods, be judged together. */
 const GATHER_MS = 25;
-/** After this many quick tries, a remote that is down or behind the cluster is asked no more often than it is fetched. */
-const QUICK_TRIES = 8;
 /** A watch that comes back with nothing new wakes nobody. */
 const OUTAGE_LOOK_MS = 1000;
 
@@ -45,26 +44,20 @@ export async function follow(
   const { argocdNamespace, clock, inquirer } = site;
   let wake = new AbortController();
   let assessment: Assessment | undefined;
-  let revisions: ReadonlySet<string> | undefined;
+  let failures = 0;
   const failureLog = new FailureLog(site.cluster.context);
-  let [fetchedAt, isFetchUrgent, failures, fetchesWhileBehind] = [Date.now(), false, 0, 0];
-  let fetchAt = fetchedAt + fetchInterval * 1000;
+  const schedule = new FetchSchedule(fetchInterval * 1000, Date.now());
 
   function noteFailure(error: unknown): void {
     follower.onFailure(failureLog.note(error));
   }
 
-  function fetchBy(time: number): void {
-    [fetchAt, isFetchUrgent] = [Math.min(fetchAt, time), true];
-  }
-
   async function turn(): Promise<void> {
-    const isFetchDue = failures > 0 || Date.now() >= fetchAt;
+    const isFetchDue = Date.now() >= schedule.dueAt;
     if (isFetchDue) {
-      await follower.fetch(isFetchUrgent ? Infinity : fetchedAt);
+      await follower.fetch(schedule.notBefore);
       for (const informer of informers) informer.forgetMissing();
-      [fetchedAt, fetchAt, isFetchUrgent] = [Date.now(), Date.now() + fetchInterval * 1000, false];
-      fetchesWhileBehind++;
+      schedule.noteFetch(Date.now());
     }
     if (!signal.aborted) wake = new AbortController();
     const projects = await sites.projectsOf(site, isFetchDue);
@@ -73,10 +66,7 @@ export async function follow(
     assessment = await clock.timed(assess(projects, view, Date.now(), assessment));
     for (const informer of informers) informer.dropUnused();
     inquirer.follow(assessment.graphs, () => wake.abort());
-    // A syncer hears of a push by its webhook, long before our next fetch.
-    const earlier = revisions;
-    revisions = new Set(reportedRevisions(view));
-    if (earlier && [...revisions].some((id) => !earlier.has(id) && !sites.source.knows?.(id))) fetchBy(0);
+    schedule.noteRevisions(reportedRevisions(view), (revision) => sites.source.knows?.(revision) ?? false);
     const isCurrent = informers.every((informer) => informer.isCurrent());
     sites.noteHealth(site, isCurrent ? assessment.health : undefined);
     if (await follower.act?.(assessment, isCurrent)) return;
@@ -84,11 +74,11 @@ export async function follow(
       await follower.report(assessment);
       failureLog.noteSuccess();
     }
-    // Another writer's step shows on the cluster before we have fetched it.
-    if (!assessment.statuses.some(({ reason }) => reason === 'ClusterAhead')) fetchesWhileBehind = 0;
-    else if (fetchesWhileBehind < QUICK_TRIES) fetchBy(Date.now() + 1000);
+    const isAhead = assessment.statuses.some(({ reason }) => reason === 'ClusterAhead');
+    schedule.noteClusterAhead(isAhead, Date.now());
     // What is due may be done only in a report, and so would stay due until the watches are back.
-    const dueAt = Math.min(fetchAt, isCurrent ? (follower.dueAt?.() ?? Infinity) : Date.now() + OUTAGE_LOOK_MS);
+    const lookAt = isCurrent ? (follower.dueAt?.() ?? Infinity) : Date.now() + OUTAGE_LOOK_MS;
+    const dueAt = Math.min(schedule.dueAt, lookAt);
     const until = assessment.graphs.reduce((first, graph) => Math.min(first, expiresAt(graph)), dueAt);
     await delay(Math.max(0, until - Date.now()), wake.signal);
     await delay(GATHER_MS, signal);
@@ -109,7 +99,7 @@ export async function follow(
         // A wrong kubeconfig or a missing permission shows at once, and waiting will not cure it.
         if ((!assessment && !follower.outlastsFirstFailure) || error instanceof PushRefused) throw error;
         noteFailure(error);
-        isFetchUrgent = !(error instanceof ClusterError);
+        schedule.noteFailure(error instanceof ClusterError);
         await delay(++failures <= QUICK_TRIES ? backoff(failures) : fetchInterval * 1000, signal);
       }
     }
