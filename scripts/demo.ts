@@ -9,16 +9,19 @@ async function playDashboard(address: string): Promise<void> {
     import('./demo-fleet.js'),
   ]);
   const signal = shutdownSignal();
-  const fleet = await DemoFleet.open();
+  // Ctrl-C also ends any Git command that is running.
+  const unlessStopped = (error: unknown): undefined => {
+    if (!signal.aborted) throw error;
+  };
+  const fleet = await DemoFleet.open().catch(unlessStopped);
+  if (!fleet) return;
   try {
     const listener = await serveDashboard(fleet.board, address);
     console.log(
       'This demo needs no cluster. Its commits are real, but the cluster is a MODEL, and so are its metrics.',
     );
     console.log(`Open ${listener.url}, and press Ctrl-C to stop.`);
-    // Ctrl-C also ends any Git command that is running.
-    for (; !signal.aborted; await delay(TICK_MS, signal))
-      await fleet.tick().catch((error: unknown) => signal.aborted || Promise.reject(error));
+    for (; !signal.aborted; await delay(TICK_MS, signal)) await fleet.tick().catch(unlessStopped);
     await listener.close();
   } finally {
     fleet.close();
