@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sum } from '../../generators/base/arithmetic.js';
 import { formatDiagnostic, InputError, type Diagnostic, type FieldPath } from '../../generators/base/diagnostics.js';
-import { groupBy } from '../../generators/base/records.js';
+import { groupBy, sortedBy } from '../../generators/base/records.js';
 import { recordedGpus } from '../../generators/policy/claims.js';
 import type { Health, UnloadedFolder } from '../../generators/policy/gates.js';
 import type { FolderProject } from '../../generators/project/project.js';
@@ -95,7 +95,7 @@ export class Sites {
     }
     [this.#contextFaults, this.unconnected] = [faults, unconnected];
     if (this.#sites.size === 0) throw new InputError(this.errors.flatMap((error) => error.faults));
-    return [...this.#sites.values()];
+    return sortedBy([...this.#sites.values()], ({ key }) => key);
   }
 
   /** The folders on this cluster, whether or not they may be read. */

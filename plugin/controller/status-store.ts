@@ -1,3 +1,4 @@
+import { sortedBy } from '../../generators/base/records.js';
 import type { PoolStatus } from '../../generators/rollout/fleet-pools.js';
 import type { GraphStatus } from '../../generators/rollout/status.js';
 
@@ -14,16 +15,16 @@ export class StatusStore {
   readonly #listeners = new Set<() => void>();
 
   get statuses(): GraphStatus[] {
-    return [...this.#reports.values()].flatMap(({ statuses }) => statuses);
+    return this.#inOrder().flatMap(({ statuses }) => statuses);
   }
 
   get pools(): PoolStatus[] {
-    return [...this.#reports.values()].flatMap(({ pools }) => pools);
+    return this.#inOrder().flatMap(({ pools }) => pools);
   }
 
   /** While there is any, some of the statuses are stale. */
   get failures(): string[] {
-    return [...new Set([...this.#reports.values()].flatMap(({ failure }) => failure ?? []))];
+    return [...new Set(this.#inOrder().flatMap(({ failure }) => failure ?? []))];
   }
 
   has(site: string): boolean {
@@ -39,5 +40,10 @@ export class StatusStore {
   subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** By the sites' keys, as `status` lists them, and not by which cluster answered first. */
+  #inOrder(): SiteReport[] {
+    return sortedBy([...this.#reports], ([site]) => site).map(([, report]) => report);
   }
 }

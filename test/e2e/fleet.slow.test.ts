@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { FLEET_FILE } from '../../generators/config/fleet-config.js';
-import { eventually, git, wavegate } from '../support/cli.js';
+import { eventually, git, startWavegate, tempFolder, wavegate } from '../support/cli.js';
 import { installExample, mergedKubeconfig, upgrade, workersRun } from './fleet-story.js';
 import { createAdvancer } from './harness/advancer.js';
 import { startArgoCd } from './harness/argocd.js';
@@ -69,7 +70,7 @@ describe('examples/fleet, on two control planes with one advance,', function () 
   const GRAPHS = ['chat', 'code'];
   const ending = new AbortController();
   setMaxListeners(0, ending.signal);
-  let [staging, production, repository, advance, kubeconfig] = [] as any[];
+  let [staging, production, repository, advance, kubeconfig, dashboard] = [] as any[];
 
   const until = (what, check) =>
     eventually(what, check).catch((error) => assert.fail(`${error.message}\n${advance.output().slice(-4000)}`));
@@ -82,6 +83,7 @@ describe('examples/fleet, on two control planes with one advance,', function () 
     JSON.parse((await run('status', 'envs', '--recursive', '-o', 'json')).stdout)
       .graphs.map(({ path, state, reason }) => `${path.slice(5)} ${reason ?? state}`)
       .sort();
+  const fromDashboard = (path) => fetch(`${dashboard}${path}`, { signal: AbortSignal.timeout(30_000) });
   const untilSaid = (pattern, from) => until(`${pattern}`, () => pattern.test(advance.output().slice(from)));
 
   before(async () => {
@@ -103,6 +105,13 @@ describe('examples/fleet, on two control planes with one advance,', function () 
     }
     advance = createAdvancer({ world: staging, repository, signal: ending.signal }, ['envs', '--recursive']);
     await advance.start({ kubeconfig });
+    const args = ['dashboard', 'envs', '--recursive', '--remote', '--fetch-interval', '1', '--listen', '127.0.0.1:0'];
+    // A clone of its own, since its fetches would race with the test's pulls.
+    const cwd = tempFolder();
+    await git(cwd, 'clone', repository.remote, '.');
+    const { child, output } = startWavegate(args, { cwd, env: { KUBECONFIG: kubeconfig } });
+    ending.signal.addEventListener('abort', () => child.kill());
+    dashboard = await until('the dashboard', () => /on (http\S+)\n/.exec(output.stderr)?.[1]);
     await until('the installs', () =>
       [staging, production].every((world) => GRAPHS.every((graph) => workersRun(world, graph, '1.3.0'))),
     );
@@ -124,6 +133,25 @@ describe('examples/fleet, on two control planes with one advance,', function () 
     assert.ok(workersRun(production, undefined, '1.3.0'));
   });
 
+  it('shows both clusters on one dashboard, with a page for each graph of one name', async () => {
+    // A watcher may have seen a wait begin, which a single look can only tell from the pods.
+    const untimed = (text) => JSON.parse(text, (key, value) => (key === 'since' ? undefined : value));
+    await until('the dashboard to agree with status', async () => {
+      const { stdout } = await run('status', 'envs', '--recursive', '--remote', '-o', 'json');
+      const answer = await (await fromDashboard('/api/graphs')).text();
+      return isDeepStrictEqual(untimed(answer), untimed(stdout));
+    });
+    const pages = await Promise.all(
+      ['production', 'staging'].map(async (environment) =>
+        (await fromDashboard(`/graph?name=chat/chat&folder=envs/${environment}/chat`)).text(),
+      ),
+    );
+    assert.deepEqual(
+      pages.map((page) => /WaitingForGroup|PodsFailing/.exec(page)?.[0]),
+      ['WaitingForGroup', 'PodsFailing'],
+    );
+  });
+
   it('starts production only after staging is done', async () => {
     await upgrade(repository, ['chat'], '1.3.1');
     await until("production's first new pod", () => !workersRun(production, 'chat', '1.3.0'));
@@ -139,6 +167,11 @@ describe('examples/fleet, on two control planes with one advance,', function () 
       await upgrade(repository, ['code'], '1.3.1');
       await until('staging', () => workersRun(staging, 'code', '1.3.1'));
       assert.deepEqual((await reasons()).slice(0, 2), ['production/chat Unreachable', 'production/code Unreachable']);
+      await until('the dashboard to tell the clusters apart', async () => {
+        const { graphs } = await (await fromDashboard('/api/graphs')).json();
+        const lost = graphs.filter(({ reason }) => reason === 'Unreachable').map(({ path }) => path);
+        return graphs.length === 4 && lost.sort().join() === 'envs/production/chat,envs/production/code';
+      });
     });
     await until('production', () => workersRun(production, 'code', '1.3.1'));
   });
