@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { CRDS } from './harness/kinds.js';
+import { annotated } from '../../generators/kube/manifest.js';
+import { mergedKubeconfig } from './fleet-story.js';
+import { APPLICATION, CRDS } from './harness/kinds.js';
 import { git, tempFolder, wavegate } from '../support/cli.js';
-import { startControlPlane } from '../support/control-plane.js';
+import { sharedControlPlane, startControlPlane } from '../support/control-plane.js';
 import { dgdOf } from '../support/adopted-graph.js';
 import { childrenOfDcd, childrenOfDgd, NATS } from '../support/operator-objects.js';
 
@@ -99,6 +101,30 @@ describe('wavegate adopt', () => {
     const contested = await wavegate(['adopt', '--recursive'], { cwd, env });
     assert.match(contested.stderr, /error: g2: g1 holds graph \S+ too/);
     assert.ok(!existsSync(join(cwd, 'g2/.wavegate')));
+  });
+
+  it("asks the fleet's hub whether Argo CD still syncs a graph that is to be handed back", async () => {
+    const hub = await sharedControlPlane();
+    await hub.installCrds(CRDS);
+    const [own, argocd] = [await plane.createNamespace('back'), await hub.createNamespace('argocd')];
+    const cwd = tempFolder({
+      'app/llm.yaml': source['llm.yaml'],
+      'app/wavegate.yaml': `namespace: ${own}`,
+      'wavegate.fleet.yaml': 'syncerContext: hub\ngroups: [{name: all, path: app, context: gpus}]',
+    });
+    const env = { KUBECONFIG: mergedKubeconfig({ hub: hub.kubeconfig, gpus: plane.kubeconfig }) };
+    const run = (...args) => wavegate(args, { cwd, env });
+    await git(cwd, 'init');
+    await run('init', 'app');
+    const { items } = JSON.parse((await run('render', 'app', '-o', 'json')).stdout);
+    await plane.apply(items.map((each) => annotated(each, { 'argocd.argoproj.io/tracking-id': 'llm:tracked' })));
+    await hub.apply([
+      { ...APPLICATION, metadata: { name: 'llm', namespace: argocd }, spec: { syncPolicy: { automated: {} } } },
+    ]);
+    writeFileSync(join(cwd, 'app/wavegate.yaml'), `namespace: ${own}\ntarget: operator`);
+    const { code, stderr } = await run('adopt', 'app', '--hand-back', '--argocd-namespace', argocd);
+    assert.equal(code, 2, stderr);
+    assert.match(stderr, /Argo CD's Application llm is syncing/);
   });
 
   it('refuses a cluster that runs none of the graphs', async () => {
