@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isFields, type StringMap } from '../base/records.js';
 import { gpusPerReplica } from '../graph/gpus.js';
 import { Container } from '../graph/pod-schema.js';
+import { dynamoContainerIn } from '../graph/sidecar-mode.js';
 import { COMPONENT_LABEL, WORKER_HASH_LABEL } from '../kube/keys.js';
 import { COMPONENT_DEPLOYMENT, LEADER_WORKER_SET, POD_CLIQUE_SET } from '../kube/kinds.js';
 import type { Manifest } from '../kube/manifest.js';
@@ -91,9 +92,10 @@ export function isUpdatingInPlace(workload: Manifest): boolean {
   return status.updatedReplicas < status.replicas;
 }
 
-/** The main container's variables. One that comes from elsewhere has no value. */
+/** The variables of Dynamo's container. One that comes from elsewhere has no value. */
 export function envOf(workload: Manifest): Map<string, string | undefined> {
-  const env = podsOf(workload)[0]?.spec.containers[0]?.env ?? [];
+  const [leader] = podsOf(workload);
+  const env = (leader && dynamoContainerIn(leader.spec)?.env) ?? [];
   return new Map(env.map(({ name, value = '', valueFrom }) => [name, valueFrom ? undefined : value]));
 }
 

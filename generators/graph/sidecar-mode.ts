@@ -28,3 +28,18 @@ export function dynamoImageOf(spec: ComponentSpec): string {
 export function dynamoVersionOf({ spec, declared }: Component): string | undefined {
   return resolveRuntimeVersion(dynamoImageOf(spec), declared.runtimeVersionOverride);
 }
+
+interface Placed {
+  readonly name?: string;
+  readonly env?: readonly { readonly name: string }[];
+}
+
+/** Of a pod that Wavegate or the operator has made: the main container, or the sidecar if only that has Dynamo's scope. */
+export function dynamoContainerIn<Each extends Placed>(pod: {
+  readonly containers: readonly Each[];
+  readonly initContainers: readonly Each[];
+}): Each | undefined {
+  const main = pod.containers.find(({ name }) => name === 'main') ?? pod.containers[0];
+  const sidecar = pod.initContainers.find(({ name }) => name === RUNTIME_CONTAINER);
+  return [main, sidecar].find((each) => each?.env?.some(({ name }) => name === 'DYN_NAMESPACE')) ?? main;
+}

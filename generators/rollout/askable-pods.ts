@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { dynamoContainerIn } from '../graph/sidecar-mode.js';
 import { COMPONENT_LABEL, NAMESPACE_LABEL, SUB_TYPE_LABEL, TYPE_LABEL } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 import type { PodAddress } from '../policy/inquiry.js';
@@ -17,7 +18,7 @@ const Pod = z.object({
     labels: z.record(z.string(), z.string()).default({}),
     ownerReferences: z.array(z.object({ name: z.string(), controller: z.boolean().optional() })).default([]),
   }),
-  spec: z.object({ containers: z.array(Container) }),
+  spec: z.object({ containers: z.array(Container), initContainers: z.array(Container).default([]) }),
   status: z.object({ podIP: z.string().optional() }),
 });
 
@@ -51,14 +52,14 @@ export function podsOwnedBy(workloads: readonly Manifest[], objects: readonly Ma
         metadata.labels?.[COMPONENT_LABEL] === live.role &&
         ownerReferences.some(({ name, controller }) => controller && `${name}-`.startsWith(`${metadata.name}-`)),
     );
-    const main = pod.spec.containers.find(({ name }) => name === 'main') ?? pod.spec.containers[0];
+    const dynamo = dynamoContainerIn(pod.spec);
     if (!isOwned || isFollower(labels)) return [];
-    const variable = (name: string): string | undefined => main?.env.findLast((each) => each.name === name)?.value;
+    const variable = (name: string): string | undefined => dynamo?.env.findLast((each) => each.name === name)?.value;
     const scope = [
       variable('DYN_NAMESPACE') ?? labels[NAMESPACE_LABEL],
       variable('DYN_NAMESPACE_WORKER_SUFFIX') ?? live.hash,
     ];
-    const { containerPort } = main?.ports.find(({ name }) => name === port.name) ?? port;
+    const { containerPort } = dynamo?.ports.find(({ name }) => name === port.name) ?? port;
     return {
       ...live,
       address: { namespace, name: live.name, ip: pod.status.podIP, port: containerPort },

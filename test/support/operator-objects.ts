@@ -76,6 +76,8 @@ function podOf(dcd, graph, type, operator: Operator) {
   const { namespace, labels } = dcd.metadata;
   const { containers, ...pod } = dcd.spec.podTemplate.spec;
   const [main, ...sidecars] = containers;
+  // In sidecar mode, all that is Dynamo's goes to this container, and main stays as written.
+  const runtime = pod.initContainers?.find(({ name }) => name === 'runtime');
   const env = plain({
     DYN_COMPONENT: type,
     DYN_DISCOVERY_BACKEND: 'kubernetes',
@@ -84,7 +86,7 @@ function podOf(dcd, graph, type, operator: Operator) {
     DYN_NAMESPACE_WORKER_SUFFIX: labels[key('dynamo-worker-hash')],
     DYN_PARENT_DGD_K8S_NAME: graph,
     ...operator.env,
-    ...Object.fromEntries((main.env ?? []).map(({ name, value }) => [name, value])),
+    ...Object.fromEntries(((runtime ?? main).env ?? []).map(({ name, value }) => [name, value])),
   });
   const ports = [isWorker(dcd.spec) ? { name: 'system', containerPort: 9090 } : { name: 'http', containerPort: 8000 }];
   const variables = Object.keys(env)
@@ -93,7 +95,9 @@ function podOf(dcd, graph, type, operator: Operator) {
   return {
     serviceAccountName: `${graph}-k8s-service-discovery`,
     ...pod,
-    containers: [{ ports, ...main, env: variables }, ...sidecars],
+    ...(runtime
+      ? { containers, initContainers: [{ ports, ...runtime, env: variables }] }
+      : { containers: [{ ports, ...main, env: variables }, ...sidecars] }),
   };
 }
 
@@ -122,7 +126,7 @@ export function childrenOfDcd(dcd, operator: Operator) {
     });
 
   const selected = ['dynamo-component-type', 'dynamo-namespace', 'dynamo-component'].map(key);
-  const [{ name: port, containerPort }] = pod.containers[0].ports;
+  const [{ name: port, containerPort }] = pod.containers[0].ports ?? pod.initContainers[0].ports;
   const service = object('v1', 'Service', '', {
     selector: { ...Object.fromEntries(selected.map((label) => [label, labels[label]])), role: multinode && 'leader' },
     ports: [{ name: port, port: containerPort, targetPort: port }],

@@ -14,6 +14,7 @@ import {
   rendered,
 } from '../../../support/adopted-graph.js';
 import { childrenOfDcd, key, NATS, ownedBy } from '../../../support/operator-objects.js';
+import { ENGINE, SIDECAR } from '../../../support/recent-graphs.js';
 
 function planAfter(manifests, { ledger }, config = {}) {
   const project = projectOf(manifests, config, ledger);
@@ -110,17 +111,29 @@ describe('a source that differs from the live DGD', () => {
     assert.match(reportOf(adoption), /take Decode from 2 to 5/);
   });
 
-  it('rolls for a variable of wavegate.yaml that the pods lack, and warns of one that only they have', () => {
-    const config = { env: { NATS_SERVER: NATS } };
-    const causesUnder = (env) =>
-      causesOf(planAfter([dgdOf()], adopted([dgdOf()], operated(dgdOf(), { env }), { config }), config));
-    assert.deepEqual([config.env, {}, { NATS_SERVER: 'nats://old' }].map(causesUnder), [
-      [],
-      ['env'],
-      ['env.NATS_SERVER'],
-    ]);
-    assert.match(warningsOf(adopted([dgdOf()], operated(dgdOf(), config))).join(), /wavegate\.yaml.*NATS_SERVER/);
-  });
+  const inSidecarMode = dgdOf();
+  inSidecarMode.spec.components[1].podTemplate.spec = {
+    containers: [{ name: 'main', ...ENGINE }],
+    initContainers: [SIDECAR],
+  };
+  for (const [mode, dgd] of Object.entries({ 'a Dynamo worker': dgdOf(), 'sidecar mode': inSidecarMode }))
+    for (const target of ['native', 'dcd'])
+      it(`rolls only for a variable of wavegate.yaml that the pods lack, and warns of one that only they have: ${mode}, ${target}`, () => {
+        const config = { target, env: { NATS_SERVER: NATS } };
+        const causesUnder = (env) =>
+          causesOf(planAfter([dgd], adopted([dgd], operated(dgd, { env }), { config }), config));
+        assert.deepEqual([config.env, {}, { NATS_SERVER: 'nats://old' }].map(causesUnder), [
+          [],
+          ['env'],
+          ['env.NATS_SERVER'],
+        ]);
+        const adoption = adopted([dgd], operated(dgd, config), { config: { target } });
+        assert.match(warningsOf(adoption).join(), /wavegate\.yaml.*NATS_SERVER/);
+        const [live, ours] = [operated(dgd, config), rendered([dgd], adoption.ledger, { target })].map((each) =>
+          named(each, 'Deployment', /decode/),
+        );
+        assert.deepEqual(ours.spec, live.spec);
+      });
 
   const dgd = dgdOf({ volumes: [{ name: 'engine', configMap: { name: 'engine' } }] });
   const engine = (data, name = 'engine') => ({
