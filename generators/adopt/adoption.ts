@@ -33,6 +33,8 @@ export interface AdoptionInput {
   readonly history: History;
   /** The source as text, to tell what is in Git already. */
   readonly committed: string;
+  /** Does to the live DGD what reading did to the source's, as with a chart's version, so that this is no difference. */
+  readonly asSource?: (dgd: Manifest) => Manifest;
 }
 
 export interface Adoption extends AdoptionInput {
@@ -121,7 +123,7 @@ function adoptionInPlace(input: AdoptionInput): Adoption {
     return { ...input, ledger: { namespace, name, state, generations: [source.freeze(id)], shared: [] }, found: [] };
   }
   const hasOperatorObjects = live.dgd !== undefined || live.workers.some((workload) => !hasBeenSynced(workload));
-  const running = source && hasOperatorObjects ? runningSourceOf(project, source, live) : undefined;
+  const running = source && hasOperatorObjects ? runningSourceOf(project, source, live, input.asSource) : undefined;
   const refusal = hasOperatorObjects ? whyNotAdoptable(live, running?.graph) : undefined;
   if (refusal) refuse(input, refusal);
   if (!source && live.dgd) refuse(input, 'the source has no such graph: add its DGD first');

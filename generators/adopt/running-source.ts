@@ -98,11 +98,19 @@ function withoutEpp(graph: CompiledGraph): CompiledGraph {
 }
 
 /** Compiles the live DGD as the source is compiled, so that only what would change a pod tells the two apart. */
-export function runningSourceOf(project: Project, source: CompiledGraph, live: LiveGraph): RunningSource {
+export function runningSourceOf(
+  project: Project,
+  source: CompiledGraph,
+  live: LiveGraph,
+  asSource = (dgd: Manifest): Manifest => dgd,
+): RunningSource {
   const unknown = { faults: [], lacksClassLabel: false, injected: { env: {}, imagePullSecrets: [] } };
   const dgd = live.dgd ? tidy(Manifest.parse(cleanObject(live.dgd)), withoutBlankPluginName) : graphFromDcds(live);
   if (!dgd) return unknown;
-  const document = { manifest: annotated(dgd, { [TARGET_ANNOTATION]: source.target }), origin: { file: 'live DGD' } };
+  const document = {
+    manifest: annotated(asSource(dgd), { [TARGET_ANNOTATION]: source.target }),
+    origin: { file: 'live DGD' },
+  };
   const documents = [document, ...surroundingsOf(project, live)];
   const diagnostics = new Diagnostics();
   const [asConfigured] = compileGraphs(documents, project.config, diagnostics);

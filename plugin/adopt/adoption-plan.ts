@@ -10,6 +10,7 @@ import { GenerationId, type Ledger } from '../../generators/ledger/ledger.js';
 import { buildProject, type Project, type ProjectGraph } from '../../generators/project/project.js';
 import { renderProject } from '../../generators/render/render-project.js';
 import type { Cluster } from '../cluster/client.js';
+import { asReadFromChart } from '../folder/chart-version.js';
 import { graphsWithLedgers, readLedgers } from '../folder/ledger-store.js';
 import {
   adviceOnEmpty,
@@ -95,6 +96,13 @@ function build({ documents, faults }: SourceFiles, config: Config, ledgers: read
   return buildProject({ config, documents, ledgers }, new Diagnostics(faults));
 }
 
+function readerOfLiveDgd({ chart, documents }: SourceFiles, { source }: ProjectGraph): AdoptionInput['asSource'] {
+  const files = new Set(chart?.texts.map(({ file }) => file));
+  if (!chart || !source || !files.has(source.origin.file)) return undefined;
+  const ofChart = documents.filter(({ origin }) => files.has(origin.file));
+  return (dgd) => asReadFromChart(dgd, ofChart, chart.withSteadyChecksums);
+}
+
 async function readInputs(
   project: LoadedProject,
   graphs: readonly ProjectGraph[],
@@ -109,7 +117,8 @@ async function readInputs(
     const live = lives.get(namespacedName(graph));
     if (!live) continue;
     const ids = new Set(live.workers.map(generationIdOf).filter((id) => GenerationId.safeParse(id).success));
-    inputs.push({ project, graph, live, committed, history: await history.of(graph, [...ids]) });
+    const asSource = readerOfLiveDgd(source, graph);
+    inputs.push({ project, graph, live, committed, asSource, history: await history.of(graph, [...ids]) });
   }
   return inputs;
 }
@@ -121,8 +130,8 @@ function withOperatorsSettings(
 ): Pick<AdoptionPlan, 'project' | 'adoptions'> {
   const project = { ...plain, ...build(plain.source, withInjected(plain.config, adoptions)) };
   const graphs = new Map(project.graphs.map((graph) => [namespacedName(graph), graph]));
-  const inputs = adoptions.map(({ graph, live, committed, history }) => {
-    return { project, graph: graphs.get(namespacedName(graph)) ?? graph, live, committed, history };
+  const inputs = adoptions.map(({ graph, live, committed, asSource, history }) => {
+    return { project, graph: graphs.get(namespacedName(graph)) ?? graph, live, committed, asSource, history };
   });
   return { project, adoptions: adoptAll(inputs) };
 }

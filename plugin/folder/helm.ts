@@ -7,7 +7,7 @@ import { LIMITS } from '../../generators/base/limits.js';
 import { filterKeys, type Fields } from '../../generators/base/records.js';
 import type { HelmConfig } from '../../generators/config/helm-config.js';
 import { confine, displayPath, TOO_LARGE, type FileScope } from '../system/files.js';
-import { withSteadyChecksums } from './chart-version.js';
+import { checksumSteadier } from './chart-version.js';
 import type { SourceText } from './collector.js';
 import { checkHelmInputs, VALUES_FILE, type HelmInputs } from './helm-inputs.js';
 
@@ -23,6 +23,7 @@ export interface BuiltChart {
   readonly values: readonly Fields[];
   /** The texts that it would give with these values on top. */
   textsWith(values: Fields): SourceText[];
+  withSteadyChecksums(text: string): string;
 }
 
 /** Helm's own default moves with its releases. A change here can restart users' workers. */
@@ -105,9 +106,10 @@ function checkSame(first: Map<string, string>, second: Map<string, string>, char
 }
 
 function textsOf(outputs: Map<string, string>, chart: string): SourceText[] {
-  return [...withSteadyChecksums(outputs)].map(([template, text]) => ({
+  const withSteadyChecksums = checksumSteadier(outputs);
+  return [...outputs].map(([template, text]) => ({
     file: `${join(chart, template)} (as rendered)`,
-    text,
+    text: withSteadyChecksums(text),
   }));
 }
 
@@ -137,6 +139,7 @@ export function buildChart(folder: string, release: Release, scope: FileScope, d
   return {
     texts: textsOf(outputs, chart),
     values: inputs.values,
+    withSteadyChecksums: (text) => checksumSteadier(outputs)(text),
     textsWith: (values) =>
       textsOf(runHelm([...args, '--values=-'], chart, TIME_ZONES[0], JSON.stringify(values)), chart),
   };

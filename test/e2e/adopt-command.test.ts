@@ -3,9 +3,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { annotated } from '../../generators/kube/manifest.js';
+import { configMap, only, replacing, TEMPLATE } from '../cli/helm/charts.js';
 import { mergedKubeconfig } from './fleet-story.js';
 import { APPLICATION, CRDS } from './harness/kinds.js';
-import { git, tempFolder, wavegate } from '../support/cli.js';
+import { git, run, tempFolder, wavegate } from '../support/cli.js';
 import { sharedControlPlane, startControlPlane } from '../support/control-plane.js';
 import { dgdOf } from '../support/adopted-graph.js';
 import { childrenOfDcd, childrenOfDgd, NATS } from '../support/operator-objects.js';
@@ -103,6 +104,26 @@ describe('wavegate adopt', () => {
     assert.ok(!existsSync(join(cwd, 'g2/.wavegate')));
   });
 
+  it('restarts nothing of a graph that Helm installed, with its version and a checksum on the pods', async () => {
+    const own = await plane.createNamespace('helm');
+    const checksum = `checksum/extra: {{ include (print $.Template.BasePath "/extra.yaml") . | sha256sum }}`;
+    const cwd = tempFolder({
+      ...only('chart/'),
+      ...replacing(TEMPLATE, '  components:', `  annotations:\n    ${checksum}\n  components:`),
+      'chart/templates/extra.yaml': configMap('size: large'),
+      'env/values.yaml': 'frontend: {replicas: 0}\nworker: {replicas: 0}',
+      'env/wavegate.yaml': `namespace: ${own}\nhelm: {chart: ../chart, values: [values.yaml], release: llm}`,
+    });
+    await git(cwd, 'init');
+    const args = ['template', 'llm', 'chart', '--values=env/values.yaml', '--show-only=templates/graph.yaml'];
+    const installed = parse((await run('helm', args, { cwd })).stdout);
+    const [live] = await plane.apply([{ ...installed, metadata: { name: 'llm', namespace: own } }]);
+    const dcds = (await plane.apply(childrenOfDgd(live, {}))).filter(({ spec }) => spec?.podTemplate);
+    await plane.apply(dcds.flatMap((dcd) => childrenOfDcd(dcd, {})));
+    const { stdout, stderr } = await adopt(join(cwd, 'env'), '--dry-run');
+    assert.match(stdout, /No worker restarts[^]*llm-frontend keeps its pods/, stdout + stderr);
+  });
+
   it("asks the fleet's hub whether Argo CD still syncs a graph that is to be handed back", async () => {
     const hub = await sharedControlPlane();
     await hub.installCrds(CRDS);
@@ -113,16 +134,16 @@ describe('wavegate adopt', () => {
       'wavegate.fleet.yaml': 'syncerContext: hub\ngroups: [{name: all, path: app, context: gpus}]',
     });
     const env = { KUBECONFIG: mergedKubeconfig({ hub: hub.kubeconfig, gpus: plane.kubeconfig }) };
-    const run = (...args) => wavegate(args, { cwd, env });
+    const inFleet = (...args) => wavegate(args, { cwd, env });
     await git(cwd, 'init');
-    await run('init', 'app');
-    const { items } = JSON.parse((await run('render', 'app', '-o', 'json')).stdout);
+    await inFleet('init', 'app');
+    const { items } = JSON.parse((await inFleet('render', 'app', '-o', 'json')).stdout);
     await plane.apply(items.map((each) => annotated(each, { 'argocd.argoproj.io/tracking-id': 'llm:tracked' })));
     await hub.apply([
       { ...APPLICATION, metadata: { name: 'llm', namespace: argocd }, spec: { syncPolicy: { automated: {} } } },
     ]);
     writeFileSync(join(cwd, 'app/wavegate.yaml'), `namespace: ${own}\ntarget: operator`);
-    const { code, stderr } = await run('adopt', 'app', '--hand-back', '--argocd-namespace', argocd);
+    const { code, stderr } = await inFleet('adopt', 'app', '--hand-back', '--argocd-namespace', argocd);
     assert.equal(code, 2, stderr);
     assert.match(stderr, /Argo CD's Application llm is syncing/);
   });
