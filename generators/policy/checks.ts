@@ -58,11 +58,13 @@ function comparisonOf(
   const result = { name: compare, role: fresh.role, ...figures, requests, limit: limitText(check) };
   const lacking = (lacks: string): CheckResult => ({ ...result, verdict: 'none', lacks });
   if (Math.min(requests.old, requests.new) < minRequests) return lacking(`${minRequests} requests on each side`);
-  if (!fresh.hasEngine || !old?.hasEngine || figures.old === undefined || figures.new === undefined)
-    return lacking("the engine's metrics");
+  const unmeasured = lacking("the engine's metrics");
+  if (fresh.hasEngine !== old?.hasEngine || figures.old === undefined || figures.new === undefined) return unmeasured;
+  // Dynamo's own counter misses some errors, so by itself it can fail a canary but not pass one.
+  const passed: CheckResult = fresh.hasEngine ? { ...result, verdict: 'pass' } : unmeasured;
   if (compare !== 'errors')
-    return { ...result, verdict: figures.new > figures.old * (check.maxRatio ?? 0) ? 'fail' : 'pass' };
-  if (figures.new - figures.old <= (check.maxIncrease ?? 0)) return { ...result, verdict: 'pass' };
+    return figures.new > figures.old * (check.maxRatio ?? 0) ? { ...result, verdict: 'fail' } : passed;
+  if (figures.new - figures.old <= (check.maxIncrease ?? 0)) return passed;
   return isBeyondChance(figures.old, figures.new, requests)
     ? { ...result, verdict: 'fail' }
     : lacking('enough requests to rule chance out');
@@ -77,11 +79,15 @@ function comparisonsOf(check: Check, compare: Comparison, { totals }: Reading, m
       fresh,
       old: old.find(({ role }) => role === fresh.role) ?? old.find(({ isPrefill }) => isPrefill === fresh.isPrefill),
     }));
-  // A role that is new, or runs no engine, has nothing to be compared by. But some role must.
-  const comparable = pairs.filter((pair) => pair.old?.hasEngine || (pair.old && pair.fresh.hasEngine));
-  const results = (comparable.length > 0 ? comparable : pairs).map((pair) =>
-    comparisonOf(check, compare, pair.fresh, pair.old, minRequests),
-  );
+  const all = pairs.map((pair) => ({
+    result: comparisonOf(check, compare, pair.fresh, pair.old, minRequests),
+    isComparable: pair.old !== undefined && (pair.old.hasEngine || pair.fresh.hasEngine),
+  }));
+  // A role that is new, or runs no engine, need not pass. But some role must, and none may fail.
+  const someIsComparable = all.some(({ isComparable }) => isComparable);
+  const results = all
+    .filter(({ result, isComparable }) => isComparable || !someIsComparable || result.verdict === 'fail')
+    .map(({ result }) => result);
   return results.length > 0
     ? results
     : [{ name: compare, limit: limitText(check), verdict: 'none', lacks: 'a worker to ask' }];

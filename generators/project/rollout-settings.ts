@@ -2,10 +2,13 @@ import type { Report } from '../base/diagnostics.js';
 import type { RolloutConfig } from '../config/rollout-config.js';
 import { flagValues } from '../graph/launch-flags.js';
 import { workersOf, type Component, type Graph } from '../graph/model.js';
+import { isStockEngine } from '../graph/sidecar-mode.js';
 import { canaryCount } from '../planner/goal.js';
 
 /** What a worker lacks for its engine to publish metrics. A variable may come from elsewhere, and a flag from a file. */
-function metricsRemedy({ spec: { backend, main } }: Component): string | undefined {
+function metricsRemedy({ spec }: Component): string | undefined {
+  if (isStockEngine(spec)) return "a sidecar does not pass on its engine's, so use a prometheus check on them";
+  const { backend, main } = spec;
   const has = (...flags: string[]): boolean => flags.some((flag) => flagValues(main, flag));
   const variables = Object.keys(main.env ?? {});
   if (backend === 'vllm') return has('--disable-log-stats') ? 'remove --disable-log-stats' : undefined;
@@ -47,7 +50,7 @@ export function checkRolloutSettings(graph: Graph, settings: RolloutConfig, onSe
   const at = settings.checks.findIndex(({ compare }) => compare);
   for (const worker of at < 0 ? [] : workers) {
     const remedy = metricsRemedy(worker);
-    const message = `${worker.name} of ${graph.settings.name} publishes no ${worker.spec.backend} metrics to compare: ${remedy}`;
+    const message = `${worker.name} of ${graph.settings.name} publishes no ${worker.spec.backend ?? 'engine'} metrics to compare: ${remedy}`;
     if (remedy) onSettings.error(['rollout', 'checks', at, 'compare'], message);
   }
 }

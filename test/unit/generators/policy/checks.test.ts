@@ -56,6 +56,8 @@ describe('comparisons', () => {
   const [start, old] = [{ old: m(0), new: m(0) }, m(1000)];
   const bare = (requests) => m(requests).replace(/^vllm.*\n/gm, '');
 
+  const REFUSED = 'dynamo_component_errors_total{dynamo_endpoint="generate",error_type="generate"}';
+
   /** The verdicts on errors, ttft and itl, and the samples. */
   const CASES: Record<string, [string, object[], number?]> = {
     'equal workers, at minRequests': ['pass pass pass', [start, { old, new: m(100) }]],
@@ -82,6 +84,27 @@ describe('comparisons', () => {
       [
         { ...start, new: bare(0) },
         { old, new: bare(1000) },
+      ],
+    ],
+    'a sound role with no engine, beside equal workers': [
+      'pass pass pass',
+      [
+        { ...start, 'old encode': bare(0), 'new encode': bare(0) },
+        { old, new: old, 'old encode': bare(1000), 'new encode': bare(1000) },
+      ],
+    ],
+    'a failing role with no engine, beside equal workers': [
+      'pass fail pass pass',
+      [
+        { ...start, 'old encode': bare(0), 'new encode': bare(0) },
+        { old, new: old, 'old encode': bare(1000), 'new encode': `${bare(1000)}${REFUSED} 500\n` },
+      ],
+    ],
+    'no engine on either side': [
+      'none none none',
+      [
+        { old: bare(0), new: bare(0) },
+        { old: bare(1000), new: bare(1000) },
       ],
     ],
     'a cold start within the warm-up': [
