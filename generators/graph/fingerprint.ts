@@ -23,15 +23,18 @@ function passedOn({ path, groveFields }: DeclaredComponent, { unknown }: Graph):
 
 /** Dynamo's operator hashes these too, so under it they do restart workers. It sorts variables if the graph has any. */
 function hashedByOperator({ budgetAnnotations, declared }: Component, graph: Graph): Fields {
-  const { main, pod } = declared;
-  const order = withoutUndefined({
-    env: graph.declared.env?.length ? undefined : unlessSorted(main.env?.map(({ name }) => name)),
-    volumeMounts: unlessSorted(main.volumeMounts?.map(({ mountPath }) => mountPath)),
-    volumes: unlessSorted(pod.volumes?.map(({ name }) => name)),
-  });
+  const orderOf = ({ main, pod, follower }: DeclaredComponent): Fields | undefined =>
+    unlessEmpty(
+      withoutUndefined({
+        env: graph.declared.env?.length ? undefined : unlessSorted(main.env?.map(({ name }) => name)),
+        volumeMounts: unlessSorted(main.volumeMounts?.map(({ mountPath }) => mountPath)),
+        volumes: unlessSorted(pod.volumes?.map(({ name }) => name)),
+        follower: follower && orderOf(follower),
+      }),
+    );
   return {
     budgets: unlessEmpty(budgetAnnotations),
-    order: unlessEmpty(order),
+    order: orderOf(declared),
     passedOn: unlessEmpty(passedOn(declared, graph)),
   };
 }

@@ -16,7 +16,7 @@ export function gpusOf({ resources }: Pick<Container, 'resources'>): number {
 }
 
 /** As the scheduler counts: init containers run one at a time, except those that stay as sidecars. */
-function gpusPerPod({ main, frontendSidecar, pod }: ComponentSpec): number {
+export function gpusPerPod({ main, frontendSidecar, pod }: ComponentSpec): number {
   const inits = pod?.initContainers ?? [];
   const running = [
     main,

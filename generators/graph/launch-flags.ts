@@ -1,5 +1,7 @@
 import { fieldsOf } from '../base/records.js';
 import { commandsOf, dynamoLaunchesAmong, textsOf, type Command } from './launches.js';
+import type { ComponentSpec } from './model.js';
+import { runtimeSidecarOf } from './sidecar-mode.js';
 
 /** A flag as Python's parsers read it: `_` is `-`, and a value may follow `=`. */
 function flagIn(word: string): { name: string; values: string[] } {
@@ -36,13 +38,29 @@ export function flagValues(container: unknown, flag: string): string[] | undefin
 /** The first of these that is given names the model. */
 const NAMING_FLAGS = ['--served-model-name', '--model-name', '--model', '--model-path'];
 
+const STOCK_ENGINE = /(^|\/)(vllm|vllm-rs|trtllm-serve)$/;
+
+/** As in `vllm serve MODEL`. */
+function modelServedBy(container: unknown): string[] {
+  return commandsOf(container).flatMap((command) => {
+    const texts = textsOf(command);
+    const at = texts.findIndex((text) => STOCK_ENGINE.test(text));
+    const model = at < 0 ? undefined : texts.slice(at + 1).find((text) => text !== 'serve');
+    return model && !model.startsWith('-') ? [model] : [];
+  });
+}
+
+function modelsOf(worker: ComponentSpec): string[] {
+  const sidecar = runtimeSidecarOf(worker);
+  const containers = sidecar ? [sidecar, worker.main] : [worker.main];
+  const given = NAMING_FLAGS.flatMap((flag) => containers.map((container) => flagValues(container, flag)));
+  return given.find((values) => values?.length) ?? (sidecar ? modelServedBy(worker.main) : []);
+}
+
 /** The models that the workers' flags name, as far as those tell. */
 export function declaredModels(workerSource: unknown): string[] {
-  const names = Object.values(fieldsOf(fieldsOf(workerSource).workers)).flatMap((worker) => {
-    const given = NAMING_FLAGS.map((flag) => flagValues(fieldsOf(worker).main, flag));
-    return given.find((values) => values?.length) ?? [];
-  });
-  return [...new Set(names)].sort();
+  const workers = Object.values(fieldsOf(fieldsOf(workerSource).workers)) as ComponentSpec[];
+  return [...new Set(workers.flatMap(modelsOf))].sort();
 }
 
 /** Both lists, if `after` lacks a name that `before` has. */

@@ -107,8 +107,8 @@ export interface Component {
   readonly graphEnv?: Env;
   /** Each worker of its graph registers under the graph's Dynamo namespace and its generation, and nowhere else. */
   readonly hasPlainScopes?: boolean;
-  /** What the main container of a multinode component gets from resource claims. */
-  readonly claimedGpus?: number;
+  /** What resource claims give its main container, its first pod, and each further pod of a replica. */
+  readonly claimedGpus?: { readonly main: number; readonly leader: number; readonly follower: number };
 }
 
 /** What decides every pod of a graph, beside its component's spec. */

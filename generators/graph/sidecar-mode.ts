@@ -1,9 +1,8 @@
+import { RUNTIME_CONTAINER } from '../kube/keys.js';
 import { dynamoModulesRunBy } from './launches.js';
 import { isWorker, type Component, type ComponentSpec } from './model.js';
 import type { Container } from './pod-schema.js';
 import { resolveRuntimeVersion } from './runtime-version.js';
-
-export const RUNTIME_CONTAINER = 'runtime';
 
 /**
  * In sidecar mode Dynamo runs in this init container, and `main` is a stock engine. The operator goes by the name alone,
@@ -34,12 +33,12 @@ interface Placed {
   readonly env?: readonly { readonly name: string }[];
 }
 
-/** Of a pod that Wavegate or the operator has made: the main container, or the sidecar if only that has Dynamo's scope. */
+/** Of a pod that Wavegate or the operator has made: the main container, or the sidecar if only that names its graph. */
 export function dynamoContainerIn<Each extends Placed>(pod: {
   readonly containers: readonly Each[];
   readonly initContainers: readonly Each[];
 }): Each | undefined {
   const main = pod.containers.find(({ name }) => name === 'main') ?? pod.containers[0];
   const sidecar = pod.initContainers.find(({ name }) => name === RUNTIME_CONTAINER);
-  return [main, sidecar].find((each) => each?.env?.some(({ name }) => name === 'DYN_NAMESPACE')) ?? main;
+  return [main, sidecar].find((each) => each?.env?.some(({ name }) => name === 'DYN_PARENT_DGD_K8S_NAME')) ?? main;
 }

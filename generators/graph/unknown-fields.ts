@@ -45,7 +45,10 @@ export function reportUnknownFields(unknown: readonly UnknownField[], target: Ba
   for (const { path, choices } of unknown) {
     const what = choices ? 'unknown value' : 'unknown field';
     if (target === 'operator') {
-      report.warn(path, `${what}, passed on as it is: check its spelling, and that your operator has it`);
+      report.warn(
+        path,
+        `${what}, passed on as it is: check its spelling, that your operator has it, and whether it restarts pods`,
+      );
     } else {
       const remedy = choices ? `write one of ${choices.join(', ')}` : 'correct or remove it';
       report.error(

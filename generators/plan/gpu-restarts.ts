@@ -17,7 +17,8 @@ export interface GpuRestarts {
 const RESTARTS_NOTHING = words('replicas strategy progressDeadlineSeconds rolloutStrategy scalingAdapter');
 
 function holdsGpus(spec: Fields): boolean {
-  let holds = false;
+  // An LPX component's hardware is not among its resources.
+  let holds = spec.type === 'lpx';
   visitFields(spec, (field, key) => {
     // A v1alpha1 graph calls the resource `gpu`, and a claim is most often for GPUs.
     holds ||= ((key === 'gpu' || isGpu(key)) && Number(field) > 0) || key === 'resourceClaims';

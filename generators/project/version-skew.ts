@@ -35,7 +35,10 @@ export function warnOfSkew(graph: Graph, report: Report): void {
   const [ofFrontends = [], ofWorkers = []] = [frontends, workersOf(graph)].map((components) =>
     components.flatMap((each) => dynamoVersionOf(each) ?? []),
   );
-  const skew = skewOf(ofFrontends, ofWorkers);
+  const ofSidecars = graph.components.flatMap(
+    ({ spec }) => resolveRuntimeVersion(spec.frontendSidecar?.image ?? '') ?? [],
+  );
+  const skew = skewOf([...ofFrontends, ...ofSidecars], ofWorkers);
   if (skew)
     report.warn(
       ['metadata', 'name'],

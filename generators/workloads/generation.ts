@@ -1,6 +1,6 @@
 import { withoutUndefined } from '../base/records.js';
+import { gpusHeldBy } from '../graph/claimed-gpus.js';
 import { withConfigMapsRenamed, type ConfigMapContents } from '../graph/config-maps.js';
-import { gpusPerReplica } from '../graph/gpus.js';
 import { workersOf, type Graph } from '../graph/model.js';
 import { configMapCopyName } from '../graph/names.js';
 import { needsOf } from '../graph/needs.js';
@@ -34,7 +34,7 @@ export function renderGeneration(
     const spec = withKvTransfer(withConfigMapsRenamed(worker.spec, copyNames));
     const rendered = renderComponent({ ...worker, ...common, spec });
     roles[worker.name] = {
-      gpus: gpusPerReplica(spec),
+      gpus: gpusHeldBy(worker),
       podsPerReplica: spec.nodeCount ?? 1,
       workload: withoutUndefined(rendered.workload),
     };

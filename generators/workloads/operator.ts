@@ -1,6 +1,6 @@
 import type { FieldPath } from '../base/diagnostics.js';
 import { filterKeys, tidy, unlessEmpty, type Fields } from '../base/records.js';
-import { isDisaggregated, type Graph } from '../graph/model.js';
+import { isDisaggregated, podsOf, type Graph } from '../graph/model.js';
 import { TYPE_LABEL } from '../kube/keys.js';
 import type { Manifest } from '../kube/manifest.js';
 
@@ -19,9 +19,9 @@ export function graphDeploymentOf({ manifest, settings, components }: Graph): Ma
   const copy = tidy({ apiVersion, kind, metadata: { name, namespace, labels: metadata.labels, annotations }, spec });
   if (identity !== 'legacy') return copy;
   // The operator keeps the legacy form for a component that is labelled with it.
-  const podMetadata = apiVersion.endsWith('v1alpha1') ? ['extraPodMetadata'] : ['podTemplate', 'metadata'];
-  for (const { declared } of components.filter((component) => isDisaggregated(component.spec))) {
-    fieldsAt(copy, [...declared.path, ...podMetadata, 'labels'])[TYPE_LABEL] = 'worker';
+  const podMetadata = apiVersion.endsWith('v1alpha1') ? 'extraPodMetadata' : 'metadata';
+  for (const { declared } of components.filter((component) => isDisaggregated(component.spec)).flatMap(podsOf)) {
+    fieldsAt(copy, [...declared.podPath.slice(0, -1), podMetadata, 'labels'])[TYPE_LABEL] = 'worker';
   }
   return copy;
 }

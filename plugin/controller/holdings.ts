@@ -8,6 +8,7 @@ import { FLEET_FILE, groupOf, relatedGroups, type Fleet } from '../../generators
 import { namespacedName, type ObjectName } from '../../generators/kube/manifest.js';
 import { recordedGpus } from '../../generators/policy/claims.js';
 import { gateWarnings, type UnloadedFolder } from '../../generators/policy/gates.js';
+import { uncountedGpuWarnings } from '../../generators/policy/uncounted-gpus.js';
 import { shapesOf } from '../../generators/project/rollout.js';
 import type { Contexts } from '../cluster/contexts.js';
 import { findWavegateFolders } from '../folder/find-folders.js';
@@ -159,6 +160,6 @@ export function steppedProjects({ projects, steppedPaths }: Holdings): LoadedPro
 export function warningsOf(holdings: Holdings): Diagnostic[] {
   return steppedProjects(holdings).flatMap((project) => [
     ...project.warnings,
-    ...gateWarnings(project).map((message) => ({ message })),
+    ...[...gateWarnings(project), ...uncountedGpuWarnings(project)].map((message) => ({ message })),
   ]);
 }

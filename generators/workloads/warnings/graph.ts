@@ -1,5 +1,5 @@
 import type { Report } from '../../base/diagnostics.js';
-import { gpusPerReplica } from '../../graph/gpus.js';
+import { mayHoldUncountedGpus } from '../../graph/claimed-gpus.js';
 import { warnOfIdleFields } from '../../graph/idle-fields.js';
 import { isWorker, podsOf, workersOf, type Component, type Graph } from '../../graph/model.js';
 import { RUNTIME_FLOOR } from '../../graph/runtime-version.js';
@@ -95,10 +95,10 @@ export function warnOfPods(graph: Graph, circumstances: Circumstances, report: R
   for (const worker of workersOf(graph)) {
     const { spec, declared } = worker;
     if (spec.nodeCount) warnOfMultinode({ ...worker, graph: graph.settings }, circumstances, report);
-    if (circumstances.hasGpuBudget && spec.pod?.resourceClaims && gpusPerReplica(spec) === 0) {
+    if (circumstances.hasGpuBudget && mayHoldUncountedGpus(worker)) {
       report.warn(
         [...declared.podPath, 'resourceClaims'],
-        'gpuBudget does not count claimed GPUs: limit the surge instead',
+        'gpuBudget counts claimed GPUs only from a ResourceClaimTemplate in the source: put it there, or limit the surge instead',
       );
     }
   }

@@ -6,7 +6,7 @@ import { recent, recentWorker, sidecarWorker } from '../../../support/recent-gra
 
 describe('a worker with a port and a scope of its own', () => {
   const own = { ports: [{ name: 'system', containerPort: 9191 }], env: [{ name: 'DYN_NAMESPACE', value: 'shared' }] };
-  const modes = { 'its main container': recentWorker(own), 'its sidecar': sidecarWorker(own) };
+  const modes = { 'its main container': recentWorker(own), 'its sidecar': sidecarWorker(own, { env: own.env }) };
 
   for (const [place, worker] of Object.entries(modes))
     it(`is asked as ${place} says`, () => {

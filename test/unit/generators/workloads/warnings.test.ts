@@ -129,7 +129,7 @@ describe('warnings at render time', () => {
     [
       'claimed GPUs under a budget',
       one({ pod: { resourceClaims: [{ name: 'gpus' }] } }),
-      /gpuBudget does not count/,
+      /gpuBudget counts claimed GPUs only/,
       { gpuBudget: 8 },
     ],
     [
