@@ -4,6 +4,7 @@ import type { ObjectName } from '../kube/manifest.js';
 import { ledgerPathIn } from '../ledger/ledger-files.js';
 import { countsWantedOf, shareAnObject, type Custody, type RolloutState, type Uids } from '../ledger/ledger.js';
 import type { Wait } from '../planner/decision.js';
+import { isRecorded } from '../project/desired-generation.js';
 import type { LedgerProvenance, Project, ProjectGraph, Twin } from '../project/project.js';
 import { standingGeneration } from '../project/restraint.js';
 
@@ -27,6 +28,22 @@ export function provenanceOf(
     custody?.folder === undefined ? wasNeverBuilt && twin.builds : twin.folder === custody.folder && isOriginal(twin),
   );
   return { twins, copyOf: original?.folder, wasNeverBuilt };
+}
+
+/**
+ * Beside a bot's branch, the source's ledger stays as it was first written, and so never names its folder. A copy of it
+ * would install the workers of that day. This gives the folder that has the same ledger, if the source has moved on.
+ */
+export function staleTwinOf(graph: ProjectGraph): string | undefined {
+  const { source, ledger, provenance } = graph;
+  if (!source || !ledger || ledger.custody?.folder !== undefined || isRecorded(graph)) return undefined;
+  const ids = ledger.generations.map(({ id }) => id);
+  return provenance?.twins.find(({ generationIds }) => isDeepStrictEqual(generationIds, ids))?.folder;
+}
+
+/** `adopt` gives a later sequence or the operator's id, and its ledger describes workers that run. */
+export function isAsInitWroteIt({ ledger }: ProjectGraph): boolean {
+  return ledger?.state.sequence === 1 && ledger.generations.every(({ id, fingerprint }) => fingerprint.startsWith(id));
 }
 
 export function copyMessage(graph: ObjectName, folder: string, original: string): string {

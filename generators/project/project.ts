@@ -26,6 +26,7 @@ import { skewWarnings } from './version-skew.js';
 export interface Twin {
   readonly folder: string;
   readonly custody?: Custody;
+  readonly generationIds: readonly string[];
   /** Whether that folder's source has the graph. */
   readonly builds: boolean;
 }

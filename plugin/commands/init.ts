@@ -4,7 +4,7 @@ import { CONFIG_FILE, LEDGER_FOLDER } from '../../generators/config/config.js';
 import type { HelmConfig } from '../../generators/config/helm-config.js';
 import { namespacedName } from '../../generators/kube/manifest.js';
 import { refuseImpossibleBudgets } from '../../generators/plan/plan-graph.js';
-import { copyMessage, isUnusedCopy } from '../../generators/policy/custody.js';
+import { copyMessage, isAsInitWroteIt, isUnusedCopy, staleTwinOf } from '../../generators/policy/custody.js';
 import { desiredGenerationId } from '../../generators/project/desired-generation.js';
 import { handoverFault, holdWarnings, type ProjectGraph } from '../../generators/project/project.js';
 import { firstLedger } from '../../generators/project/rollout.js';
@@ -48,8 +48,17 @@ async function copiesToRemove(project: LoadedProject): Promise<ProjectGraph[]> {
   const removable: ProjectGraph[] = [];
   for (const graph of project.graphs) {
     const copyOf = graph.provenance?.copyOf;
-    if (copyOf === undefined) continue;
-    if (isUnusedCopy(graph) || !(await isCommitted(ledgerPathOf(project.ledgerDir, graph)))) removable.push(graph);
+    const twin = copyOf ?? staleTwinOf(graph);
+    if (twin === undefined) continue;
+    const path = ledgerPathOf(project.ledgerDir, graph);
+    const isNew = !(await isCommitted(path));
+    if (copyOf === undefined) {
+      if (isNew && isAsInitWroteIt(graph)) removable.push(graph);
+      else if (isNew)
+        say(
+          `warning: ${displayPath(path, {})} has the same workers as the ledger in ${twin}, and not its source's: if it is a copy, delete it and run this again`,
+        );
+    } else if (isNew || isUnusedCopy(graph)) removable.push(graph);
     else if (graph.source) say(`warning: ${copyMessage(graph, displayPath(project.source.folder, {}), copyOf)}`);
   }
   return removable;
@@ -108,7 +117,7 @@ function record({ project, helm, copies, unrecorded, warnings }: Prepared, optio
   for (const graph of copies) {
     removeLedger(project.ledgerDir, graph);
     say(
-      `Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${graph.provenance?.copyOf}`,
+      `Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${graph.provenance?.copyOf ?? staleTwinOf(graph)}`,
     );
   }
   writeConfig(project, helm, options);

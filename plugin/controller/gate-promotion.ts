@@ -32,10 +32,14 @@ export async function gatePromotion(
   const custody = graph.ledger?.custody;
   const past = custody?.promoted?.fingerprint === fingerprint ? custody.promoted.past : [];
   const mayBeUnseen = group.after.length > 0 && !past.includes('WaitingForGroup');
-  const gate =
-    gateOf(graph, group, view, Date.now(), (name) => unfinishedIn(name, view))?.reason ??
-    (mayBeUnseen && 'WaitingForGroup');
+  const gateUnder = (noted: Custody | undefined): string | undefined => {
+    const ledger = graph.ledger && { ...graph.ledger, custody: noted };
+    return gateOf({ ...graph, ledger }, group, view, Date.now(), (name) => unfinishedIn(name, view))?.reason;
+  };
+  const gate = gateUnder(custody) ?? (mayBeUnseen && 'WaitingForGroup');
   if (!gate) return undefined;
-  const summary = `${desiredGenerationId(graph)} need not wait for ${GATE_WORDS[gate]}`;
-  return { summary, custody: { ...custody, promoted: { fingerprint, past: [...past, gate] } } };
+  const promoted = { ...custody, promoted: { fingerprint, past: [...past, gate] } };
+  const next = gateUnder(promoted);
+  const rest = next ? `, but still for ${GATE_WORDS[next]}, until another promote` : '';
+  return { summary: `${desiredGenerationId(graph)} need not wait for ${GATE_WORDS[gate]}${rest}`, custody: promoted };
 }

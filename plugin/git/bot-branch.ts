@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '../../generators/base/diagnostics.js';
 import { LEDGER_FOLDER } from '../../generators/config/config.js';
+import { generationIn } from '../../generators/history/released-steps.js';
 import { STATE_FILE } from '../../generators/ledger/ledger-files.js';
 import { isWrittenText } from '../folder/out-folder.js';
 import type { Checkout } from './checkout.js';
@@ -12,12 +13,29 @@ const COPIED_TRAILER = 'Wavegate-Source-Commit';
 const BOTS_OWN = ['--first-parent', '--basic-regexp', `--grep=^${SOURCE_TRAILER}: `];
 const LEDGERS = `:(glob)**/${LEDGER_FOLDER}/**`;
 
+async function ledgerFilesAdded(git: Git, from: string, to: string): Promise<string[]> {
+  return entriesOf(await git('diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', from, to, '--', LEDGERS));
+}
+
+function ledgersAmong(files: readonly string[]): string[] {
+  return files.filter((file) => posix.basename(file) === STATE_FILE).map((file) => posix.dirname(file));
+}
+
 /** The folders of the ledgers that `to` has and `from` lacks. */
 async function ledgersAdded(git: Git, from: string, to: string): Promise<string[]> {
-  const files = entriesOf(
-    await git('diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', from, to, '--', LEDGERS),
-  );
-  return files.filter((file) => posix.basename(file) === STATE_FILE).map((file) => posix.dirname(file));
+  return ledgersAmong(await ledgerFilesAdded(git, from, to));
+}
+
+/** The empty ledgers of folders that the source no longer has. Each would go on claiming its graph's name. */
+async function spentLedgers(git: Git, source: string, bot: string): Promise<string[]> {
+  const files = await ledgerFilesAdded(git, source, bot);
+  const withWorkers = new Set(files.filter(generationIn).map((file) => posix.dirname(file)));
+  const spent: string[] = [];
+  for (const ledger of ledgersAmong(files).filter((each) => !withWorkers.has(each))) {
+    const folder = posix.dirname(posix.dirname(ledger));
+    if (!(await git('ls-tree', '--name-only', source, '--', `:(literal)${folder}`))) spent.push(ledger);
+  }
+  return spent;
 }
 
 /** Every output folder, whichever `advance` wrote it: one that we dropped would be pruned from its cluster. */
@@ -105,7 +123,8 @@ export async function overlayBotFiles({ git }: Checkout, source: string, bot: st
     const isBack = isDropped && (await git('rev-list', '-1', '--full-history', bot, '--', `:(literal)${folder}`));
     if (unknownToBot.has(folder) && !isBack) seeds.push(folder);
   }
-  const ledgers = [LEDGERS, ...seeds.map((folder) => `:(exclude,literal)${folder}`)];
+  const leftOut = [...seeds, ...(await spentLedgers(git, source, bot))];
+  const ledgers = [LEDGERS, ...leftOut.map((folder) => `:(exclude,literal)${folder}`)];
   const outputs = (await outputFolders(git, lastCopied ?? source, bot, !lastCopied)).map(
     (folder) => `:(literal)${folder}`,
   );

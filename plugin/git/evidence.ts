@@ -103,8 +103,9 @@ export class Evidence {
       if (isSound(found) && !found.build.hasConfig && !builds(found, graph)) continue;
       const root = snapshot.dir;
       const ledgers = readLedgers(posix.join(root, ledgerFolderOf(folder)), { root }, new Diagnostics());
-      const custody = ledgers.find((ledger) => namespacedName(ledger) === namespacedName(graph))?.custody;
-      twins.push({ folder, custody, builds: builds(found, graph) });
+      const { custody, generations = [] } =
+        ledgers.find((each) => namespacedName(each) === namespacedName(graph)) ?? {};
+      twins.push({ folder, custody, generationIds: generations.map(({ id }) => id), builds: builds(found, graph) });
     }
     return twins;
   }

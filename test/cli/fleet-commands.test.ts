@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { FLEET_FILE } from '../../generators/config/fleet-config.js';
+import { findWavegateFolders } from '../../plugin/folder/find-folders.js';
 import { listElements } from '../../plugin/generator/elements.js';
 import { workTreeFleet } from '../../plugin/git/fleet-history.js';
 import { Workspace } from '../../plugin/git/workspace.js';
 import { git, PROJECT, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { dgd, object, recordedFolder, steps } from '../support/folder.js';
 import { find, IMAGE } from '../support/installed.js';
-import { commitAll, renderOnBot, repository, shallowClone } from './git/repository.js';
+import { commitAll, inWorkspace, renderOnBot, repository, shallowClone, STATE } from './git/repository.js';
 
 const FOLDERS = ['envs/prod', 'envs/staging'];
 const GROUPS = 'groups: [{name: prod, path: envs/prod, context: eu}, {name: staging, path: envs/staging}]\n';
@@ -200,5 +201,60 @@ describe('install for a fleet', () => {
     const { code, stdout, stderr } = await install('brunch: live\n');
     assert.deepEqual([code, stdout], [2, '']);
     assert.match(stderr, /ops\/fleet.yaml:1: brunch: unknown field/);
+  });
+});
+
+describe("beside a bot's branch", () => {
+  it("init records a copied folder's own workers, and not those that its original first had", async () => {
+    const { cwd, ledger, publish, succeed } = await fleet();
+    await publish({ 'envs/staging/graph.yaml': dgd({ tag: '1.3.1' }) });
+    cpSync(join(cwd, 'envs/staging'), join(cwd, 'envs/new'), { recursive: true });
+    assert.match(await succeed('init', 'envs/new'), /Removed .*a copy of the ledger in envs[^]*Recorded/);
+    const idsIn = (folder) => ledger(folder, 'state.json').generations.map(({ id }) => id);
+    assert.notDeepEqual(idsIn('envs/new'), idsIn('envs/staging'));
+    assert.match(await succeed('init', 'envs/staging'), /^There is no new graph/m);
+    assert.deepEqual(idsIn('envs/staging'), idsIn('envs/prod'));
+  });
+
+  it('init leaves a new ledger that may describe running workers, and warns', async () => {
+    const { cwd, ledger, succeed } = await fleet();
+    cpSync(join(cwd, 'envs/staging'), join(cwd, 'envs/new'), { recursive: true });
+    const state = { ...ledger('envs/new', 'state.json'), sequence: 5 };
+    writeFiles(join(cwd, 'envs/new'), { 'graph.yaml': dgd({ tag: '1.3.1' }), [STATE]: JSON.stringify(state) });
+    assert.match(await succeed('init', 'envs/new'), /if it is a copy, delete it/);
+    assert.deepEqual(ledger('envs/new', 'state.json'), state);
+  });
+
+  it('a deleted folder is forgotten once its ledger is empty, and not before', async () => {
+    const { cwd, ledger, publish } = await fleet();
+    const onBot = (work) => inWorkspace(cwd, { push: true, branch: 'live' }, work);
+    const state = JSON.stringify({ ...ledger('envs/prod', 'state.json'), generations: [] });
+    await onBot((workspace) =>
+      workspace.publish('Drain', () => {
+        const folder = join(workspace.dir, 'envs/prod/.wavegate/default.chat');
+        for (const name of readdirSync(folder)) if (name.startsWith('generation-')) rmSync(join(folder, name));
+        writeFiles(folder, { 'state.json': state });
+        return ['envs/prod'];
+      }),
+    );
+    const folders = () => onBot(({ dir }) => findWavegateFolders(dir));
+    await git(cwd, 'rm', '-r', 'envs/prod/.wavegate');
+    await publish({});
+    assert.ok(await onBot(({ dir }) => existsSync(join(dir, 'envs/prod', STATE))));
+    await git(cwd, 'rm', '-r', 'envs');
+    await publish({ 'notes.txt': 'closed' });
+    assert.deepEqual(await folders(), ['envs/staging']);
+  });
+});
+
+describe('promote, behind both gates,', () => {
+  it('says which one still holds', async () => {
+    const window = 'window: {cron: "0 0 29 2 *", seconds: 60, timeZone: UTC}';
+    const { publish, succeed } = await fleet({
+      [FLEET_FILE]: GROUPS.replace('context: eu', `after: [staging], ${window}`),
+    });
+    await publish(Object.fromEntries(FOLDERS.map((folder) => [`${folder}/graph.yaml`, dgd({ tag: '1.3.1' })])));
+    assert.match(await succeed('promote', 'envs/prod', '--push'), /groups before it, but still for its window/);
+    assert.match(await succeed('promote', 'envs/prod', '--push'), /need not wait for its window$/m);
   });
 });
