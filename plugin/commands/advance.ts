@@ -55,7 +55,7 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
       watch,
       untilDone,
       fetchInterval,
-      whereabouts: { context: options.context, branch: branch.botBranch },
+      whereabouts: { context: options.context, fleet: options.fleet, branch: branch.botBranch },
       branch,
       sites,
       store,

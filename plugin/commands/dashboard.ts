@@ -4,7 +4,7 @@ import { Contexts } from '../cluster/contexts.js';
 import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { followSites } from '../controller/follow-sites.js';
 import { warningsOf } from '../controller/holdings.js';
-import { openSource, type SourceOptions } from '../controller/open-source.js';
+import { openSource, whereaboutsOf, type SourceOptions } from '../controller/open-source.js';
 import { Sites } from '../controller/sites.js';
 import { StatusStore } from '../controller/status-store.js';
 import type { Board } from '../dashboard/board.js';
@@ -36,7 +36,7 @@ async function serve(sites: Sites, path: string, options: DashboardOptions): Pro
     store,
     source: sites.source,
     path: options.recursive ? undefined : path,
-    whereabouts: options,
+    whereabouts: whereaboutsOf(sites.source, path, options),
     errors: () => sites.errors,
     doubts: () => doubtsAbout(watchers, fetchInterval),
   };

@@ -6,7 +6,7 @@ import { Contexts } from '../cluster/contexts.js';
 import type { PrometheusFlag } from '../cluster/prometheus.js';
 import { followSites } from '../controller/follow-sites.js';
 import { steppedProjects, warningsOf } from '../controller/holdings.js';
-import { openSource, type SourceOptions } from '../controller/open-source.js';
+import { openSource, whereaboutsOf, type SourceOptions } from '../controller/open-source.js';
 import { readStatuses } from '../controller/read-statuses.js';
 import { Sites } from '../controller/sites.js';
 import { StatusStore } from '../controller/status-store.js';
@@ -60,7 +60,11 @@ async function status(path: string, options: StatusOptions): Promise<void> {
     const { statuses, pools } = await readStatuses(sites);
     const [error] = source.holdings.errors;
     if (error && !options.recursive) throw error;
-    const graphs = withNextCommands(statuses, options.recursive ? undefined : path, options);
+    const graphs = withNextCommands(
+      statuses,
+      options.recursive ? undefined : path,
+      whereaboutsOf(source, path, options),
+    );
     const text = (): string =>
       options.recursive
         ? fleetTable(graphs, pools, process.stdout.columns || Number(process.env.COLUMNS) || WIDTH_OF_A_PIPE)

@@ -1,4 +1,6 @@
+import { join, relative } from 'node:path';
 import { Workspace } from '../git/workspace.js';
+import type { Whereabouts } from '../reports/next-command.js';
 import { BranchProjects } from './branch-projects.js';
 import type { ProjectSource } from './holdings.js';
 import { fleetAround, workTreeProjects, type WorkTreeOptions } from './work-tree-projects.js';
@@ -29,4 +31,11 @@ export async function openSource(path: string, options: SourceOptions): Promise<
     source.close();
     throw error;
   }
+}
+
+/** A branch's folders go by their paths from the top, which need not be where the user is. */
+export function whereaboutsOf(source: ProjectSource, path: string, { context, fleet }: Whereabouts): Whereabouts {
+  const named = source instanceof BranchProjects ? source.workspace.path : undefined;
+  const folderOf = (own: string): string => (named === undefined ? own : join(path, relative(named, own)));
+  return { context, fleet, branch: source.botBranch, folderOf };
 }

@@ -6,19 +6,28 @@ function quoted(word: string): string {
   return /^[\w./@=,:][\w./@=,:-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** The flags that say where to look, as the user gave them. */
+/** What a suggested command needs, to look where the one that suggests it has looked. */
 export interface Whereabouts {
   readonly branch?: string;
   readonly context?: string;
+  readonly fleet?: string;
+  /** A status's folder, as the user would type it. */
+  folderOf?(path: string): string;
 }
 
-export function nextCommand(status: GraphStatus, path: string, { branch, ...flags }: Whereabouts): string | undefined {
+export function nextCommand(
+  status: GraphStatus,
+  path: string,
+  { branch, fleet, ...flags }: Whereabouts,
+): string | undefined {
   const { reason, state, namespace, name, next } = status;
   if (next) return next;
   const context = status.context ?? flags.context;
   const inContext = context ? ['--context', quoted(context)] : [];
+  const [onBranch, inFleet] = [branch ? ['--branch', quoted(branch)] : [], fleet ? ['--fleet', quoted(fleet)] : []];
   const wavegate = (command: string, ...words: string[]): string =>
-    ['wavegate', command, quoted(path), ...words, ...(branch ? ['--branch', quoted(branch)] : [])].join(' ');
+    ['wavegate', command, quoted(path), ...words, ...onBranch, ...inFleet].join(' ');
+  const plan = (...flags: string[]): string => ['wavegate plan', ...flags, quoted(path), ...inFleet].join(' ');
   const describe = (kind: string, selector: string): string =>
     ['kubectl', ...inContext, 'describe', kind, '-n', namespace, '-l', selector].join(' ');
   const describePods = describe('pods', `${GRAPH_LABEL}=${name},${COMPONENT_LABEL}`);
@@ -37,7 +46,7 @@ export function nextCommand(status: GraphStatus, path: string, { branch, ...flag
       return undefined;
     case 'PoolTooSmall':
     case 'FleetBroken':
-      return `wavegate plan --recursive ${quoted(path)}`;
+      return plan('--recursive');
     case 'Unreachable':
       return ['kubectl', ...inContext, 'get', 'pods', '-n', namespace].join(' ');
     case 'StepReady':
@@ -52,11 +61,12 @@ export function nextCommand(status: GraphStatus, path: string, { branch, ...flag
       return wavegate('abort', ...thisGraph);
     case 'ClusterAhead':
     case 'UnknownGeneration':
-      return `git pull && ${wavegate('adopt', ...inContext)}`;
+      // Without --push, it would start a local branch of that name from the source's.
+      return branch ? wavegate('adopt', '--push', ...inContext) : `git pull && ${wavegate('adopt', ...inContext)}`;
     case 'Orphaned':
       return `${wavegate('adopt', ...thisGraph, ...inContext)} && ${wavegate('retire', ...thisGraph)}`;
     case 'BudgetTooSmall':
-      return `wavegate plan ${quoted(path)}`;
+      return plan();
     case 'Unreadable':
       return describe('configmaps,deployments', `${GRAPH_LABEL}=${name}`);
     case 'DgdMissing':
@@ -87,5 +97,6 @@ export function withNextCommands(
   path: string | undefined,
   whereabouts: Whereabouts,
 ): GraphStatus[] {
-  return statuses.map((status) => ({ ...status, next: nextCommand(status, path ?? status.path, whereabouts) }));
+  const folderOf = (status: GraphStatus): string => path ?? whereabouts.folderOf?.(status.path) ?? status.path;
+  return statuses.map((status) => ({ ...status, next: nextCommand(status, folderOf(status), whereabouts) }));
 }

@@ -9,11 +9,12 @@ import { followSites } from '../../plugin/controller/follow-sites.js';
 import { Sites } from '../../plugin/controller/sites.js';
 import { StatusStore } from '../../plugin/controller/status-store.js';
 import { PushConflict, Workspace } from '../../plugin/git/workspace.js';
-import { eventually, git, startWavegate, tempFolder, writeFiles } from '../support/cli.js';
+import { replaceIn } from '../e2e/fleet-story.js';
+import { eventually, git, startWavegate, tempFolder, wavegate, writeFiles } from '../support/cli.js';
 import { recordedFolder } from '../support/folder.js';
 import { graphYaml } from '../support/graph-yaml.js';
 import { kubeconfigOf, standInCluster } from '../support/stand-in-cluster.js';
-import { commitAll, step } from './git/repository.js';
+import { commitAll, STATE, step } from './git/repository.js';
 
 const SETTINGS = 'version: 1\nsoakSeconds: 0\n';
 const CHAT = { 'graph.yaml': graphYaml('chat'), 'wavegate.yaml': SETTINGS };
@@ -62,7 +63,7 @@ describe('a fleet on stand-in clusters', () => {
       return { branch, sites: new Sites(branch, scope) };
     }
     const edit = (files) => commitAll(writeFiles(cwd, files), 'Edit');
-    return { a, b, cwd, folders, start, open, edit, run: (...args) => start(...args).ended };
+    return { a, b, cwd, folders, kubeconfig, start, open, edit, run: (...args) => start(...args).ended };
   }
 
   it('commits nothing from a checkout whose sync failed midway, and recovers', async () => {
@@ -225,6 +226,27 @@ describe('a fleet on stand-in clusters', () => {
     await advance.said(/context b can be read again/);
     const count = (pattern) => advance.output.stderr.match(pattern)?.length;
     assert.deepEqual([count(/warning: context b: .*trying again/g), count(/Unreachable/g)], [1, 1]);
+  });
+
+  it('suggests commands that look where status has, from where the user is', async () => {
+    const { a, cwd, folders, edit, run, kubeconfig } = await fleet(APART);
+    const remote = tempFolder();
+    await git(remote, 'init', '--bare');
+    await git(cwd, 'remote', 'add', 'origin', remote);
+    await git(cwd, 'mv', FLEET_FILE, 'fleet.yaml');
+    await edit({ 'fleet.yaml': `branch: live\n${APART}` });
+    await git(cwd, 'push', '--set-upstream', 'origin', 'main');
+    const first = await run('advance', ...ALL, '--push', '--fleet', 'fleet.yaml');
+    assert.equal(first.code, 0, first.stderr);
+    const ahead = tempFolder();
+    cpSync(folders[0], ahead, { recursive: true });
+    replaceIn(ahead, STATE, '"sequence": 1', '"sequence": 9');
+    a.run(ahead);
+    const args = ['status', '.', '--recursive', '--fleet', '../fleet.yaml', '-o', 'json'];
+    const { stdout, stderr } = await wavegate(args, { cwd: join(cwd, 'envs'), env: { KUBECONFIG: kubeconfig } });
+    assert.ok(stdout, stderr);
+    const next = 'wavegate adopt a --push --context a --branch live --fleet ../fleet.yaml';
+    assert.equal(JSON.parse(stdout).graphs[0].next, next, stderr);
   });
 
   it("names the fleet file's branch in the commands that advance suggests", async () => {
