@@ -1,4 +1,5 @@
 import { waitsFor } from '../planner/decision.js';
+import type { RoleProgress } from '../planner/progress.js';
 import type { Health, Hindrance } from '../policy/gates.js';
 import type { FolderProject, ProjectGraph } from '../project/project.js';
 import type { Restraint } from '../project/restraint.js';
@@ -18,6 +19,15 @@ export interface FleetAssessment {
   readonly stages: Stages;
 }
 
+/** The generations as the source sees them, but the counts in force. The floor of a rollout that has not begun would raise an alarm. */
+function progressWhileHeld({ rollout, progress }: GraphAssessment, free: GraphAssessment): readonly RoleProgress[] {
+  if (!rollout.isStandingBy) return free.progress;
+  return free.progress.map((own) => {
+    const { desired = 0, floor = 0, ceiling = 0 } = progress.find(({ role }) => role === own.role) ?? {};
+    return { ...own, desired, floor, ceiling };
+  });
+}
+
 /** The planner takes a graph that stands by for one that is done, and one that is frozen for one that is paused. */
 function withHindrance(
   assessed: GraphAssessment,
@@ -30,9 +40,10 @@ function withHindrance(
     decision.kind === 'done' ||
     waitsFor(decision, 'BudgetTooSmall') ||
     (waitsFor(decision, 'Paused') && !rollout.state.paused);
-  const isOwnRefusal = waitsFor(free.decision, 'BudgetTooSmall');
-  const instead = isOwnRefusal ? free.decision : hindrance;
-  return { ...assessed, hindrance, progress: free.progress, decision: isIdle ? instead : decision };
+  const waitsAnyway =
+    waitsFor(free.decision, 'BudgetTooSmall') || (waitsFor(free.decision, 'Paused') && rollout.state.paused);
+  const instead = waitsAnyway ? free.decision : hindrance;
+  return { ...assessed, hindrance, progress: progressWhileHeld(assessed, free), decision: isIdle ? instead : decision };
 }
 
 export function assessInFleet(

@@ -42,6 +42,20 @@ describe('a window', () => {
     assert.equal(edited(fleet, {}), 'done bbb');
   });
 
+  it('shows the count and the floor in force, and not those of the rollout that waits', () => {
+    const fleet = nightly();
+    assert.equal(edited(fleet, { tag: 'b', roles: worker(4, 2) }), 'OutsideWindow aa');
+    const [{ desired, floor, serving }] = fleet.assess().statuses[0].roles;
+    assert.deepEqual([desired, floor, serving], [2, 2, 2]);
+  });
+
+  it('shows a pause, which would outlast it', () => {
+    const fleet = nightly();
+    const [own] = fleet.graphs;
+    own.ledger = { ...own.ledger, state: { ...own.ledger.state, paused: true } };
+    assert.equal(edited(fleet, { tag: 'b' }), 'Paused aa');
+  });
+
   it('lets a rollout that has begun end, and its revert through, but no other change', () => {
     const fleet = Object.assign(nightly(), { now: OPEN });
     beginRollout(fleet, 'b');
