@@ -6,6 +6,7 @@ import { advanceOnce } from '../controller/advance-once.js';
 import { advanceAndWatch } from '../controller/advance.js';
 import { BranchProjects } from '../controller/branch-projects.js';
 import { warningsOf } from '../controller/holdings.js';
+import { whereaboutsOf } from '../controller/open-source.js';
 import { Sites } from '../controller/sites.js';
 import { StatusStore } from '../controller/status-store.js';
 import { Workspace, type WorkspaceOptions } from '../git/workspace.js';
@@ -55,7 +56,7 @@ async function advance(path: string, options: AdvanceOptions): Promise<void> {
       watch,
       untilDone,
       fetchInterval,
-      whereabouts: { context: options.context, fleet: options.fleet, branch: branch.botBranch },
+      whereabouts: whereaboutsOf(branch, path, options),
       branch,
       sites,
       store,

@@ -43,25 +43,36 @@ function checkAgainstFolder(path: string, project: LoadedProject, options: LoadO
   }
 }
 
+/** A ledger that came from another folder. */
+interface Copy {
+  readonly graph: ProjectGraph;
+  readonly original: string;
+}
+
 /** A copy that was committed beside its graph may describe workers that run by now. That one is left to `adopt`. */
-async function copiesToRemove(project: LoadedProject): Promise<ProjectGraph[]> {
-  const removable: ProjectGraph[] = [];
+async function knownCopy(project: LoadedProject, graph: ProjectGraph, original: string): Promise<Copy[]> {
+  if (isUnusedCopy(graph) || !(await isCommitted(ledgerPathOf(project.ledgerDir, graph)))) return [{ graph, original }];
+  if (graph.source) say(`warning: ${copyMessage(graph, displayPath(project.source.folder, {}), original)}`);
+  return [];
+}
+
+async function suspectedCopy(project: LoadedProject, graph: ProjectGraph): Promise<Copy[]> {
+  const [original, path] = [staleTwinOf(graph), ledgerPathOf(project.ledgerDir, graph)];
+  if (original === undefined || (await isCommitted(path))) return [];
+  if (isAsInitWroteIt(graph)) return [{ graph, original }];
+  say(
+    `warning: ${displayPath(path, {})} has the same workers as the ledger in ${original}, and not its source's: if it is a copy, delete it and run this again`,
+  );
+  return [];
+}
+
+async function copiesToRemove(project: LoadedProject): Promise<Copy[]> {
+  const copies: Copy[] = [];
   for (const graph of project.graphs) {
     const copyOf = graph.provenance?.copyOf;
-    const twin = copyOf ?? staleTwinOf(graph);
-    if (twin === undefined) continue;
-    const path = ledgerPathOf(project.ledgerDir, graph);
-    const isNew = !(await isCommitted(path));
-    if (copyOf === undefined) {
-      if (isNew && isAsInitWroteIt(graph)) removable.push(graph);
-      else if (isNew)
-        say(
-          `warning: ${displayPath(path, {})} has the same workers as the ledger in ${twin}, and not its source's: if it is a copy, delete it and run this again`,
-        );
-    } else if (isNew || isUnusedCopy(graph)) removable.push(graph);
-    else if (graph.source) say(`warning: ${copyMessage(graph, displayPath(project.source.folder, {}), copyOf)}`);
+    copies.push(...(await (copyOf === undefined ? suspectedCopy(project, graph) : knownCopy(project, graph, copyOf))));
   }
-  return removable;
+  return copies;
 }
 
 /** The starter file would name the default namespace, and so pass for a deliberate move to it. */
@@ -88,7 +99,7 @@ function warnOfPipe({ graphs, source }: LoadedProject, options: LoadOptions): vo
 interface Prepared {
   readonly project: LoadedProject;
   readonly helm: HelmConfig | undefined;
-  readonly copies: readonly ProjectGraph[];
+  readonly copies: readonly Copy[];
   readonly unrecorded: readonly ProjectGraph[];
   readonly warnings: readonly Diagnostic[];
 }
@@ -99,7 +110,8 @@ async function prepare(path: string, options: LoadOptions): Promise<Prepared> {
   const found = loadProject(path, { ...options, helm, namespace });
   const weighed = found.graphs.some(({ ledger }) => ledger) ? await weighInWorkTree(found) : found;
   const copies = await copiesToRemove(weighed);
-  const project = copies.length > 0 ? withoutLedgers(weighed, copies) : weighed;
+  const copied = copies.map(({ graph }) => graph);
+  const project = copied.length > 0 ? withoutLedgers(weighed, copied) : weighed;
   checkConfigIsNotLost(project, options);
   const unrecorded = project.graphs.filter(({ ledger }) => !ledger);
   if (isFile(path)) checkAgainstFolder(path, project, options);
@@ -114,11 +126,9 @@ async function prepare(path: string, options: LoadOptions): Promise<Prepared> {
 function record({ project, helm, copies, unrecorded, warnings }: Prepared, options: InitOptions): void {
   sayWarnings(warnings);
   if (project.path === '-') warnOfPipe(project, options);
-  for (const graph of copies) {
+  for (const { graph, original } of copies) {
     removeLedger(project.ledgerDir, graph);
-    say(
-      `Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${graph.provenance?.copyOf ?? staleTwinOf(graph)}`,
-    );
+    say(`Removed ${displayPath(ledgerPathOf(project.ledgerDir, graph), options)}, a copy of the ledger in ${original}`);
   }
   writeConfig(project, helm, options);
   for (const graph of unrecorded) {
