@@ -1,6 +1,6 @@
 import { fieldsOf } from '../generators/base/records.js';
+import { imageTagsOf } from '../generators/graph/image-tags.js';
 import { namespacedName, type Manifest } from '../generators/kube/manifest.js';
-import { imageTagsOf } from '../generators/ledger/image-tags.js';
 import type { Ledger } from '../generators/ledger/ledger.js';
 import { applyState, passTime, steadyCluster } from '../generators/planner/cluster-model.js';
 import type { Observation, ObservedReplica } from '../generators/planner/observation.js';

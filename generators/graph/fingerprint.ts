@@ -2,7 +2,7 @@ import { formatPath } from '../base/diagnostics.js';
 import { canonicalJson, sha256 } from '../base/digest.js';
 import { fieldsOf, unlessEmpty, withoutUndefined, type Fields } from '../base/records.js';
 import type { ConfigMapContents } from './config-maps.js';
-import { workersOf, type Component, type DeclaredComponent, type Graph } from './model.js';
+import { workersOf, type Component, type ComponentSpec, type DeclaredComponent, type Graph } from './model.js';
 
 function unlessSorted(names: readonly string[] = []): string[] | undefined {
   const distinct = [...new Set(names)];
@@ -48,6 +48,11 @@ export function workerSourceOf(graph: Graph, configMaps: ConfigMapContents): Fie
     workers: Object.fromEntries(workersOf(graph).map((worker) => [worker.name, specOf(worker)])),
     configMaps: unlessEmpty(Object.fromEntries(configMaps)),
   });
+}
+
+/** The workers of such a source, which may have been read back from a ledger. */
+export function workersIn(workerSource: unknown): ComponentSpec[] {
+  return Object.values(fieldsOf(fieldsOf(workerSource).workers)) as ComponentSpec[];
 }
 
 export function fingerprintOf(workerSource: Fields): string {

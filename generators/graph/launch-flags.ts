@@ -1,4 +1,4 @@
-import { fieldsOf } from '../base/records.js';
+import { workersIn } from './fingerprint.js';
 import { commandsOf, dynamoLaunchesAmong, textsOf, type Command } from './launches.js';
 import type { ComponentSpec } from './model.js';
 import { runtimeSidecarOf } from './sidecar-mode.js';
@@ -59,8 +59,7 @@ function modelsOf(worker: ComponentSpec): string[] {
 
 /** The models that the workers' flags name, as far as those tell. */
 export function declaredModels(workerSource: unknown): string[] {
-  const workers = Object.values(fieldsOf(fieldsOf(workerSource).workers)) as ComponentSpec[];
-  return [...new Set(workers.flatMap(modelsOf))].sort();
+  return [...new Set(workersIn(workerSource).flatMap(modelsOf))].sort();
 }
 
 /** Both lists, if `after` lacks a name that `before` has. */

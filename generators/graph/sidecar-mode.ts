@@ -1,8 +1,9 @@
-import { RUNTIME_CONTAINER } from '../kube/keys.js';
 import { dynamoModulesRunBy } from './launches.js';
 import { isWorker, type Component, type ComponentSpec } from './model.js';
 import type { Container } from './pod-schema.js';
 import { resolveRuntimeVersion } from './runtime-version.js';
+
+export const RUNTIME_CONTAINER = 'runtime';
 
 /**
  * In sidecar mode Dynamo runs in this init container, and `main` is a stock engine. The operator goes by the name alone,

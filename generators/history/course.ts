@@ -1,5 +1,5 @@
 import { sum } from '../base/arithmetic.js';
-import { imageTagsOf } from '../ledger/image-tags.js';
+import { imageTagsOf } from '../graph/image-tags.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { fieldChanges } from '../plan/changes.js';
 import { desiredGenerationId, isRejected } from '../project/desired-generation.js';

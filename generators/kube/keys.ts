@@ -60,6 +60,3 @@ export const HANDED_BACK_ANNOTATION = 'wavegate.dev/handed-back';
 
 /** Keeps a deleted DGD in the cluster, where the operator ignores it and no syncer can create it again. */
 export const HOLD_FINALIZER = 'wavegate.dev/detach';
-
-/** The init container in which Dynamo runs beside a stock engine. */
-export const RUNTIME_CONTAINER = 'runtime';

@@ -1,8 +1,8 @@
 import { formatDiagnostic } from '../base/diagnostics.js';
 import type { Fleet, Group } from '../config/fleet-config.js';
 import { opensAt } from '../config/window.js';
+import { imageTagsOf } from '../graph/image-tags.js';
 import { namespacedName, type ObjectName } from '../kube/manifest.js';
-import { imageTagsOf } from '../ledger/image-tags.js';
 import { someOf } from '../nodes/node.js';
 import type { Wait } from '../planner/decision.js';
 import { isRecorded, isRejected } from '../project/desired-generation.js';

@@ -1,7 +1,7 @@
 import parse from 'semver/functions/parse.js';
 import type { Diagnostic, Report } from '../base/diagnostics.js';
-import { fieldsOf } from '../base/records.js';
-import { workersOf, type ComponentSpec, type Graph } from '../graph/model.js';
+import { workersIn } from '../graph/fingerprint.js';
+import { workersOf, type Graph } from '../graph/model.js';
 import { resolveRuntimeVersion } from '../graph/runtime-version.js';
 import { dynamoImageOf, dynamoVersionOf, isStockEngine } from '../graph/sidecar-mode.js';
 import { namespacedName, type Manifest } from '../kube/manifest.js';
@@ -53,8 +53,7 @@ export function skewWarnings(graph: ProjectGraph): Diagnostic[] {
   const ofFrontends = (objects: readonly Manifest[]): string[] =>
     frontendsAmong(objects).flatMap((workload) => runtimeOfWorkload(workload, source) ?? []);
   const ofWorkers = (workerSource: unknown): string[] =>
-    Object.values(fieldsOf(fieldsOf(workerSource).workers)).flatMap((worker) => {
-      const spec = worker as ComponentSpec;
+    workersIn(workerSource).flatMap((spec) => {
       const image = dynamoImageOf(spec);
       const recorded = isStockEngine(spec) ? undefined : spec.runtimeVersion;
       return recorded ?? source.runtimeOf(image) ?? resolveRuntimeVersion(image) ?? [];

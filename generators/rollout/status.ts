@@ -1,8 +1,8 @@
 import { fieldsOf, isEmpty } from '../base/records.js';
 import type { Backend } from '../config/config.js';
+import { imageTagsOf } from '../graph/image-tags.js';
 import { isWorkload } from '../kube/kinds.js';
 import { kindAndName, namespacedName, type ObjectName } from '../kube/manifest.js';
-import { imageTagsOf } from '../ledger/image-tags.js';
 import type { Phase, RolloutState } from '../ledger/ledger.js';
 import type { WaitReason } from '../planner/decision.js';
 import type { RoleProgress } from '../planner/progress.js';

@@ -1,7 +1,6 @@
 import type { ComponentSpec, DynamoContainer } from '../graph/model.js';
 import { dynamoContainer } from '../graph/normalise.js';
-import { isStockEngine, runtimeSidecarOf } from '../graph/sidecar-mode.js';
-import { RUNTIME_CONTAINER } from '../kube/keys.js';
+import { isStockEngine, RUNTIME_CONTAINER, runtimeSidecarOf } from '../graph/sidecar-mode.js';
 import { containerOf, fieldRef } from './pod.js';
 
 const TOPOLOGY_MOUNT = { name: 'topology-labels', mountPath: '/etc/dynamo/topology', readOnly: true };

@@ -3,8 +3,8 @@ import type { ComponentSpec, DynamoContainer, Env } from '../graph/model.js';
 import { discoveryAccountOf, dynamoNamespaceOf, eppAccountOf } from '../graph/names.js';
 import { DEFAULT_SHARED_MEMORY, dynamoContainer, SHARED_MEMORY_MOUNT } from '../graph/normalise.js';
 import type { Container, PodSpec, Volume } from '../graph/pod-schema.js';
-import { isStockEngine, runtimeSidecarOf } from '../graph/sidecar-mode.js';
-import { DISCOVERY_MODE_ANNOTATION, RUNTIME_CONTAINER } from '../kube/keys.js';
+import { isStockEngine, RUNTIME_CONTAINER, runtimeSidecarOf } from '../graph/sidecar-mode.js';
+import { DISCOVERY_MODE_ANNOTATION } from '../kube/keys.js';
 import { componentTypeOf, usesKubernetesDiscovery, type ComponentContext } from './context.js';
 import {
   declinesPorts,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { droppedModels } from '../../../../generators/graph/launch-flags.js';
-import { imageTagsOf } from '../../../../generators/ledger/image-tags.js';
+import { imageTagsOf } from '../../../../generators/graph/image-tags.js';
 import { gpuRestartsBetween } from '../../../../generators/plan/gpu-restarts.js';
 import { uncountedGpuWarnings } from '../../../../generators/policy/uncounted-gpus.js';
 import { assertOne, compile, component, idOf, render } from '../../../support/graphs.js';
