@@ -60,7 +60,7 @@ async function serve(sites: Sites, path: string, options: DashboardOptions): Pro
 async function dashboard(path: string, options: DashboardOptions): Promise<void> {
   if (path === '-') throw new InputError('the dashboard reads the source again and again: give a folder');
   const scope = { ...options, contexts: new Contexts(options) };
-  const source = await openSource(path, scope);
+  const source = await openSource(path, { ...scope, watch: true });
   try {
     sayWarnings(warningsOf(source.holdings));
     await serve(new Sites(source, scope), path, options);

@@ -31,7 +31,6 @@ import {
 
 interface StatusOptions extends SourceOptions, ClusterFlags {
   readonly output: 'text' | 'json';
-  readonly watch?: boolean;
   readonly fetchInterval: number;
   readonly prometheus?: readonly PrometheusFlag[];
 }

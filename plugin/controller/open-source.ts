@@ -9,16 +9,17 @@ export interface SourceOptions extends WorkTreeOptions {
   readonly remote?: boolean;
   readonly branch?: string;
   readonly ref?: string;
+  readonly watch?: boolean;
 }
 
 /** For a command that only reads: the work tree, unless a flag or the fleet file says that the ledger moves on the remote. */
 export async function openSource(path: string, options: SourceOptions): Promise<ProjectSource> {
   const branch = options.branch ?? (options.repo ? undefined : (await fleetAround(path, options))?.fleet?.branch);
-  const { repo, ref, fleet } = options;
+  const { repo, ref, fleet, watch: inBackground } = options;
   const source =
     options.remote || repo || branch
       ? new BranchProjects(
-          await Workspace.open(path, { push: true, readOnly: true, branch, repo, ref, fleet }),
+          await Workspace.open(path, { push: true, readOnly: true, inBackground, branch, repo, ref, fleet }),
           options,
         )
       : workTreeProjects(path, options);

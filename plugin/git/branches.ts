@@ -44,16 +44,27 @@ export function localBranches({ git }: Repository): Branches {
   };
 }
 
-/** `abort` ends a read. A push is left to finish. */
-export function remoteBranches({ git, top }: Repository, remote: string, abort?: AbortSignal): Branches {
+interface RemoteOptions {
+  /** It ends a read. A push is left to finish. */
+  readonly abort?: AbortSignal;
+  /** Fetches as Git's own maintenance does. A remote-tracking ref that moves under a user's `git pull` makes it fail. */
+  readonly inBackground?: boolean;
+}
+
+export function remoteBranches(
+  { git, top }: Repository,
+  remote: string,
+  { abort, inBackground }: RemoteOptions = {},
+): Branches {
+  const tracking = `${inBackground ? 'refs/prefetch' : 'refs'}/remotes/${remote}`;
   const read = gitIn(top, {}, abort);
   let fetched = new Set<string | undefined>();
   let existing: readonly string[] = [];
   let isComplete = false;
   async function fetch(branches: readonly string[], ...flags: string[]): Promise<void> {
     // Without a ref to show what we have, Git would send it all again each time.
-    const refspecs = branches.map((branch) => `+${refOf(branch)}:refs/remotes/${remote}/${branch}`);
-    await read('fetch', '--progress', '--no-tags', '--no-write-fetch-head', ...flags, remote, ...refspecs);
+    const refspecs = branches.map((branch) => `+${refOf(branch)}:${tracking}/${branch}`);
+    await read('fetch', '--progress', '--no-tags', '--no-write-fetch-head', '--refmap=', ...flags, remote, ...refspecs);
   }
   return {
     async tips(branches) {

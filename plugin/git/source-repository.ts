@@ -17,6 +17,8 @@ export interface SourceRepositoryOptions extends FleetFlags {
   readonly branch?: string;
   /** Nothing will be committed, so the state of the user's own checkout does not matter. */
   readonly readOnly?: boolean;
+  /** It is read again and again, while the user goes on working in the clone. */
+  readonly inBackground?: boolean;
 }
 
 /** The repository and the branch that a source is committed on. */
@@ -64,7 +66,7 @@ async function cloneSourceRepository(
     await gitIn('.', {}, abort)('clone', ...flags, '--', url, gitDir);
     const repository = { top: gitDir, gitDir, prefix, git: gitIn(gitDir) };
     const sourceBranch = ref ?? (await repository.git('symbolic-ref', '--short', 'HEAD'));
-    const source = { repository, branches: remoteBranches(repository, 'origin', abort), sourceBranch, dispose };
+    const source = { repository, branches: remoteBranches(repository, 'origin', { abort }), sourceBranch, dispose };
     return await withBotBranch(source, options, await tipOf(repository.git, refOf(sourceBranch)));
   } catch (error) {
     dispose();
@@ -88,7 +90,7 @@ async function followRemote(
 ): Promise<SourceRepository> {
   const { git } = repository;
   const { remote = 'origin', branch: sourceBranch = localBranch } = (await upstreamOf(git, localBranch)) ?? {};
-  const branches = remoteBranches(repository, remote, abort);
+  const branches = remoteBranches(repository, remote, { abort, inBackground: options.inBackground });
   const [[remoteTip], localTip] = [await branches.tips([sourceBranch]), await tipOf(git, refOf(localBranch))];
   const source = await withBotBranch({ repository, branches, sourceBranch }, options, remoteTip);
   if (!options.readOnly && remoteTip && localTip && !(await contains(git, remoteTip, localTip))) {

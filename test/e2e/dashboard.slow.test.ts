@@ -48,6 +48,7 @@ describeWithChromium('the dashboard', () => {
 
       assert.equal((await first.stop()).code, 0);
       await shows('#lost', 'The connection is lost');
+      const lastFetched = await git(s.repository.clone, 'rev-parse', 'origin/main');
       release();
       const second = await startDashboard(s, new URL(first.url).host, '--remote', '--recursive');
       await s.settled();
@@ -65,6 +66,7 @@ describeWithChromium('the dashboard', () => {
       await shows('#pulse', 'live');
       await second.stop();
 
+      assert.equal(await git(s.repository.clone, 'rev-parse', 'origin/main'), lastFetched);
       await git(s.repository.clone, 'pull', '--ff-only');
       await page.goto(`${(await startDashboard(s, '127.0.0.1:0')).url}/graph?name=${s.namespace}/llm`);
       await shows('#history', /a → b.*done/);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { FLEET_FILE } from '../../generators/config/fleet-config.js';
-import { eventually, git, startWavegate, tempFolder, wavegate } from '../support/cli.js';
+import { eventually, git, startWavegate, wavegate } from '../support/cli.js';
 import { installExample, mergedKubeconfig, upgrade, workersRun } from './fleet-story.js';
 import { createAdvancer } from './harness/advancer.js';
 import { startArgoCd } from './harness/argocd.js';
@@ -106,10 +106,7 @@ describe('examples/fleet, on two control planes with one advance,', function () 
     advance = createAdvancer({ world: staging, repository, signal: ending.signal }, ['envs', '--recursive']);
     await advance.start({ kubeconfig });
     const args = ['dashboard', 'envs', '--recursive', '--remote', '--fetch-interval', '1', '--listen', '127.0.0.1:0'];
-    // A clone of its own, since its fetches would race with the test's pulls.
-    const cwd = tempFolder();
-    await git(cwd, 'clone', repository.remote, '.');
-    const { child, output } = startWavegate(args, { cwd, env: { KUBECONFIG: kubeconfig } });
+    const { child, output } = startWavegate(args, { cwd: repository.clone, env: { KUBECONFIG: kubeconfig } });
     ending.signal.addEventListener('abort', () => child.kill());
     dashboard = await until('the dashboard', () => /on (http\S+)\n/.exec(output.stderr)?.[1]);
     await until('the installs', () =>

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { openSource } from '../../../plugin/controller/open-source.js';
 import { PushRefused } from '../../../plugin/git/push-refused.js';
 import { PushConflict } from '../../../plugin/git/workspace.js';
 import { git, tempFolder, wavegate, writeFiles } from '../../support/cli.js';
@@ -86,6 +87,21 @@ describe('a push whose answer is lost', () => {
       const { code, stderr } = await wavegate(['pause', '--push'], { cwd, env: { PATH } });
       assert.equal(code, 0, stderr);
       assert.match(stderr, /^Committed pause/m);
+    });
+  }
+});
+
+describe("a reader of the remote's branch", () => {
+  for (const watch of [false, true]) {
+    it(`${watch ? 'that watches leaves' : 'that looks once moves'} the user's remote-tracking ref`, async () => {
+      const { cwd, remote } = await repository();
+      const before = await git(cwd, 'rev-parse', 'origin/main');
+      const source = await openSource(cwd, { remote: true, watch });
+      const after = await git(remote, 'commit-tree', '-p', 'main', '-m', 'Later', 'main:');
+      await git(remote, 'update-ref', 'refs/heads/main', after);
+      await source.sync().finally(() => source.close());
+      assert.ok(source.knows!(after));
+      assert.equal(await git(cwd, 'rev-parse', 'origin/main'), watch ? before : after);
     });
   }
 });
