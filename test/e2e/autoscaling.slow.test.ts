@@ -13,6 +13,7 @@ import {
 } from './autoscaler.js';
 import { imageTagOf, isReady, uidsOf } from './harness/pods.js';
 import { scenariosOn } from './harness/scenario.js';
+import { saidAfter } from './harness/user.js';
 
 const { scenario, series } = scenariosOn(startAutoscaledWorld, 4);
 const within = (range, config = {}) => ({ config: { autoscaling: { cooldownSeconds: 0, ...range }, ...config } });
@@ -79,9 +80,8 @@ describe("Kubernetes' HPA, through an adapter,", () => {
           await setAdapter(s, 0);
           return (await statusOf(s)).autoscaling.roles[0].limitedBy === 'zero';
         });
-        const printed = s.advance.output().length;
-        await restartAsInstalled(s);
-        await s.until('advance to report', () => s.advance.output().includes('llm: done', printed));
+        await s.advance.stop('SIGKILL');
+        await saidAfter(s, () => restartAsInstalled(s), /llm: done/);
         assert.deepEqual([uidsOf(s.pods()), s.repository.head()], [pods, head]);
       },
     },

@@ -9,6 +9,7 @@ import { decode } from './harness/graph-source.js';
 import { POD } from './harness/kinds.js';
 import { isReady } from './harness/pods.js';
 import { scenario } from './harness/scenario.js';
+import { order, saidAfter, statusAfter } from './harness/user.js';
 
 /** With this, `advance` takes itself to run in the cluster, and asks each pod at its address. */
 const IN_CLUSTER = { KUBERNETES_SERVICE_HOST: '127.0.0.1' };
@@ -18,22 +19,7 @@ const hasPods = (s, counts) =>
     Object.entries(counts).every(([image, count]) => s.pods({ image }).length === count),
   );
 
-/** Waits until `advance` prints this anew. */
-function logged(s, pattern, from = s.advance.output().length) {
-  return s.until(`advance to say ${pattern}`, () => pattern.test(s.advance.output().slice(from)));
-}
-
-async function order(s, command) {
-  const { code, stderr } = await s.run([command, s.path, '--push'], { pull: true });
-  assert.equal(code, 0, stderr);
-  s.syncer.notify();
-}
-
-async function statusOf(s) {
-  const { code, stdout, stderr } = await s.run(['status', s.path, '--remote', '-o', 'json']);
-  assert.notEqual(code, 2, stderr);
-  return { code, ...JSON.parse(stdout).graphs[0] };
-}
+const logged = (s, pattern) => s.until(`advance to say ${pattern}`, () => pattern.test(s.advance.output()));
 
 /** A graph whose workers' port is that of a mock, which serves 100 requests between any two questions. */
 async function askable(s, image, options?) {
@@ -51,7 +37,7 @@ async function deployAskable(s, graphs, args: string[] = []) {
   });
   await s.commit(graphs, () => s.run(['init', s.path]));
   await s.advance.start({ env: IN_CLUSTER, args });
-  await logged(s, /note the cluster/, 0);
+  await logged(s, /note the cluster/);
   await s.settled();
 }
 
@@ -70,19 +56,15 @@ describe('a canary', () => {
   const untilPromoted = { config: { rollout: { steps: [{ replicas: 1 }] } } };
   scenario('holds until promote, goes with abort, and comes again with retry', untilPromoted, async (s) => {
     await s.deploy(decode('a', { replicas: 2 }));
-    await s.edit(decode('b', { replicas: 2 }));
-    await logged(s, /AwaitingPromotion/);
+    await saidAfter(s, () => s.edit(decode('b', { replicas: 2 })), /AwaitingPromotion/);
     await hasPods(s, { a: 1, b: 1 });
 
-    await order(s, 'abort');
-    await logged(s, /RolledBack/);
+    const { code } = await statusAfter(s, () => order(s, 'abort'), 'RolledBack');
+    assert.equal(code, 1);
     await hasPods(s, { a: 2, b: 0 });
-    const { code, reason } = await statusOf(s);
-    assert.deepEqual([code, reason], [1, 'RolledBack']);
 
-    await order(s, 'retry');
-    await logged(s, /AwaitingPromotion/);
-    assert.equal(s.pods({ image: 'b' }).length, 1);
+    await saidAfter(s, () => order(s, 'retry'), /AwaitingPromotion/);
+    await hasPods(s, { a: 1, b: 1 });
     await order(s, 'promote');
     await s.settled();
   });
@@ -90,11 +72,15 @@ describe('a canary', () => {
   const rollsBack = { config: { soakSeconds: 2, rollout: { onFailure: 'rollback' } } };
   scenario('that is never ready goes back at its deadline, without stalling first', rollsBack, async (s) => {
     await s.deploy(decode('a', { replicas: 1 }));
-    await logged(s, /is last good/, 0);
+    // No subject need say so: a commit that takes several notes is named after the first.
+    await s.until('A to be last good', async () => {
+      const policy = await git(s.repository.remote, 'show', `main:${s.path}/.wavegate/${s.namespace}.llm/policy.json`);
+      return JSON.parse(policy).lastGood;
+    });
     const [{ metadata }] = s.pods();
     s.config.deadlineSeconds = 4;
     await s.edit(decode('stuck', { replicas: 1 }));
-    await logged(s, /RolledBack/, 0);
+    await logged(s, /RolledBack/);
     assert.doesNotMatch(s.advance.output(), /stalled \(PodsStarting\)/);
     await hasPods(s, { a: 1, stuck: 0 });
     assert.equal(s.pods()[0].metadata.uid, metadata.uid);
@@ -120,10 +106,10 @@ describe('a canary', () => {
     await deployAskable(s, { llm: a.graph, other: a.graph });
     b.mock.answer = MISBEHAVIOURS.hangs[1];
     await s.commit({ llm: b.graph, other: good.graph });
-    await logged(s, /promote \S+\/other: \w+ passes step 1 of 1/, 0);
+    await logged(s, /promote \S+\/other: \w+ passes step 1 of 1/);
     for (const [problem, answer] of Object.values(MISBEHAVIOURS).reverse()) {
       b.mock.answer = answer;
-      await logged(s, problem, 0);
+      await logged(s, problem);
     }
     assert.doesNotMatch(s.advance.output(), /promote \S+\/llm|hush/);
     assert.deepEqual([s.pods({ image: 'a' }).filter(isReady).length, [...new Set(b.mock.asked)]], [1, ['/metrics']]);

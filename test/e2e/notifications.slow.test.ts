@@ -47,15 +47,17 @@ describe('notifications', () => {
 
   scenario('leave no note unless asked for, and hold up no step on Argo CD', {}, async (s) => {
     const receiver = await startReceiver(s.signal);
-    await s.deploy(graph('a'));
-    await s.rollTo(graph('b'));
+    // One replica, so that the rollout ends well within the minute for which a post is tried.
+    const single = (image) => decode(image, { replicas: 1 });
+    await s.deploy(single('a'));
+    await s.rollTo(single('b'));
     await s.advance.stop();
     assert.doesNotMatch(await git(s.repository.remote, 'log', '--patch', 'main'), /notifi/);
 
     const { answer } = receiver;
     receiver.answer = () => {};
     await s.advance.start({ args: ['--notify-url-file', receiver.file] });
-    await s.rollTo(graph('c'));
+    await s.rollTo(single('c'));
     assert.doesNotMatch(s.advance.output(), /gave up/);
     receiver.answer = answer;
     await s.until('the end to be told', () => eventsAt(receiver).includes('done'));

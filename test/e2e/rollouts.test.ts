@@ -3,6 +3,7 @@ import { decode } from './harness/graph-source.js';
 import { configMapsOf, isReady, uidsOf } from './harness/pods.js';
 import { scenario } from './harness/scenario.js';
 import { isDrain } from './harness/steps.js';
+import { saidAfter } from './harness/user.js';
 
 describe('a rollout under Argo CD', () => {
   const single = (image) => decode(image, { replicas: 1 });
@@ -13,8 +14,7 @@ describe('a rollout under Argo CD', () => {
     async (s) => {
       await s.deploy(single('a'));
       await s.advance.stop();
-      await s.advance.start({ args: ['--fetch-interval', '3600'] });
-      await s.until('its first pass', () => s.advance.output().match(/llm: done/g)?.length > 1);
+      await saidAfter(s, () => s.advance.start({ args: ['--fetch-interval', '3600'] }), /llm: done/);
       await s.rollTo(single('b'));
     },
   );

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { uidsOf } from '../e2e/harness/pods.js';
+import { saidAfter, statusAfter, statusWith } from '../e2e/harness/user.js';
 import { countsOf, peaksOf } from './harness/census.js';
+import { assertPassed, commitsSince } from './harness/commits.js';
 import { graphOf, tagged, type Serving } from './harness/graphs.js';
 import { installAccount } from './harness/in-cluster.js';
 import { trafficSeries } from './harness/scenario.js';
 import { BRIEFLY_JUDGED } from './harness/settings.js';
 import { assertOnlyRaces, losingNothing, underTraffic } from './harness/traffic.js';
-import { assertPassed, commitsSince, saidAfter, statusAfter, statusWith } from './harness/user.js';
 
 const JUDGED = { ...BRIEFLY_JUDGED, routable: true };
 const STRICTLY_JUDGED = {

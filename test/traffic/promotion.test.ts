@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { uidsOf } from '../e2e/harness/pods.js';
+import { order, statusAfter } from '../e2e/harness/user.js';
 import { countsOf } from './harness/census.js';
 import { graphOf, tagged } from './harness/graphs.js';
 import { trafficSeries } from './harness/scenario.js';
 import { losingNothing } from './harness/traffic.js';
-import { order, statusAfter } from './harness/user.js';
 
 describe('a hold with no time, and the frontend last', () => {
   const first = { model: 'org/chat', roles: { worker: 2 }, image: tagged('a') };

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { uidsOf } from '../e2e/harness/pods.js';
+import { order, saidAfter, statusAfter } from '../e2e/harness/user.js';
 import { countsOf } from './harness/census.js';
 import { graphOf, tagged } from './harness/graphs.js';
 import { installAccount } from './harness/in-cluster.js';
 import { trafficSeries } from './harness/scenario.js';
 import { losingNothing } from './harness/traffic.js';
-import { order, saidAfter, statusAfter } from './harness/user.js';
 
 describe('routable workers', () => {
   const first = { model: 'org/chat', roles: { worker: 2 }, image: tagged('a') };

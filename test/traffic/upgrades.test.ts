@@ -5,7 +5,7 @@ import { graphOf, tagged } from './harness/graphs.js';
 import { trafficSeries } from './harness/scenario.js';
 import { BRIEFLY_JUDGED } from './harness/settings.js';
 import { losingNothing } from './harness/traffic.js';
-import { assertPassed } from './harness/user.js';
+import { assertPassed } from './harness/commits.js';
 
 describe('prefill and decode under traffic', () => {
   const first = { model: 'chat', roles: { prefill: 1, decode: 2 }, image: tagged('a', PREVIOUS) };

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Stage } from '../../e2e/harness/stage.js';
-import { git } from '../../support/cli.js';
+import type { Stage } from './stage.js';
 
 // What a user does and sees beside editing the graph.
 
@@ -8,9 +7,10 @@ import { git } from '../../support/cli.js';
 export async function order(stage: Stage, command, ...flags) {
   const { code, stderr } = await stage.run([command, stage.path, '--push', ...flags], { pull: true });
   assert.equal(code, 0, stderr);
+  stage.syncer.notify();
 }
 
-/** Runs `action`, and waits until `advance` has since printed a match. */
+/** Runs `action`, and waits for a match in what `advance` has printed since it began: `advance` may answer before it ends. */
 export async function saidAfter(stage: Stage, action, pattern: RegExp) {
   const printed = stage.advance.output().length;
   await action();
@@ -33,18 +33,4 @@ export async function statusWith(stage: Stage, reason) {
   }
   await stage.until(() => `the status ${reason}, after ${JSON.stringify(status)}`, hasReason);
   return status;
-}
-
-/** The messages of the commits after `revision` whose subject starts with `wavegate: ACTION`, oldest first. */
-export async function commitsSince({ repository }: Stage, revision, action) {
-  const log = await git(repository.remote, 'log', '--reverse', '-z', '--format=%B', `${revision}..main`);
-  return log.split('\0').filter((message) => message.startsWith(`wavegate: ${action}`));
-}
-
-/** Only decode is compared: the mocker publishes no engine metrics as a prefill worker. */
-export async function assertPassed(stage: Stage, revision, holds) {
-  const messages = await commitsSince(stage, revision, 'promote');
-  assert.equal(messages.length, holds);
-  for (const message of messages) assert.match(message, /errors of decode: [^]*ttft of decode: [^]*itl of decode: /);
-  stage.log(messages.flatMap((message) => message.match(/^- \w+ of .*/gm)).join('\n'));
 }
