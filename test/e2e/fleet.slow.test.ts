@@ -72,8 +72,9 @@ describe('examples/fleet, on two control planes with one advance,', function () 
   setMaxListeners(0, ending.signal);
   let [staging, production, repository, advance, kubeconfig, dashboard] = [] as any[];
 
+  /** One wait here may span two whole rollouts. */
   const until = (what, check) =>
-    eventually(what, check).catch((error) => assert.fail(`${error.message}\n${advance.output().slice(-4000)}`));
+    eventually(what, check, 300).catch((error) => assert.fail(`${error.message}\n${advance.output().slice(-4000)}`));
 
   async function run(...args) {
     await git(repository.clone, 'pull', '--ff-only');

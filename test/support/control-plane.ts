@@ -109,7 +109,10 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
 
   // The garbage collector looks for new kinds only every 30 seconds, so these come before it starts.
   await installCrds(crds);
-  if (controllers) {
+  let running = launchControllers();
+
+  function launchControllers() {
+    if (!controllers) return [];
     const shared = {
       kubeconfig,
       'secure-port': 0,
@@ -117,12 +120,12 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
       'kube-api-qps': 1000,
       'kube-api-burst': 2000,
     };
-    launch('kube-controller-manager', {
+    const manager = launch('kube-controller-manager', {
       ...shared,
       controllers: bridge ? `${CONTROLLERS},endpointslice` : CONTROLLERS,
       'service-account-private-key-file': join(folder, 'accounts.key'),
     });
-    launch('kube-scheduler', shared);
+    return [manager, launch('kube-scheduler', shared)];
   }
 
   async function ensureNamespace(name) {
@@ -198,12 +201,16 @@ export async function startControlPlane({ controllers = false, crds = [] as any[
       // A file of its own, since a running program may be reading the last one.
       return writeKubeconfig(`kubeconfig-${randomBytes(6).toString('hex')}`, { token: status.token }, namespace);
     },
-    /** Kills the API server, runs `whileDown`, and starts it again on the same port. Use a private control plane. */
+    /**
+     * Kills the API server, runs `whileDown`, and starts it again on the same port. Use a private control plane.
+     * The controllers restart with it, since after a long outage they would back off for over a minute.
+     */
     async restartApiServer(whileDown = async () => {}) {
-      await apiServer.stop();
+      await Promise.all([apiServer, ...running].map((daemon) => daemon.stop()));
       await whileDown();
       apiServer = launchApiServer();
       await whenServing('the API server', () => answers('/readyz'));
+      running = launchControllers();
     },
     async stop() {
       api.disconnect();

@@ -55,11 +55,15 @@ describe('a notification', () => {
 
   it('names no URL when the endpoint hangs up or hangs', async () => {
     const receiver = await startReceiver(stop.signal);
-    const post = () => postJson(receiver.file, {}, AbortSignal.timeout(500));
-    receiver.answer = (response) => response.destroy();
-    await assert.rejects(post(), /^Error: the endpoint cannot be reached \(\w+\)$/);
-    receiver.answer = () => {};
-    await assert.rejects(post(), { message: 'the endpoint gave no answer in time' });
+    function post(answer) {
+      const ending = new AbortController();
+      // Timed from the post's arrival, which a busy machine may delay.
+      receiver.answer = (response) => (answer(response), setTimeout(() => ending.abort(), 500));
+      return postJson(receiver.file, {}, ending.signal);
+    }
+    const [hangUp, hang] = [(response) => response.destroy(), () => {}];
+    await assert.rejects(post(hangUp), /^Error: the endpoint cannot be reached \(\w+\)$/);
+    await assert.rejects(post(hang), { message: 'the endpoint gave no answer in time' });
   });
 
   it('needs a file with one URL, and repeats neither the file nor its name', () => {
