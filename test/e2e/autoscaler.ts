@@ -81,7 +81,9 @@ export const setAdapter = (s, replicas) =>
 export async function startHpa(s, replicas) {
   await untilAdapter(s, replicas);
   setLoad(s, replicas);
-  await s.world.plane.apply([hpaFor(s.namespace)]);
+  const [hpa] = await s.world.plane.apply([hpaFor(s.namespace)]);
+  // It would go on asking twice a second, for as long as the tests run.
+  s.signal.addEventListener('abort', () => s.world.remove(hpa).catch(() => {}));
 }
 
 /** Changes the load, and waits for the clean end at the count that it should lead to. */

@@ -27,6 +27,7 @@ export async function play(on: World, options: ScenarioOptions, body: (stage: St
     throw new Error(`${error.message}\n${stage?.report()}`, { cause: error });
   } finally {
     ending.abort();
+    if (stage) on.forget(stage.namespace);
   }
 }
 

@@ -62,6 +62,11 @@ export async function startWorld(
     caughtUp,
     cached: (object) => byKind.get(object.kind)?.get(keyOf(object)),
     everything: () => [...byKind.values()].flatMap((objects) => [...objects.values()]),
+    /** Drops a namespace from the cache, which the stand-ins of later scenarios scan many times a second. */
+    forget(namespace) {
+      for (const objects of byKind.values())
+        for (const [key, { metadata }] of objects) if (metadata.namespace === namespace) objects.delete(key);
+    },
     /** One etcd numbers every write, so resource versions put the events of all kinds in their true order. */
     latestVersion: () => Math.max(0, ...versions.values()),
     /** Reads past the watches. */
