@@ -3,6 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { PROJECT, run, tempFolder, WAVEGATE } from '../../support/cli.js';
 import { parseAll } from '../../support/yaml.js';
+import { warmWavegate } from './warm-wavegate.js';
 
 const { generate } = parse(readFileSync(join(PROJECT, 'plugin.yaml'), 'utf8')).spec;
 const bin = tempFolder();
@@ -33,5 +34,7 @@ export async function generateManifests(application, checkout, revision) {
     ARGOCD_APP_SOURCE_TARGET_REVISION: source.targetRevision,
     ARGOCD_APP_PARAMETERS: 'null',
   };
-  return readBuild(await run(program, args, { cwd: join(checkout, source.path), env }));
+  const options = { cwd: join(checkout, source.path), env };
+  const isWarm = source.plugin && process.env.WAVEGATE_WARM_RENDER;
+  return readBuild(await (isWarm ? warmWavegate(args, options) : run(program, args, options)));
 }
