@@ -15,7 +15,8 @@ export const ignoring =
 
 /** The tests' own Kubernetes client, so that no check rests on the client under test. */
 export function apiClient({ server, ca, token }) {
-  const agent = new Agent({ keepAlive: true, ca });
+  // The server closes a socket that has idled for 90 s, and a request that takes it just then is lost.
+  const agent = new Agent({ keepAlive: true, timeout: 30_000, ca });
   const discovered = new Map();
 
   async function open(method, path, body?, contentType?, signal?) {
