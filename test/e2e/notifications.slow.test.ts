@@ -4,17 +4,11 @@ import { startReceiver } from '../support/receiver.js';
 import { createAdvancer } from './harness/advancer.js';
 import { decode } from './harness/graph-source.js';
 import { scenario } from './harness/scenario.js';
+import { order } from './harness/user.js';
 
 const ON_FLUX = ['--branch', 'rendered', '--for', 'flux'];
 const graph = (image) => decode(image, { replicas: 2 });
 const eventsAt = ({ posts }) => posts.map(({ event }) => event);
-
-async function succeeds(s, ...args) {
-  const { code, stderr } = await s.run([...args, s.path, '--push'], { pull: true });
-  assert.equal(code, 0, stderr);
-  s.syncer.notify();
-  return stderr;
-}
 
 describe('notifications', () => {
   const held = { flux: {}, config: { rollout: { steps: [{ replicas: 1 }] } } };
@@ -30,9 +24,9 @@ describe('notifications', () => {
     await s.edit(graph('b'));
     await told(2);
     await Promise.all([s.advance.stop('SIGKILL'), second.stop('SIGKILL')]);
-    await succeeds(s, 'advance', ...ON_FLUX, ...args);
-    await succeeds(s, 'abort', '--branch', 'rendered');
-    await succeeds(s, 'advance', ...ON_FLUX, ...args);
+    await order(s, 'advance', ...ON_FLUX, ...args);
+    await order(s, 'abort', '--branch', 'rendered');
+    await order(s, 'advance', ...ON_FLUX, ...args);
     assert.deepEqual(eventsAt(receiver), ['started', 'awaiting-promotion', 'going-back']);
 
     await Promise.all([s.advance.start({ args }), second.start({ args })]);
